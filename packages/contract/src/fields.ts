@@ -1,0 +1,35 @@
+import { closest, distance } from "fastest-levenshtein";
+import { z } from "zod";
+
+/** A lone UTF-16 surrogate makes providers refuse the whole request, so it is replaced on the way in. */
+export const text = (maxLength: number): z.ZodString =>
+  z
+    .string()
+    .max(maxLength)
+    .overwrite((value) => value.toWellFormed());
+
+export const filledText = (maxLength: number): z.ZodString => text(maxLength).regex(/\S/, "must not be empty");
+
+export const count = z.int().min(0);
+
+/** The known name that `name` was probably meant to be. */
+export function nearest(name: string, known: readonly string[]): string | undefined {
+  if (known.length === 0 || name.length > 100) return undefined;
+  const sameLetters = known.find((candidate) => candidate.toLowerCase() === name.toLowerCase());
+  const candidate = sameLetters ?? closest(name, known);
+  return sameLetters || distance(name, candidate) <= Math.ceil(candidate.length / 2) ? candidate : undefined;
+}
+
+/** An object that refuses unknown fields, and suggests the nearest known one. */
+export function closedObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const known = Object.keys(shape);
+  const describe = (key: string): string => {
+    const meant = nearest(key, known);
+    const hint = meant ? `did you mean "${meant}"?` : `the known fields are ${known.join(", ")}`;
+    return `unknown field ${JSON.stringify(key.slice(0, 100))}: ${hint}`;
+  };
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys" ? issue.keys.slice(0, 5).map(describe).join("; ") : undefined,
+  });
+}

@@ -1,0 +1,46 @@
+import { z } from "zod";
+import { closedObject, filledText, text } from "./fields.ts";
+import { LIMITS } from "./limits.ts";
+
+export const Statements = z.array(filledText(LIMITS.shortTextChars)).max(LIMITS.listItems);
+const Paths = z.array(filledText(LIMITS.pathChars)).max(LIMITS.listItems);
+export const PackageId = filledText(LIMITS.nameChars);
+
+export const Assessment = closedObject({
+  complexity: z.enum(["single-step", "multi-step", "open-ended"]).optional(),
+  risk: z.enum(["low", "med", "high"]).optional(),
+  evidenceNeed: z.enum(["current-context", "tool-retrieval", "multi-source"]).optional(),
+  decomposability: z.enum(["independent", "sequential", "not-decomposable"]).optional(),
+  dataSensitivity: z.enum(["public", "internal", "confidential", "unknown"]).optional(),
+});
+export type Assessment = z.infer<typeof Assessment>;
+
+export const WorkPackage = closedObject({
+  id: PackageId,
+  role: filledText(LIMITS.nameChars),
+  objective: filledText(LIMITS.longTextChars),
+  dependsOn: z.array(PackageId).max(LIMITS.planPackages).optional(),
+  context: text(LIMITS.longTextChars).optional(),
+  reads: Paths.optional(),
+  excludes: Paths.optional(),
+  acceptance: Statements.optional(),
+  tier: z.enum(["fast", "strong"]).optional(),
+  checkpoint: z.boolean().optional(),
+  byLead: z.boolean().optional(),
+  group: text(LIMITS.nameChars).optional(),
+});
+export type WorkPackage = z.infer<typeof WorkPackage>;
+
+export const Plan = closedObject({
+  goal: filledText(LIMITS.longTextChars),
+  deliverables: Statements.optional(),
+  constraints: Statements.optional(),
+  acceptance: Statements.optional(),
+  unknowns: Statements.optional(),
+  assessment: Assessment.optional(),
+  packages: z.array(WorkPackage).min(1).max(LIMITS.planPackages),
+});
+export type Plan = z.infer<typeof Plan>;
+
+/** What counts as done: a plan without its packages. */
+export type TaskContract = Omit<Plan, "packages">;

@@ -1,0 +1,89 @@
+import { z } from "zod";
+import { Caps, Verification } from "./request.ts";
+import { Check, Citation, Finding, Verdict } from "./submissions.ts";
+
+export const RunStatus = z.enum(["queued", "running", "waiting", "completed", "partial", "failed", "cancelled"]);
+export type RunStatus = z.infer<typeof RunStatus>;
+export type FinalStatus = Exclude<RunStatus, "queued" | "running" | "waiting">;
+
+export const isFinal = (status: RunStatus): status is FinalStatus =>
+  status !== "queued" && status !== "running" && status !== "waiting";
+
+/** `partial`, `blocked` and `failed` are the ways of being stuck: the package came back and was not accepted. */
+export const PackageStatus = z.enum(["pending", "running", "accepted", "partial", "blocked", "failed", "cancelled"]);
+export type PackageStatus = z.infer<typeof PackageStatus>;
+
+export const Spend = z.object({
+  modelCalls: z.int(),
+  inputTokens: z.int(),
+  outputTokens: z.int(),
+  cachedTokens: z.int().describe("The part of inputTokens that came from the provider's cache."),
+  usd: z.number().optional().describe("Absent when no model that was used has a known price."),
+  forfeitedTokens: z
+    .int()
+    .optional()
+    .describe("Reserved for calls whose real size is unknown (cut off, or no usage reported). Counts against the cap."),
+  forfeitedUsd: z.number().optional(),
+});
+export type Spend = z.infer<typeof Spend>;
+
+export const AgentUsage = Spend.extend({ agent: z.string(), model: z.string().optional() });
+export type AgentUsage = z.infer<typeof AgentUsage>;
+
+export const Waiting = z.object({
+  reason: z.enum(["question", "quota"]),
+  message: z.string().describe("The lead's question, or the provider's words. A message to the run ends the wait."),
+});
+export type Waiting = z.infer<typeof Waiting>;
+
+export const RunError = z.object({ code: z.string(), message: z.string() });
+export type RunError = z.infer<typeof RunError>;
+
+export const RunResult = z.object({
+  answer: z.string(),
+  verdict: Verdict.shape.verdict.optional(),
+  findings: z.array(Finding),
+  citations: z.array(Citation),
+  checks: z.array(Check),
+  changes: z.array(z.object({ path: z.string() })),
+  gaps: z.array(z.string()),
+  verification: z.object({ tier: Verification, checked: z.array(z.string()), notChecked: z.array(z.string()) }),
+});
+export type RunResult = z.infer<typeof RunResult>;
+
+export const Run = z.object({
+  id: z.string(),
+  status: RunStatus,
+  title: z.string().describe("The start of the task."),
+  createdAt: z.string(),
+  finishedAt: z.string().optional(),
+  stack: z.string().describe("The set of queues that works this run."),
+  metadata: z.record(z.string(), z.string()).optional(),
+  caps: Caps,
+  packages: z.array(
+    z.object({
+      id: z.string(),
+      role: z.string(),
+      status: PackageStatus,
+      dependsOn: z.array(z.string()),
+      agent: z.string().optional(),
+      byLead: z.boolean().optional(),
+      reason: z.string().optional().describe("A code for why it was not accepted, such as `loop` or `unbacked`."),
+      detail: z.string().optional(),
+    }),
+  ),
+  usage: Spend.extend({
+    agents: z.int().describe("Seats taken. The lead and its passes take none."),
+    byAgent: z.array(AgentUsage),
+  }),
+  waiting: Waiting.optional(),
+  result: RunResult.optional(),
+  error: RunError.optional(),
+});
+export type Run = z.infer<typeof Run>;
+
+export const RunList = z.object({
+  runs: z.array(Run),
+  next: z.string().nullable().describe("Pass as `cursor` for the next page. Null on the last."),
+});
+export type RunList = z.infer<typeof RunList>;

@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { filledText, text } from "./fields.ts";
+import { LIMITS } from "./limits.ts";
+import { PackageId, Statements } from "./plan.ts";
+
+// What agents hand in. A model's unknown fields are dropped: refusing them would cost a call and gain nothing.
+
+export const Evidence = z.object({
+  claim: filledText(LIMITS.shortTextChars),
+  source: filledText(LIMITS.pathChars),
+  quote: text(LIMITS.shortTextChars).optional(),
+  date: text(LIMITS.nameChars).optional(),
+  confidence: z.enum(["low", "medium", "high"]).optional(),
+});
+export type Evidence = z.infer<typeof Evidence>;
+
+/** Evidence after the challenge. "quote found" says that the words are in the source, not that the claim is true. */
+export const Citation = Evidence.extend({ backing: z.enum(["quote found", "source seen"]) });
+export type Citation = z.infer<typeof Citation>;
+
+export const Check = z.object({ command: filledText(LIMITS.shortTextChars), passed: z.boolean() });
+export type Check = z.infer<typeof Check>;
+
+const EvidenceList = z.array(Evidence).max(LIMITS.listItems);
+const Checks = z.array(Check).max(LIMITS.listItems);
+
+export const Report = z.object({
+  status: z.enum(["complete", "partial", "blocked"]),
+  result: filledText(LIMITS.longTextChars),
+  evidence: EvidenceList.optional(),
+  changes: Statements.optional(),
+  checks: Checks.optional(),
+  risks: Statements.optional(),
+  next: text(LIMITS.shortTextChars).optional(),
+});
+export type Report = z.infer<typeof Report>;
+
+export const Answer = z.object({
+  answer: filledText(LIMITS.longTextChars),
+  status: z.enum(["complete", "partial"]).optional(),
+  citations: EvidenceList.optional(),
+  gaps: Statements.optional(),
+});
+export type Answer = z.infer<typeof Answer>;
+
+export const Finding = z.object({
+  severity: z.enum(["blocker", "major", "minor", "note"]),
+  criterion: filledText(LIMITS.shortTextChars),
+  evidence: filledText(LIMITS.shortTextChars),
+  correction: text(LIMITS.shortTextChars).optional(),
+});
+export type Finding = z.infer<typeof Finding>;
+
+export const blocksAcceptance = ({ severity }: Finding): boolean => severity === "blocker" || severity === "major";
+
+export const Verdict = z.object({
+  verdict: z.enum(["pass", "pass_with_risk", "fail"]),
+  findings: z.array(Finding).max(LIMITS.listItems).optional(),
+  checks: Checks.optional(),
+  uncertainty: text(LIMITS.shortTextChars).optional(),
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+export const FollowUp = z.object({
+  package: PackageId,
+  message: filledText(LIMITS.shortTextChars),
+  tier: z.enum(["strong"]).optional(),
+  byLead: z.boolean().optional(),
+});
+export type FollowUp = z.infer<typeof FollowUp>;
+
+export const Question = z.object({ question: filledText(LIMITS.shortTextChars) });
+export type Question = z.infer<typeof Question>;
+
+/** A claim that the receipts do not support, and why. */
+export const UnbackedClaim = z.object({ claim: z.string(), reason: z.string() });
+export type UnbackedClaim = z.infer<typeof UnbackedClaim>;
