@@ -1,0 +1,25 @@
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import type { TestProject } from "vitest/node";
+import { startRedis } from "./redis.ts";
+
+declare module "vitest" {
+  interface ProvidedContext {
+    /** One Redis for the whole test run. Each test keeps to a key prefix of its own. */
+    redisUrl: string;
+  }
+}
+
+function build(root: string): void {
+  if (!existsSync(`${root}/packages/cli/src/main.ts`)) return;
+  const { status } = spawnSync(process.execPath, ["scripts/build.mjs"], { cwd: root, stdio: "inherit" });
+  if (status !== 0) console.warn("The build failed, so tests that start processes run the last good one.");
+}
+
+export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
+  build(project.config.root);
+  project.onTestsRerun(() => build(project.config.root));
+  const redis = await startRedis();
+  project.provide("redisUrl", redis.url);
+  return redis.stop;
+}
