@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { closedObject, count } from "./fields.ts";
+import { LIMITS } from "./limits.ts";
+import { Sha256 } from "./request.ts";
+
+/** The most that one `BlobBatch` holds. Bytes are counted before compression. */
+export const BATCH_LIMITS = { blobs: LIMITS.listItems, bytes: LIMITS.fileBytes } as const;
+
+export const SnapshotFile = closedObject({
+  path: z.string().max(LIMITS.pathChars).describe("From the workspace's root, with `/` between folders."),
+  hash: Sha256.describe("Of the file's bytes, or of a link's target."),
+  size: count.describe("In bytes, before compression."),
+  mode: z.enum(["executable", "link"]).optional().describe("Left out for an ordinary file."),
+});
+export type SnapshotFile = z.infer<typeof SnapshotFile>;
+
+/** The body of `POST /v1/snapshots`. */
+export const SnapshotManifest = closedObject({ files: z.array(SnapshotFile).max(LIMITS.snapshotFiles) });
+export type SnapshotManifest = z.infer<typeof SnapshotManifest>;
+
+export const SnapshotUpload = z.object({
+  id: Sha256,
+  missing: z.array(Sha256).describe("Send these blobs, then the manifest again. The snapshot is usable once none is."),
+});
+export type SnapshotUpload = z.infer<typeof SnapshotUpload>;
+
+/** The body of `POST /v1/snapshots/blobs`. */
+export const BlobBatch = closedObject({
+  blobs: z
+    .record(Sha256, z.string())
+    .describe(
+      `Base64 of each file's gzipped bytes, by hash. At most ${BATCH_LIMITS.blobs} files and ${BATCH_LIMITS.bytes} bytes before compression.`,
+    ),
+});
+export type BlobBatch = z.infer<typeof BlobBatch>;

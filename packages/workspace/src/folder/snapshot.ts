@@ -1,0 +1,119 @@
+import { lstatSync, realpathSync, statSync } from "node:fs";
+import {
+  BATCH_LIMITS,
+  type BlobBatch,
+  InputError,
+  LIMITS,
+  type SnapshotFile,
+  type SnapshotManifest,
+} from "@tutti/contract";
+import { compress, megabytes, sha256 } from "../bytes.ts";
+import { pacer } from "../pace.ts";
+import { readEntry } from "./entry.ts";
+import { tooLarge } from "./too-large.ts";
+import { type Skipped, walkFolder } from "./walk.ts";
+
+export type { Skipped };
+
+export type FolderSnapshot = {
+  readonly manifest: SnapshotManifest;
+  /** Secrets, and what is oversized or unreadable. Ignored files are not listed. */
+  readonly skipped: Skipped[];
+  /**
+   * Reads the files again. One that has changed is sent as it is now and `manifest` follows it, so that even a file
+   * that never stops changing is uploaded. Take `manifest` anew afterwards.
+   */
+  batches(hashes: readonly string[]): AsyncIterable<BlobBatch>;
+};
+
+/** The folder as it is on disk, without ignored files and secrets. Throws an `InputError` for one past the limits. */
+export async function snapshotFolder(dir: string): Promise<FolderSnapshot> {
+  const root = realFolder(dir);
+  const { paths, skipped } = await walkFolder(root);
+  await checkTotalSize(root, paths);
+  const files = new Map<string, SnapshotFile>();
+  const pace = pacer();
+
+  function record(path: string): { hash: string; bytes: Buffer } | undefined {
+    const entry = readEntry(root, path);
+    if (!entry || "reason" in entry) {
+      files.delete(path);
+      if (entry) skipped.push({ path, reason: entry.reason });
+      return undefined;
+    }
+    const { bytes, mode } = entry;
+    const hash = sha256(bytes);
+    files.set(path, { path, hash, size: bytes.length, ...(mode && { mode }) });
+    return { hash, bytes };
+  }
+
+  async function* batches(hashes: readonly string[]): AsyncGenerator<BlobBatch> {
+    const wanted = new Set(hashes);
+    let batch = emptyBatch();
+    for (const file of files.values()) {
+      const blob = wanted.has(file.hash) && record(file.path);
+      if (!blob) continue;
+      if (batch.count === BATCH_LIMITS.blobs || batch.bytes + blob.bytes.length > BATCH_LIMITS.bytes) {
+        yield { blobs: batch.blobs };
+        batch = emptyBatch();
+      }
+      wanted.delete(blob.hash);
+      batch.blobs[blob.hash] = (await compress(blob.bytes)).toString("base64");
+      batch.count += 1;
+      batch.bytes += blob.bytes.length;
+      await pace();
+    }
+    if (batch.count > 0) yield { blobs: batch.blobs };
+  }
+
+  for (const path of paths) {
+    record(path);
+    await pace();
+  }
+  return {
+    get manifest() {
+      return { files: [...files.values()] };
+    },
+    skipped,
+    batches,
+  };
+}
+
+const emptyBatch = (): BlobBatch & { count: number; bytes: number } => ({ blobs: {}, count: 0, bytes: 0 });
+
+function realFolder(dir: string): string {
+  try {
+    if (statSync(dir).isDirectory()) return realpathSync.native(dir);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw InputError.at(dir, code === "ENOENT" ? "does not exist" : `cannot be read (${code})`, "invalid_workspace");
+  }
+  throw InputError.at(dir, "is not a folder", "invalid_workspace");
+}
+
+/** What a manifest's entry takes as JSON, besides its path. */
+const ENTRY_BYTES = 125;
+
+/** Before any file is read, so that the refusal is quick. */
+async function checkTotalSize(root: string, paths: string[]): Promise<void> {
+  const pace = pacer();
+  let contentBytes = 0;
+  let manifestBytes = 0;
+  for (const path of paths) {
+    const size = sizeOnDisk(`${root}/${path}`);
+    if (size <= LIMITS.fileBytes) contentBytes += size;
+    manifestBytes += Buffer.byteLength(path) + ENTRY_BYTES;
+    if (contentBytes > LIMITS.snapshotBytes) throw tooLarge(root, `more than ${megabytes(LIMITS.snapshotBytes)}`);
+    if (manifestBytes > LIMITS.requestBytes) throw tooLarge(root, "more files than one request can list");
+    await pace();
+  }
+}
+
+function sizeOnDisk(location: string): number {
+  try {
+    return lstatSync(location).size;
+  } catch {
+    // Reading it will report why.
+    return 0;
+  }
+}

@@ -1,0 +1,46 @@
+import { InputError } from "@tutti/contract";
+import { expandBraces, globToRegExp } from "./glob.ts";
+import { normalizePath, quoted } from "./names.ts";
+
+/** Each glob is tried on each path, so their number bounds the work. Plain paths and folders are not counted. */
+const MOST_GLOBS = 128;
+const MOST_GLOB_CHARS = 512;
+
+/**
+ * Each pattern is a path, a folder or a glob (`*`, `**`, `?`, `[a-z]`, `{a,b}`), from the workspace's root.
+ * A pattern that names a folder covers all that is in it. Throws an `InputError` for globs past the limits above.
+ */
+export function pathMatcher(patterns: readonly string[]): (path: string) => boolean {
+  const inside = patterns.flatMap((pattern) => normalizePath(pattern) ?? []);
+  if (inside.includes("")) return () => true;
+  const literals = new Set(inside);
+  const globs = compileGlobs([...literals].filter((pattern) => /[*?[{]/.test(pattern)));
+  return (path) => isUnder(literals, path) || globs.some((glob) => glob.test(path));
+}
+
+/** Whether an agent may see a path. No `reads`, or an empty list, means everything. */
+export function scopeOf(scope: { reads?: readonly string[]; excludes?: readonly string[] }): (path: string) => boolean {
+  const isRead = pathMatcher(scope.reads?.length ? scope.reads : [""]);
+  const isExcluded = pathMatcher(scope.excludes ?? []);
+  return (path) => isRead(path) && !isExcluded(path);
+}
+
+function isUnder(literals: Set<string>, path: string): boolean {
+  for (let end = path.length; end > 0; end = path.lastIndexOf("/", end - 1)) {
+    if (literals.has(path.slice(0, end))) return true;
+  }
+  return false;
+}
+
+function compileGlobs(patterns: string[]): RegExp[] {
+  const globs: string[] = [];
+  for (const pattern of patterns) {
+    const expanded = pattern.length > MOST_GLOB_CHARS ? undefined : expandBraces(pattern, MOST_GLOBS - globs.length);
+    if (!expanded) {
+      const limits = `at most ${MOST_GLOBS} globs, counting each choice in braces, of ${MOST_GLOB_CHARS} characters each`;
+      throw InputError.at(quoted(pattern), `is past the limit: use ${limits}`, "invalid_glob");
+    }
+    globs.push(...expanded);
+  }
+  return globs.filter(Boolean).map(globToRegExp);
+}

@@ -1,0 +1,47 @@
+import { InputError, LIMITS, type SnapshotFile } from "@tutti/contract";
+import { megabytes } from "../bytes.ts";
+import { pacer } from "../pace.ts";
+import { pathProblem, quoted } from "../paths/names.ts";
+
+/** A file of a small inline workspace, kept in the snapshot's own record. */
+export type InlineFile = { path: string; size: number; text: string; mode?: undefined };
+export type StoredFile = SnapshotFile | InlineFile;
+
+export const refusal = (path: string, problem: string): InputError =>
+  InputError.at("files", `${quoted(path)} ${problem}`, "invalid_workspace");
+
+/** The files in path order. Throws an `InputError` unless they make a tree that a disk could hold. */
+export async function checkedTree<File extends StoredFile>(files: readonly File[]): Promise<File[]> {
+  if (files.length > LIMITS.snapshotFiles) {
+    throw InputError.at("files", `a workspace holds at most ${LIMITS.snapshotFiles} files`, "invalid_workspace");
+  }
+  const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  const pace = pacer();
+  // The earlier paths that the current one starts with. Only the longest can clash with it.
+  const prefixes: string[] = [];
+  let bytes = 0;
+  for (const file of sorted) {
+    const { path } = file;
+    const problem = pathProblem(path) ?? sizeProblem(file);
+    if (problem) throw refusal(path, problem);
+
+    while (!path.startsWith(prefixes.at(-1) ?? "")) prefixes.pop();
+    const prefix = prefixes.at(-1) ?? "";
+    if (prefix === path) throw refusal(path, "is listed twice");
+    if (path[prefix.length] === "/") throw refusal(prefix, `is both a file and the folder of ${quoted(path)}`);
+    prefixes.push(path);
+
+    bytes += file.size;
+    if (bytes > LIMITS.snapshotBytes) {
+      throw refusal(path, `takes the workspace past its limit of ${megabytes(LIMITS.snapshotBytes)}`);
+    }
+    await pace();
+  }
+  return sorted;
+}
+
+function sizeProblem({ size, mode }: StoredFile): string | undefined {
+  if (size > LIMITS.fileBytes) return `is larger than ${megabytes(LIMITS.fileBytes)}`;
+  if (mode === "link" && (size === 0 || size > LIMITS.pathChars)) return "is a link whose target is empty or too long";
+  return undefined;
+}

@@ -1,0 +1,47 @@
+import { isBinary } from "./bytes.ts";
+import { type ReadFiles, type SearchQuery, type SearchResult, searchFiles } from "./search/search.ts";
+import type { StoredFile } from "./store/manifest.ts";
+
+export type FileContent =
+  { kind: "text"; text: string } | { kind: "binary"; size: number } | { kind: "link"; target: string };
+
+/** A snapshot, opened for reading. Paths are exact: see `normalizePath`. */
+export interface Workspace {
+  readonly id: string;
+  /** Sorted. */
+  readonly paths: readonly string[];
+  has(path: string): boolean;
+  sizeOf(path: string): number | undefined;
+  /** Text has no BOM, and U+FFFD for bytes that are not UTF-8. Links are never followed. */
+  readText(path: string): Promise<FileContent | undefined>;
+  /** Passes over binary files, links and unknown paths. */
+  search(query: SearchQuery, signal: AbortSignal): Promise<SearchResult>;
+}
+
+const utf8 = new TextDecoder();
+
+export function workspaceOf(id: string, sorted: readonly StoredFile[], read: ReadFiles): Workspace {
+  const files = new Map(sorted.map((file) => [file.path, file]));
+
+  function* searchable(paths: readonly string[]): Generator<StoredFile> {
+    for (const path of paths) {
+      const file = files.get(path);
+      if (file && file.mode !== "link") yield file;
+    }
+  }
+
+  return {
+    id,
+    paths: [...files.keys()],
+    has: (path) => files.has(path),
+    sizeOf: (path) => files.get(path)?.size,
+    async readText(path) {
+      const file = files.get(path);
+      const [bytes] = file ? await read([file]) : [];
+      if (!file || !bytes) return undefined;
+      if (file.mode === "link") return { kind: "link", target: bytes.toString() };
+      return isBinary(bytes) ? { kind: "binary", size: file.size } : { kind: "text", text: utf8.decode(bytes) };
+    },
+    search: (query, signal) => searchFiles(query, { files: searchable(query.paths), read, signal }),
+  };
+}
