@@ -5,13 +5,13 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { licenceNotices } from "./notices.mjs";
+import { root } from "./setup/commands.mjs";
 
-const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
 const ENTRY = "main.js";
 const RECORD = ".build.json";
-const BUILD_FILES = ["scripts/build.mjs", "package.json", "package-lock.json", "tsconfig.json"];
+const BUILD_FILES = ["scripts/build.mjs", "scripts/notices.mjs", "package.json", "package-lock.json", "tsconfig.json"];
 
 const digest = (contents) => createHash("sha256").update(contents).digest("hex");
 
@@ -60,6 +60,7 @@ async function build() {
   const startedAt = Date.now();
   const { outputFiles, metafile } = await bundle();
   const files = new Map(outputFiles.map((file) => [basename(file.path), file.contents]));
+  files.set("THIRD-PARTY-NOTICES.txt", licenceNotices(root, Object.keys(metafile.inputs)));
   const outputs = [...files.keys()];
   const inputs = [...Object.keys(metafile.inputs).map((input) => input.replace(/ with \{.*$/, "")), ...BUILD_FILES];
 

@@ -1,0 +1,38 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { installUnless } from "./cache.mjs";
+import { fail, root, succeeds } from "./commands.mjs";
+
+const readJson = (path) => JSON.parse(readFileSync(join(root, path), "utf8"));
+
+/** Makes node_modules match the lockfile. */
+export async function ensurePackages() {
+  checkNodeVersion();
+  await installUnless(matchesLockfile, async () => {
+    console.error("Installing the npm packages (npm ci).");
+    // No package here needs its install script, and some would look for a compiler.
+    const flags = ["--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+    if (!(await succeeds(["npm", "ci", ...flags]))) fail(`"npm ci" failed in ${root}`);
+  });
+}
+
+function checkNodeVersion() {
+  const oldest = readJson("package.json").engines.node.replace(">=", "");
+  if (process.versions.node.localeCompare(oldest, "en", { numeric: true }) < 0) {
+    fail(`Tutti needs Node ${oldest} or later. This is Node ${process.versions.node}.`);
+  }
+}
+
+/** npm lists what it installed as its last step, so an installation that was cut short does not match. */
+function matchesLockfile() {
+  const list = "node_modules/.package-lock.json";
+  if (!existsSync(join(root, list))) return false;
+  const installed = readJson(list).packages;
+  const { "": _root, ...wanted } = readJson("package-lock.json").packages;
+  return (
+    Object.keys(installed).every((path) => path in wanted) &&
+    Object.entries(wanted).every(([path, { version, integrity, optional }]) =>
+      installed[path] ? installed[path].version === version && installed[path].integrity === integrity : optional,
+    )
+  );
+}
