@@ -77,10 +77,10 @@ function listedIgnores(tree: Tree): Ignores {
 /** One `.gitignore`, and the way from its folder to the current one. */
 type Layer = { rules: ignore.Ignore; prefix: string };
 
-const layerOf = (patterns: string | string[]): Layer => ({
-  rules: ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns),
-  prefix: "",
-});
+const rulesOf = (patterns: Parameters<ignore.Ignore["add"]>[0]): ignore.Ignore =>
+  ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+
+const layerOf = (patterns: string | string[]): Layer => ({ rules: rulesOf(patterns), prefix: "" });
 
 /** Layers go from the nearest file to the farthest, and the first with an opinion wins. */
 function plainIgnores(location: string, outer: Layer[] = [layerOf(ALWAYS_IGNORED)]): Ignores {
@@ -94,10 +94,16 @@ function plainIgnores(location: string, outer: Layer[] = [layerOf(ALWAYS_IGNORED
       }
       return !isFolder || !GENERATED_MARKS.some((mark) => existsSync(join(location, name, mark)));
     },
-    enter: (name, inner) =>
-      plainIgnores(
-        inner,
-        layers.map(({ rules, prefix }) => ({ rules, prefix: `${prefix}${name}/` })),
-      ),
+    enter(name, inner) {
+      const entered = layers.map((layer) => layerInside(layer, name));
+      return plainIgnores(inner, entered);
+    },
   };
+}
+
+/** A layer that was overruled about a folder would still ignore all that is in it, so it is told. */
+function layerInside({ rules, prefix }: Layer, name: string): Layer {
+  const folder = `${prefix}${name}/`;
+  if (!rules.ignores(folder)) return { rules, prefix: folder };
+  return { rules: rulesOf([rules, `!/${folder.replace(/[*?[\\]/g, "\\$&")}`]), prefix: folder };
 }

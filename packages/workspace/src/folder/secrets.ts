@@ -11,7 +11,7 @@ const setting = (names: RegExp): RegExp =>
 const RULES: Rule[] = [
   {
     what: "environment file",
-    path: named(/\.env(?![^/]*[._-](?:example|sample|template|dist)\b)(?:[._-][^/]*)?/, /\.dev\.vars/),
+    path: named(/\.env(?![^/]*[._-](?:example|sample|template|dist|d\.ts)\b)(?:[._-][^/]*)?/, /\.dev\.vars/),
   },
   {
     what: "environment file",

@@ -57,7 +57,9 @@ function tokenSource(token: string): string {
   const ranges = members.replace(/(.)(?:-(.))?/gsu, (_, from: string, to: string = from) =>
     codeOf(from) <= codeOf(to) ? `${escaped(from)}-${escaped(to)}` : "",
   );
-  return `(?!/)[${negation ? "^" : ""}${ranges}]`;
+  // Brackets also match themselves, for `app/[id]/*.tsx`.
+  const itself = [...token].map(escaped).join("");
+  return `(?:${itself}|(?!/|${itself})[${negation ? "^" : ""}${ranges}])`;
 }
 
 const codeOf = (character: string): number => character.codePointAt(0) ?? 0;

@@ -21,7 +21,8 @@ export function pathMatcher(patterns: readonly string[]): (path: string) => bool
 /** Whether an agent may see a path. No `reads`, or an empty list, means everything. */
 export function scopeOf(scope: { reads?: readonly string[]; excludes?: readonly string[] }): (path: string) => boolean {
   const isRead = pathMatcher(scope.reads?.length ? scope.reads : [""]);
-  const isExcluded = pathMatcher(scope.excludes ?? []);
+  // "/secrets" is how a .gitignore says it. Dropping that as an absolute path would widen the scope.
+  const isExcluded = pathMatcher((scope.excludes ?? []).map((pattern) => pattern.replace(/^\/+/, "")));
   return (path) => isRead(path) && !isExcluded(path);
 }
 
