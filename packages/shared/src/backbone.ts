@@ -1,0 +1,34 @@
+import type { Redis } from "ioredis";
+import { Bus } from "./bus/bus.ts";
+import { createLogger, type Logger } from "./log.ts";
+import { Channels } from "./redis/channels.ts";
+import { connectRedis } from "./redis/connect.ts";
+import { Keys } from "./redis/keys.ts";
+import type { Settings } from "./settings/index.ts";
+import { RunStore } from "./store/run-store.ts";
+
+/** What every service stands on. */
+export type Backbone = {
+  settings: Settings;
+  log: Logger;
+  redis: Redis;
+  keys: Keys;
+  channels: Channels;
+  bus: Bus;
+  runs: RunStore;
+  close(): Promise<void>;
+};
+
+export async function openBackbone(service: string, settings: Settings): Promise<Backbone> {
+  const log = createLogger(service, settings);
+  const redis = await connectRedis(settings.redisUrl, log);
+  const keys = new Keys(settings.redisPrefix);
+  const channels = new Channels(redis, log);
+  const bus = new Bus(redis, keys, settings.stack, log);
+  const close = async (): Promise<void> => {
+    channels.close();
+    if (redis.status === "ready") await bus.close().then(() => redis.quit());
+    else redis.disconnect();
+  };
+  return { settings, log, redis, keys, channels, bus, runs: new RunStore(redis, keys), close };
+}

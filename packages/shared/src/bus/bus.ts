@@ -1,0 +1,94 @@
+import { type Job, type JobsOptions, Queue, Worker } from "bullmq";
+import type { Redis } from "ioredis";
+import type { Logger } from "../log.ts";
+import type { Assignment, Mail, Role } from "../protocol/index.ts";
+import type { Keys } from "../redis/keys.ts";
+
+type Payloads = Record<Role, Assignment> & { mailbox: Mail };
+export type QueueName = keyof Payloads;
+export type Consumer = Pick<Worker, "close">;
+
+/** A handler fails only when Redis refuses it something, which may last a while. */
+const JOB_OPTIONS: JobsOptions = {
+  removeOnComplete: true,
+  removeOnFail: true,
+  attempts: 100_000,
+  backoff: { type: "fixed", delay: 1000 },
+};
+
+const WORKER_OPTIONS = {
+  // A dead process's jobs are delivered again within about 4 s.
+  lockDuration: 3000,
+  stalledInterval: 500,
+  // Crashes are counted in the run's ledger, where a pause with no takeover does not count.
+  maxStalledCount: Number.MAX_SAFE_INTEGER,
+  runRetryDelay: 500,
+};
+
+/** The queues: one for each role, and the mailbox that all runs share. Each stack has its own set. */
+export class Bus {
+  private readonly redis: Redis;
+  private readonly keys: Keys;
+  private readonly stack: string;
+  private readonly log: Logger;
+  private readonly queues = new Map<string, Queue>();
+
+  constructor(redis: Redis, keys: Keys, stack: string, log: Logger) {
+    this.redis = redis;
+    this.keys = keys;
+    this.stack = stack;
+    this.log = log;
+  }
+
+  async assign(stack: string, assignment: Assignment): Promise<void> {
+    const id = jobId(assignment.runId, assignment.agent, assignment.number);
+    await this.queue(stack, assignment.role).add("assignment", assignment, { ...JOB_OPTIONS, jobId: id });
+  }
+
+  async post(mail: Mail): Promise<void> {
+    const id = jobId(mail.runId, mail.agent, mail.assignment);
+    await this.queue(this.stack, "mailbox").add("mail", mail, { ...JOB_OPTIONS, jobId: id });
+  }
+
+  async consume<Name extends QueueName>(
+    name: Name,
+    concurrency: number,
+    handle: (job: Job<Payloads[Name]>) => Promise<void>,
+  ): Promise<Consumer> {
+    const options = { ...WORKER_OPTIONS, concurrency, connection: this.redis, prefix: this.keys.queues };
+    const worker = new Worker<Payloads[Name]>(queueName(this.stack, name), handle, options);
+    // These are lost locks and lost connections. Fencing makes the first harmless, and the second is logged once.
+    worker.on("error", (err) => this.log.debug({ err, queue: name }, "queue error"));
+    worker.on("failed", (job, err) =>
+      this.log.error({ err, runId: job?.data.runId }, "job failed; it will be retried"),
+    );
+    await worker.waitUntilReady();
+    return worker;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.queues.values()].map((queue) => queue.close()));
+  }
+
+  private queue(stack: string, name: QueueName): Queue {
+    const fullName = queueName(stack, name);
+    let queue = this.queues.get(fullName);
+    if (!queue) {
+      // Nothing reads BullMQ's own event stream.
+      const streams = { events: { maxLen: 0 } };
+      queue = new Queue(fullName, { connection: this.redis, prefix: this.keys.queues, streams });
+      queue.on("error", (err) => this.log.debug({ err, queue: name }, "queue error"));
+      this.queues.set(fullName, queue);
+    }
+    return queue;
+  }
+}
+
+/** Whether an earlier delivery of this job may have done part of its work. */
+export const isRedelivery = (job: Job): boolean => job.attemptsStarted > 1;
+
+const queueName = (stack: string, name: QueueName): string => `{${stack}.${name}}`;
+
+/** The same work always has the same id, so that sending it twice queues it once. BullMQ refuses colons. */
+const jobId = (runId: string, agent: string, assignment: number): string =>
+  `${runId}.${assignment}.${encodeURIComponent(agent)}`;

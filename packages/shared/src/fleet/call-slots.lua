@@ -1,0 +1,36 @@
+-- A fair semaphore. Holders and waiters stand in one line, and the first `limit` of them hold a slot.
+-- A place lapses unless it is renewed, so a dead process frees its own. Returns the tickets, of those given, that hold.
+local line_key, leases_key = KEYS[1], KEYS[2]
+local action, limit, lease_ms, channel = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4]
+
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+local function leave(ticket)
+  local place = redis.call('ZRANK', line_key, ticket)
+  redis.call('ZREM', line_key, ticket)
+  redis.call('ZREM', leases_key, ticket)
+  if place and place < limit then
+    local promoted = redis.call('ZRANGE', line_key, limit - 1, limit - 1)[1]
+    if promoted then redis.call('PUBLISH', channel, promoted) end
+  end
+end
+
+if action == 'leave' then
+  leave(ARGV[5])
+  return {}
+end
+
+for index = 5, #ARGV do
+  if redis.call('ZADD', leases_key, now + lease_ms, ARGV[index]) == 1 then
+    local last = redis.call('ZRANGE', line_key, -1, -1, 'WITHSCORES')[2]
+    redis.call('ZADD', line_key, (last or 0) + 1, ARGV[index])
+  end
+end
+for _, lapsed in ipairs(redis.call('ZRANGEBYSCORE', leases_key, '-inf', now)) do leave(lapsed) end
+
+local holding = {}
+for index = 5, #ARGV do
+  if redis.call('ZRANK', line_key, ARGV[index]) < limit then holding[#holding + 1] = ARGV[index] end
+end
+return holding

@@ -1,0 +1,78 @@
+import type { Caps, UnbackedClaim, Verification } from "@tutti/contract";
+
+export const WORKER_ROLES = ["explorer", "specialist", "scout"] as const;
+export type WorkerRole = (typeof WORKER_ROLES)[number];
+export type Role = WorkerRole | "lead" | "verifier";
+
+/** The name of a text that the run stores once: its charter, a contract, a package, or an assignment's outcome. */
+export type DocumentKey = string;
+
+export const CHARTER: DocumentKey = "charter";
+export const outcomeKey = (agent: string, assignment: number): DocumentKey => `outcome.${assignment}.${agent}`;
+
+/** What every agent of a run works under. It never changes. */
+export type Charter = {
+  task: string;
+  acceptance?: string[];
+  snapshot?: string;
+  caps: Caps;
+  /** The most workers that a first plan may have. With none, every package is a pass. */
+  workerSeats: number;
+  atOnce: number;
+};
+
+export type Handback = {
+  package: string;
+  /** Given when the reader did not write the package itself. */
+  spec?: DocumentKey;
+  outcome?: DocumentKey;
+  /** Why it was not accepted. */
+  problem?: string;
+};
+
+/** One thing that an agent is told. The rules choose notes; the agent's own process puts them into words. */
+export type Note =
+  | { kind: "task" }
+  | { kind: "given_plan"; contract: DocumentKey }
+  | { kind: "brief"; role: string; contract: DocumentKey; spec: DocumentKey; inputs: Handback[] }
+  | { kind: "challenge"; claims: UnbackedClaim[] }
+  | { kind: "follow_up"; message: string }
+  | { kind: "refusal"; reasons: string[] }
+  | { kind: "answer_too_early" }
+  | { kind: "message"; text: string }
+  | { kind: "handbacks"; handbacks: Handback[] }
+  | { kind: "standing"; busy: string[]; stuck: string[]; held: string[]; freeSeats: number }
+  | { kind: "closing"; reason: string }
+  | { kind: "findings"; verdict: DocumentKey; repairsLeft: number }
+  | { kind: "review"; tier: Verification; answer: DocumentKey; contract?: DocumentKey; reports: DocumentKey[] };
+
+/** One stretch of an agent's work: it is told the notes, and takes turns until it has an outcome. */
+export type Assignment = {
+  runId: string;
+  agent: string;
+  /** From 1, for each agent. */
+  number: number;
+  role: Role;
+  model: string;
+  package?: { id: string; spec: DocumentKey };
+  /** Empty when the agent goes on after a pause. */
+  notes: Note[];
+};
+
+export function documentsOf(note: Note): DocumentKey[] {
+  const ofHandback = ({ spec, outcome }: Handback): DocumentKey[] => [spec ?? [], outcome ?? []].flat();
+  switch (note.kind) {
+    case "given_plan":
+      return [note.contract];
+    case "brief":
+      return [note.contract, note.spec, ...note.inputs.flatMap(ofHandback)];
+    case "handbacks":
+      return note.handbacks.flatMap(ofHandback);
+    case "findings":
+      return [note.verdict];
+    case "review":
+      return [note.answer, note.contract ?? [], note.reports].flat();
+    default:
+      return [];
+  }
+}

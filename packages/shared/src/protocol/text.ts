@@ -1,0 +1,17 @@
+/** At most `length` UTF-16 units from the start, never half of a surrogate pair. */
+export function head(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const last = text.charCodeAt(length - 1);
+  return text.slice(0, last >= 0xd800 && last <= 0xdbff ? length - 1 : length);
+}
+
+export const clip = (text: string, length: number): string =>
+  text.length <= length ? text : `${head(text, length - 1)}…`;
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** The first few names, quoted, and how many more there are. */
+export function someOf(names: readonly string[], most = 8): string {
+  const shown = names.slice(0, most).map((name) => JSON.stringify(name));
+  return names.length > most ? `${shown.join(", ")} and ${names.length - most} more` : shown.join(", ");
+}

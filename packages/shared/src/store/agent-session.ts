@@ -1,0 +1,196 @@
+import { randomUUID } from "node:crypto";
+import type { NewEvent } from "@tutti/contract";
+import type { Redis } from "ioredis";
+import { type Assignment, type DocumentKey, type Outcome, outcomeKey } from "../protocol/index.ts";
+import type { Keys } from "../redis/keys.ts";
+import { counted, script } from "../redis/script.ts";
+import advanceLua from "./advance.lua";
+import claimLua from "./claim.lua";
+import { encodeEvent } from "./event-log.ts";
+import { NANO } from "./ledger.ts";
+import prelude from "./prelude.lua";
+import { parseDocument } from "./run-store.ts";
+
+export type Claim<Entry> =
+  | { status: "stale" }
+  | { status: "ended"; outcome: Outcome }
+  /** `crashes` counts the holders that died since the journal last grew. */
+  | { status: "claimed"; crashes: number; journal: Entry[]; documents: Map<DocumentKey, unknown> };
+
+export type Amounts = { calls: number; tokens: number; usd: number };
+
+export type CallRequest = {
+  model: string;
+  /** An upper bound on the prompt's tokens. */
+  input: number;
+  /** The output limit that is wanted, and the lowest that is still of use. */
+  output: number;
+  floor: number;
+  /** Dollars for one token, at most. */
+  price?: { input: number; output: number };
+  limit: Amounts;
+};
+
+export type Reservation =
+  | { status: "granted"; output: number; spent: Amounts }
+  /** It would fit once other calls have settled. */
+  | { status: "wait" }
+  | { status: "refused"; cap: "modelCalls" | "tokens" | "usd" };
+
+export type Bill = {
+  input?: number;
+  output?: number;
+  cached?: number;
+  usd?: number;
+  /** The real figures are unknown, so the rest of the reservation is forfeited. */
+  uncertain?: boolean;
+  /** The provider did not take the call, so it is not counted. */
+  free?: boolean;
+};
+
+/** The assignment was cancelled, or another process took it over. */
+export class Fenced extends Error {
+  constructor() {
+    super("This process no longer holds the agent.");
+    this.name = "Fenced";
+  }
+}
+
+type Order = { want?: object; release?: true };
+type Batch = { entries: string[]; events: string[]; documents: string[]; bill?: Bill };
+type AdvanceReply = ["ok" | "fenced" | "wait"] | ["refused", "tokens"] | ["granted", number, number, number, number];
+type ClaimReply = ["stale"] | ["ended", string] | ["claimed", number, string[], (string | null)[]];
+
+const claimScript = script<ClaimReply>(prelude, claimLua);
+const advanceScript = script<AdvanceReply>(prelude, advanceLua);
+const emptyBatch = (): Batch => ({ entries: [], events: [], documents: [] });
+
+/**
+ * One process's hold on one assignment. Writes keep their order, and those made in one turn of the event loop travel
+ * together. `reserve` and `end` resolve only once all earlier writes are stored.
+ */
+export class AgentSession<Entry> {
+  readonly fence = randomUUID();
+  private readonly redis: Redis;
+  private readonly keys: Keys;
+  private readonly assignment: Assignment;
+  private readonly scriptKeys: string[];
+  private readonly held = new AbortController();
+  private batch = emptyBatch();
+  private flushTimer: NodeJS.Immediate | undefined;
+  private lastWrite: Promise<unknown> = Promise.resolve();
+  private writes = 0;
+
+  constructor(redis: Redis, keys: Keys, assignment: Assignment) {
+    this.redis = redis;
+    this.keys = keys;
+    this.assignment = assignment;
+    this.scriptKeys = [...keys.ofRun(assignment.runId), keys.journal(assignment.runId, assignment.agent)];
+  }
+
+  /** Aborted when the agent must stop working in this process. */
+  get signal(): AbortSignal {
+    return this.held.signal;
+  }
+
+  /** The fields by which events name this agent. */
+  get identity(): { agent: string; package?: string } {
+    return { agent: this.assignment.agent, package: this.assignment.package?.id };
+  }
+
+  abort(reason: unknown): void {
+    this.held.abort(reason);
+  }
+
+  async claim(wanted: DocumentKey[]): Promise<Claim<Entry>> {
+    const { runId, agent, number } = this.assignment;
+    const reply = await claimScript(this.redis, this.scriptKeys, [
+      agent,
+      number,
+      this.fence,
+      outcomeKey(agent, number),
+      this.keys.channel(`events:${runId}`),
+      this.keys.channel("stop"),
+      encodeEvent({ type: "agent.recovered", data: this.identity }, Date.now()),
+      ...counted(wanted),
+    ]);
+    if (reply[0] === "stale") return { status: "stale" };
+    if (reply[0] === "ended") return { status: "ended", outcome: JSON.parse(reply[1]) };
+    const [, crashes, journal, documents] = reply;
+    return {
+      status: "claimed",
+      crashes,
+      journal: journal.map((json) => JSON.parse(json)),
+      documents: new Map(wanted.map((key, index) => [key, parseDocument(documents[index], key)])),
+    };
+  }
+
+  record(entry: Entry): void {
+    this.batch.entries.push(JSON.stringify(entry));
+    this.flushSoon();
+  }
+
+  emit(event: NewEvent): void {
+    this.batch.events.push(encodeEvent(event, Date.now()));
+    this.flushSoon();
+  }
+
+  settle({ usd, ...bill }: Bill): void {
+    this.batch.bill = { ...bill, usd: usd === undefined ? undefined : Math.round(usd * NANO) };
+    this.flushSoon();
+  }
+
+  async reserve({ price, limit, ...request }: CallRequest): Promise<Reservation> {
+    const reply = await this.write({
+      want: {
+        ...request,
+        price: price && { input: price.input * NANO, output: price.output * NANO },
+        limit: { ...limit, usd: Math.floor(limit.usd * NANO) },
+      },
+    });
+    if (reply[0] === "refused") return { status: "refused", cap: reply[1] };
+    if (reply[0] !== "granted") return { status: "wait" };
+    const [, output, calls, tokens, usd] = reply;
+    return { status: "granted", output, spent: { calls, tokens, usd: usd / NANO } };
+  }
+
+  /** Stores the outcome. From then on a repeated job finds it, and does no work. */
+  async end(outcome: Outcome): Promise<void> {
+    this.batch.documents.push(outcomeKey(this.assignment.agent, this.assignment.number), JSON.stringify(outcome));
+    await this.release();
+  }
+
+  /** Lets go in good order, so that the next claim is not taken for a recovery. */
+  async release(): Promise<void> {
+    await this.write({ release: true });
+  }
+
+  /** An empty write finds out whether the fence still stands. */
+  flushSoon(): void {
+    this.flushTimer ??= setImmediate(() => this.write({}).catch((error: unknown) => this.abort(error)));
+  }
+
+  private write(order: Order): Promise<AdvanceReply> {
+    clearImmediate(this.flushTimer);
+    this.flushTimer = undefined;
+    const { entries, events, documents, bill } = this.batch;
+    this.batch = emptyBatch();
+    // Chained, so that after one write fails no later one can leave a hole in the journal.
+    const written = this.lastWrite.then(async () => {
+      const reply = await advanceScript(this.redis, this.scriptKeys, [
+        this.assignment.agent,
+        this.fence,
+        ++this.writes,
+        this.keys.channel(`events:${this.assignment.runId}`),
+        JSON.stringify({ ...order, bill }),
+        ...counted(entries),
+        ...counted(events),
+        ...counted(documents),
+      ]);
+      if (reply[0] === "fenced") throw new Fenced();
+      return reply;
+    });
+    this.lastWrite = written;
+    return written;
+  }
+}

@@ -1,0 +1,26 @@
+-- Stores one step of a run, if no other step came first. Returns 1, or 0 when the version has moved on.
+local run_id, expected_version = take(), take()
+local events_channel, lifecycle_channel, stop_channel = take(), take(), take()
+local fields, documents, events, turnovers = take_list(), take_list(), take_list(), take_list()
+
+if (redis.call('HGET', state_key, 'version') or '0') ~= expected_version then return 0 end
+
+call_with_list('HSET', state_key, fields)
+call_with_list('HSET', documents_key, documents)
+
+-- Pairs of an agent and the one assignment that it may work on from now on; 0 for none.
+if #turnovers > 0 then
+  local totals = read_totals()
+  for index = 1, #turnovers, 2 do
+    local account = read_account(turnovers[index])
+    evict(totals, account, stop_channel)
+    account.assignment = tonumber(turnovers[index + 1])
+    write_ledger(turnovers[index], account, totals)
+  end
+end
+
+if #events > 0 then
+  local payload = append_events(events_channel, events)
+  if lifecycle_channel ~= '' then redis.call('PUBLISH', lifecycle_channel, run_id .. '\n' .. payload) end
+end
+return 1
