@@ -23,16 +23,20 @@ function checkNodeVersion() {
   }
 }
 
-/** npm lists what it installed as its last step, so an installation that was cut short does not match. */
 function matchesLockfile() {
+  // npm writes this list last, so an installation that was cut short has none.
   const list = "node_modules/.package-lock.json";
   if (!existsSync(join(root, list))) return false;
-  const installed = readJson(list).packages;
-  const { "": _root, ...wanted } = readJson("package-lock.json").packages;
+  const wanted = readJson("package-lock.json").packages;
   return (
-    Object.keys(installed).every((path) => path in wanted) &&
-    Object.entries(wanted).every(([path, { version, integrity, optional }]) =>
-      installed[path] ? installed[path].version === version && installed[path].integrity === integrity : optional,
-    )
+    Object.keys(readJson(list).packages).every((path) => path in wanted) && Object.entries(wanted).every(isInPlace)
   );
+}
+
+/** Asks the package itself, because `npm install --package-lock-only` rewrites npm's list and installs nothing. */
+function isInPlace([path, { version, optional }]) {
+  if (!path.includes("node_modules/")) return true;
+  const manifest = join(path, "package.json");
+  if (!existsSync(join(root, manifest))) return optional;
+  return !version || readJson(manifest).version === version;
 }
