@@ -1,0 +1,17 @@
+FROM node:24-alpine AS build
+WORKDIR /source
+COPY . .
+RUN npm ci --ignore-scripts && npm run build
+
+FROM node:24-alpine
+WORKDIR /app
+COPY --from=build /source/package.json ./package.json
+COPY --from=build /source/LICENSE ./LICENSE
+COPY --from=build /source/bin ./bin
+COPY --from=build /source/dist ./dist
+RUN ln -s /app/bin/tutti.js /usr/local/bin/tutti
+USER node
+EXPOSE 7420
+# No shell and no npm in between, so SIGTERM reaches the service.
+ENTRYPOINT ["node", "/app/bin/tutti.js"]
+CMD ["--help"]

@@ -1,0 +1,92 @@
+# See docs/deploy.md. Variables come from the environment, or from a .env file beside this one.
+name: tutti
+
+x-settings: &settings
+  TUTTI_REDIS_URL: redis://:${REDIS_PASSWORD:?Set REDIS_PASSWORD in the environment or in .env, to the output of openssl rand -hex 24}@redis:6379
+  # Keep this below stop_grace_period, or a service is killed before it has handed its agents back.
+  TUTTI_STOP_SECONDS: "25"
+  # A name with no value is passed through if it is set.
+  TUTTI_MODEL:
+  TUTTI_MODEL_LEAD:
+  TUTTI_MODEL_FAST:
+  TUTTI_MODEL_STRONG:
+  TUTTI_MODEL_VERIFIER:
+  TUTTI_MODEL_URL:
+  TUTTI_MODEL_KEY:
+  TUTTI_MODEL_STREAM:
+  TUTTI_MODEL_OUTPUT_TOKENS:
+  TUTTI_MODEL_TIMEOUT_SECONDS:
+  TUTTI_MODEL_IDLE_SECONDS:
+  TUTTI_MODEL_RETRIES:
+  TUTTI_PRICES:
+  TUTTI_CONCURRENCY:
+  TUTTI_FLEET_MODEL_CALLS:
+  TUTTI_CEILINGS:
+  TUTTI_LOG_LEVEL:
+  ANTHROPIC_API_KEY:
+  OPENAI_API_KEY:
+  GOOGLE_GENERATIVE_AI_API_KEY:
+  OPENROUTER_API_KEY:
+
+x-service: &service
+  build: .
+  environment: *settings
+  depends_on:
+    redis:
+      condition: service_healthy
+  # The name by which a container reaches a model server on the host.
+  extra_hosts: ["host.docker.internal:host-gateway"]
+  init: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  restart: unless-stopped
+  stop_grace_period: 35s
+
+services:
+  redis:
+    image: redis:7.4-alpine
+    command:
+      - redis-server
+      - --requirepass
+      - ${REDIS_PASSWORD}
+      - --appendonly
+      - "yes"
+      - --appendfsync
+      - always
+      - --maxmemory-policy
+      - noeviction
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD}
+    volumes: ["redis-data:/data"]
+    healthcheck:
+      # Without -e, an error reply such as LOADING also exits with 0.
+      test: [CMD, redis-cli, -e, -p, "6379", ping]
+      interval: 5s
+      start_period: 60s
+    restart: unless-stopped
+
+  conductor:
+    <<: *service
+    command: [conductor]
+    environment:
+      <<: *settings
+      TUTTI_HOST: 0.0.0.0
+      TUTTI_PORT: "7420"
+      TUTTI_TOKEN: ${TUTTI_TOKEN:?Set TUTTI_TOKEN in the environment or in .env, to the output of openssl rand -hex 24}
+    ports: ["127.0.0.1:${TUTTI_PORT:-7420}:7420"]
+    healthcheck:
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:7420/readyz').then(({ ok }) => process.exit(ok ? 0 : 1))"]
+      interval: 10s
+      timeout: 5s
+      start_period: 30s
+
+  worker:
+    <<: *service
+    command: [worker]
+
+  verifier:
+    <<: *service
+    command: [verifier]
+
+volumes:
+  redis-data:
