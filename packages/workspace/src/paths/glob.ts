@@ -20,7 +20,16 @@ export function expandBraces(glob: string, most: number): string[] | undefined {
 }
 
 /** For a glob without braces. Matches a path that it names, or that lies in a folder that it names. */
-export function globToRegExp(glob: string): RegExp {
+export function globMatcher(glob: string): (path: string) => boolean {
+  const expression = globToRegExp(glob);
+  // Most paths are ruled out far more cheaply by lacking the glob's longest plain text.
+  const plain = glob
+    .split(/\[.*\]|[*?/\\]/s)
+    .reduce((longest, text) => (text.length > longest.length ? text : longest));
+  return (path) => path.includes(plain) && expression.test(path);
+}
+
+function globToRegExp(glob: string): RegExp {
   let groups = 0;
   const firstFit = (source: string): string => {
     groups += 1;

@@ -1,9 +1,9 @@
 import { InputError } from "@tutti/contract";
-import { expandBraces, globToRegExp } from "./glob.ts";
+import { expandBraces, globMatcher } from "./glob.ts";
 import { normalizePath, quoted } from "./names.ts";
 
-/** Each glob is tried on each path, so their number bounds the work. Plain paths and folders are not counted. */
-const MOST_GLOBS = 128;
+/** Each wildcard may scan each path once, so their number bounds the work. Plain paths and folders are free. */
+const MOST_WILDCARDS = 100;
 const MOST_GLOB_CHARS = 512;
 
 /**
@@ -15,7 +15,7 @@ export function pathMatcher(patterns: readonly string[]): (path: string) => bool
   if (inside.includes("")) return () => true;
   const literals = new Set(inside);
   const globs = compileGlobs([...literals].filter((pattern) => /[*?[{]/.test(pattern)));
-  return (path) => isUnder(literals, path) || globs.some((glob) => glob.test(path));
+  return (path) => isUnder(literals, path) || globs.some((glob) => glob(path));
 }
 
 /** Whether an agent may see a path. No `reads`, or an empty list, means everything. */
@@ -33,15 +33,17 @@ function isUnder(literals: Set<string>, path: string): boolean {
   return false;
 }
 
-function compileGlobs(patterns: string[]): RegExp[] {
+function compileGlobs(patterns: string[]): ((path: string) => boolean)[] {
   const globs: string[] = [];
+  let room = MOST_WILDCARDS;
   for (const pattern of patterns) {
-    const expanded = pattern.length > MOST_GLOB_CHARS ? undefined : expandBraces(pattern, MOST_GLOBS - globs.length);
-    if (!expanded) {
-      const limits = `at most ${MOST_GLOBS} globs, counting each choice in braces, of ${MOST_GLOB_CHARS} characters each`;
-      throw InputError.at(quoted(pattern), `is past the limit: use ${limits}`, "invalid_glob");
+    const expanded = pattern.length > MOST_GLOB_CHARS ? undefined : expandBraces(pattern, room);
+    for (const glob of expanded ?? []) room -= glob.match(/\*+|[?[]/g)?.length ?? 1;
+    if (!expanded || room < 0) {
+      const limits = `${MOST_GLOB_CHARS} characters each and ${MOST_WILDCARDS} wildcards in all, once braces are expanded`;
+      throw InputError.at(quoted(pattern), `takes the globs past their limit of ${limits}`, "invalid_glob");
     }
     globs.push(...expanded);
   }
-  return globs.filter(Boolean).map(globToRegExp);
+  return globs.filter(Boolean).map(globMatcher);
 }
