@@ -1,0 +1,45 @@
+import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
+import { Attempt } from "../remote/attempt.ts";
+import type { Generate } from "../remote/remote-model.ts";
+import { wholeResponse } from "../remote/responses.ts";
+import { draftOf } from "../remote/results.ts";
+import { gather } from "./gather.ts";
+
+type Adapt = (request: LanguageModelV3CallOptions) => Partial<LanguageModelV3CallOptions>;
+
+/** Calls a provider's own API through its SDK, with what `adapt` adds to each request. */
+export function generateWith(model: LanguageModelV3, stream: boolean, adapt?: Adapt): Generate {
+  return async (plain, attempt) => {
+    const request = { ...plain, ...adapt?.(plain) };
+    if (stream) return draftOf(await gather((await model.doStream(request)).stream, attempt));
+    const result = await model.doGenerate(request);
+    for (const part of result.content) if (part.type === "text") attempt.show(part.text);
+    return draftOf(result);
+  };
+}
+
+export const fetchFor = (stream: boolean): typeof fetch => (stream ? fetchStream : fetchWhole);
+
+const fetchWhole: typeof fetch = async (address, init = {}) => {
+  const chunks: Buffer[] = [];
+  await Attempt.of(init).send(`${address}`, init, () => (chunk) => void chunks.push(chunk));
+  return wholeResponse(Buffer.concat(chunks));
+};
+
+const fetchStream: typeof fetch = (address, init = {}) =>
+  new Promise((resolve, reject) => {
+    const body = new ReadableStream<Uint8Array>({
+      start(controller) {
+        const received = Attempt.of(init).send(`${address}`, init, () => {
+          resolve(new Response(body));
+          return (chunk) => controller.enqueue(chunk);
+        });
+        received
+          .then(() => controller.close())
+          .catch((error) => {
+            reject(error);
+            controller.error(error);
+          });
+      },
+    });
+  });

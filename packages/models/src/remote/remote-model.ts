@@ -1,0 +1,37 @@
+import type { LanguageModelV3CallOptions } from "@ai-sdk/provider";
+import { sendable } from "../conversation.ts";
+import { type Model, ModelError } from "../model.ts";
+import type { Endpoint } from "../providers.ts";
+import { type Draft, finishReply } from "../reply.ts";
+import { wellFormed } from "../well-formed.ts";
+import { Attempt, type AttemptSettings } from "./attempt.ts";
+import { presentable, sdkFailure } from "./failures.ts";
+
+export type Target = Endpoint & { name: string; id: string; stream: boolean };
+export type Generate = (request: LanguageModelV3CallOptions, attempt: Attempt) => Promise<Draft>;
+/** What each wire format implements. */
+export type Connect = (target: Target) => Generate;
+
+export function remoteCall(generate: Generate, settings: AttemptSettings): Model["call"] {
+  return async (request, { signal, onText }) => {
+    signal.throwIfAborted();
+    const maxOutputTokens = Math.min(request.maxOutputTokens, settings.maxOutputTokens);
+    const prompt = sendable(request.messages);
+    const tools = wellFormed(request.tools);
+    const attempt = new Attempt({ ...settings, maxOutputTokens }, onText);
+    const abort = (): void => attempt.stop(signal.reason);
+    signal.addEventListener("abort", abort);
+    try {
+      const draft = await generate({ prompt, tools, maxOutputTokens, abortSignal: attempt.signal }, attempt);
+      signal.throwIfAborted();
+      return finishReply(draft, request.messages);
+    } catch (thrown) {
+      signal.throwIfAborted();
+      const error = attempt.failure ?? thrown;
+      throw presentable(error instanceof ModelError ? error : sdkFailure(error, attempt.hasSent), settings.key);
+    } finally {
+      signal.removeEventListener("abort", abort);
+      attempt.end();
+    }
+  };
+}
