@@ -1,0 +1,79 @@
+import { LIMITS, MessageRequest, parseInput } from "@tutti/contract";
+import { loadSettings } from "@tutti/shared/settings";
+import { EXIT, type ExitCode } from "../exit.ts";
+import { withConductor } from "../runs/connection.ts";
+import { follow, howToReply, howToResume } from "../runs/follow.ts";
+import { readArgument } from "../runs/request.ts";
+import { isInterrupted, resume } from "../runs/resume.ts";
+import { settingsWithModel } from "../runs/settings.ts";
+import { print, printJson, say } from "../terminal/output.ts";
+import { report } from "../terminal/summary.ts";
+import { dollars, oneLine, table } from "../terminal/wording.ts";
+
+type Flags = { json?: boolean };
+
+export function list({ json, ...page }: Flags & { limit?: number; cursor?: string }): Promise<ExitCode> {
+  const settings = loadSettings();
+  return withConductor(settings, async (client) => {
+    const { runs, next } = await client.list(page);
+    if (json) printJson({ runs, next });
+    else if (runs.length === 0) say("There are no runs.");
+    else {
+      const rows = [["ID", "STATUS", "STARTED", "COST", "TASK"]];
+      for (const run of runs) {
+        const note = !run.waiting && (await isInterrupted(run, settings)) ? " (interrupted)" : "";
+        const started = run.createdAt.replace(/\.\d+/, "");
+        rows.push([run.id, run.status + note, started, dollars(run.usage.usd), oneLine(run.title, 60)]);
+      }
+      print(table(rows).join("\n"));
+      if (next) say(`For older runs: tutti runs --cursor ${next}`);
+    }
+    return EXIT.ok;
+  });
+}
+
+export function show(id: string, { json, recording }: Flags & { recording?: boolean }): Promise<ExitCode> {
+  const settings = loadSettings();
+  return withConductor(settings, async (client) => {
+    if (recording) {
+      printJson(await client.recording(id));
+      return EXIT.ok;
+    }
+    const run = await client.get(id);
+    report(run, json);
+    if (run.waiting) say(`\n${howToReply(run)}`);
+    else if (await isInterrupted(run, settings)) say(`\n${howToResume(run)}`);
+    return EXIT.ok;
+  });
+}
+
+export function watch(id: string, { json }: Flags): Promise<ExitCode> {
+  const settings = loadSettings();
+  return withConductor(settings, async (client) => {
+    const run = await client.get(id);
+    const history = await client.history(id);
+    return follow(client, run, { json, history, abandoned: () => isInterrupted(run, settings) });
+  });
+}
+
+export function cancel(id: string, { json }: Flags): Promise<ExitCode> {
+  return withConductor(loadSettings(), async (client) => {
+    const run = await client.cancel(id);
+    if (json) printJson(run);
+    say(run.status === "cancelled" ? `Run ${run.id} is cancelled.` : `Run ${run.id} had ended already: ${run.status}.`);
+    return EXIT.ok;
+  });
+}
+
+export async function reply(id: string, argument: string, flags: Flags & { model?: string }): Promise<ExitCode> {
+  const settings = settingsWithModel(flags.model);
+  const { text } = parseInput(MessageRequest, { text: await readArgument(argument, LIMITS.longTextChars) });
+  return withConductor(settings, async (client) => {
+    const run = await client.get(id);
+    if (await isInterrupted(run, settings)) return resume(run, settings, { ...flags, message: text });
+    const told = await client.reply(id, text);
+    if (flags.json) printJson(told);
+    say(`Sent. To follow the run: tutti watch ${run.id}`);
+    return EXIT.ok;
+  });
+}

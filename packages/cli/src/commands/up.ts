@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import { InputError } from "@tutti/contract";
+import { adminToken, loadSettings, unusableModels } from "@tutti/shared/settings";
+import { EXIT, type ExitCode } from "../exit.ts";
+import { logPath } from "../stack/log-file.ts";
+import { startStack } from "../stack/stack.ts";
+import { claimUp, findUp, type UpRecord } from "../stack/up-claim.ts";
+import { print, say } from "../terminal/output.ts";
+import { firstSignal } from "../terminal/signals.ts";
+
+export async function up(flags: { host?: string; port?: string }): Promise<ExitCode> {
+  const settings = loadSettings({ flags });
+  const { home } = settings;
+  let publish: (record: UpRecord) => void = () => {};
+  const record = new Promise<UpRecord>((resolve) => {
+    publish = resolve;
+  });
+  const claim = await claimUp(home, record);
+  if (!claim) {
+    const other = await findUp(home);
+    if (!other) return up(flags);
+    throw InputError.at("", `\`tutti up\` is already running for ${home}: ${other.url}, process ${other.pid}.`);
+  }
+
+  const stopAsked = firstSignal("SIGINT", "SIGTERM");
+  try {
+    const token = adminToken(settings);
+    const stack = await startStack(settings, say);
+    const problem = unusableModels(settings);
+    const advice = problem && `${problem}\nThen start \`tutti up\` again.`;
+    publish({ url: stack.url, token, pid: process.pid, unusableModels: advice });
+    print(`Tutti is up at ${stack.url}`);
+    print(`Token: in ${settings.token ? "your settings (TUTTI_TOKEN)" : join(home, "token")}`);
+    print(`Logs:  ${logPath(home, settings.stack)}`);
+    if (advice) say(`Runs will be refused. ${advice}`);
+
+    await stopAsked;
+    claim.close();
+    say("Stopping. Press Ctrl-C again to leave at once.");
+    await stack.stop();
+    return EXIT.ok;
+  } finally {
+    claim.close();
+  }
+}

@@ -1,0 +1,101 @@
+import { type Client, ProblemError } from "@tutti/client";
+import { type Event, isFinal, type Run, type Waiting } from "@tutti/contract";
+import { EXIT, EXIT_OF_STATUS, type ExitCode } from "../exit.ts";
+import { say } from "../terminal/output.ts";
+import { progressLine } from "../terminal/progress.ts";
+import { ask, canAsk } from "../terminal/question.ts";
+import { report } from "../terminal/summary.ts";
+import { shellWord } from "../terminal/wording.ts";
+
+export type FollowOptions = {
+  json?: boolean;
+  /** The `--model` that a later command must repeat to go on with this run. */
+  model?: string;
+  /** What has happened so far, when the run is not new. */
+  history?: Event[];
+  /** A message has just been sent, so a wait at the end of `history` is over. */
+  answered?: boolean;
+  /** Resolves when the person wants the run cancelled. */
+  cancelled?: Promise<void>;
+  /** For a run on another command's stack: whether that has gone, so that no more events can come. */
+  abandoned?: () => Promise<boolean>;
+};
+
+const LOOK_MS = 1000;
+
+const endsWait = ({ type }: Event): boolean => type === "run.resumed" || type === "run.finished";
+
+function showProgress(run: Run, events: Event[]): void {
+  for (const event of events) {
+    const line = progressLine(event, run.createdAt);
+    if (line) say(line);
+  }
+}
+
+/** Shows the run's progress until it ends, or waits with no one here to answer, and then reports it. */
+export async function follow(client: Client, run: Run, options: FollowOptions): Promise<ExitCode> {
+  const { history = [], answered, cancelled, abandoned } = options;
+  const leave = new AbortController();
+  let question: AbortController | undefined;
+  let failure: unknown;
+  const fail = (error: unknown): void => {
+    failure = error;
+    leave.abort();
+  };
+
+  // The stream is read on meanwhile: the answer, or a cancel, may come from somewhere else.
+  async function answer(waiting: Waiting): Promise<void> {
+    question = new AbortController();
+    const { signal } = question;
+    const text = canAsk() ? await ask(waiting, signal) : undefined;
+    if (signal.aborted) return;
+    if (text === undefined) leave.abort();
+    else await client.reply(run.id, text).catch(ignoreEnded);
+  }
+
+  cancelled
+    ?.then(() => {
+      say("\nCancelling. Press Ctrl-C again to leave at once.");
+      return client.cancel(run.id);
+    })
+    .catch(fail);
+
+  showProgress(run, history);
+  if (await abandoned?.()) return conclude(await client.get(run.id), options);
+  const lookout = abandoned && setInterval(() => abandoned().then((gone) => gone && leave.abort(), fail), LOOK_MS);
+  const open = history.findLast((event) => event.type === "run.waiting" || endsWait(event));
+  if (open?.type === "run.waiting" && !answered) answer(open.data).catch(fail);
+  try {
+    for await (const event of client.events(run.id, { after: history.at(-1)?.seq, signal: leave.signal })) {
+      if (endsWait(event)) question?.abort();
+      showProgress(run, [event]);
+      if (event.type === "run.waiting") answer(event.data).catch(fail);
+    }
+  } catch (error) {
+    if (!leave.signal.aborted || failure) throw failure ?? error;
+  } finally {
+    clearInterval(lookout);
+    question?.abort();
+  }
+  return conclude(await client.get(run.id), options);
+}
+
+function ignoreEnded(error: unknown): void {
+  if (!(error instanceof ProblemError && error.status === 409)) throw error;
+}
+
+/** Reports a run that this command will follow no further. */
+function conclude(run: Run, { json, model }: FollowOptions): ExitCode {
+  report(run, json);
+  if (isFinal(run.status)) return EXIT_OF_STATUS[run.status];
+  say(`\n${run.waiting ? howToReply(run, model) : howToResume(run)}`);
+  return run.waiting ? EXIT.waiting : EXIT.failed;
+}
+
+export function howToReply({ id, waiting }: Run, model?: string): string {
+  const command = `tutti reply ${id}${model ? ` --model ${shellWord(model)}` : ""}`;
+  return waiting?.reason === "quota" ? `Add credit, then: ${command} "go on"` : `To reply: ${command} "YOUR ANSWER"`;
+}
+
+export const howToResume = ({ id }: Run): string =>
+  `This run was interrupted: no stack is working on it. To go on: tutti run --resume ${id}`;

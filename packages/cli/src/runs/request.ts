@@ -1,0 +1,67 @@
+import { createReadStream } from "node:fs";
+import type { Readable } from "node:stream";
+import { ProblemError } from "@tutti/client";
+import { InputError, LIMITS, parseInput, RunRequest } from "@tutti/contract";
+import { number } from "../terminal/wording.ts";
+
+export type RequestFlags = { policy?: string; verification?: string; plan?: string; cap?: string[] };
+
+/** The request that the flags describe, checked as far as it can be without a conductor. It has no workspace yet. */
+export async function readRequest(task: string, flags: RequestFlags): Promise<RunRequest> {
+  const { policy: preset, verification, plan, cap } = flags;
+  const request = {
+    task: await readArgument(task, LIMITS.taskChars),
+    plan: plan === undefined ? undefined : await readPlan(plan),
+    policy: (preset ?? verification) === undefined ? undefined : { preset, verification },
+    caps: cap && Object.fromEntries(cap.map(parseCap)),
+  };
+  try {
+    return parseInput(RunRequest, request);
+  } catch (error) {
+    throw inTermsOfFlags(error, flags);
+  }
+}
+
+/** The text itself, or standard input for `-`. */
+export async function readArgument(text: string, mostCharacters: number): Promise<string> {
+  return text === "-" ? readText(process.stdin, "standard input", mostCharacters) : text;
+}
+
+const readPlan = (path: string): Promise<string> =>
+  readText(createReadStream(path), `--plan ${path}`, LIMITS.requestBytes);
+
+async function readText(source: Readable, name: string, mostCharacters: number): Promise<string> {
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  let text = "";
+  try {
+    for await (const bytes of source) {
+      text += decoder.decode(bytes, { stream: true });
+      if (text.length > mostCharacters) throw new Error(`it has more than ${number(mostCharacters)} characters`);
+    }
+    return text + decoder.decode();
+  } catch (error) {
+    throw InputError.at(name, `cannot be read: ${(error as Error).message}`);
+  }
+}
+
+function parseCap(cap: string): [name: string, value: number] {
+  const [, name, value] = /^([^=]+)=(\d*\.?\d+)$/.exec(cap) ?? [];
+  if (!name) throw InputError.at(`--cap ${cap}`, "must be NAME=NUMBER, such as usd=2 or modelCalls=50");
+  return [name, Number(value)];
+}
+
+/** The person typed flags, not the fields of a request, so a refusal should name those. */
+export function inTermsOfFlags(error: unknown, { plan }: RequestFlags): unknown {
+  if (!(error instanceof InputError || error instanceof ProblemError) || error.errors.length === 0) return error;
+  const flagOf = (field: string): string => {
+    const [, name, rest = ""] = /^(\w+)\.?(.*)$/s.exec(field) ?? [];
+    if (name === "plan") return `--plan ${plan}${rest && `: ${rest}`}`;
+    if (name === "caps") return `--cap ${rest}`.trim();
+    if (name === "policy") return rest === "verification" ? "--verification" : "--policy";
+    return field === "model" ? "--model" : field;
+  };
+  return new InputError(
+    error.code,
+    error.errors.map(({ field, message }) => ({ field: flagOf(field), message })),
+  );
+}

@@ -1,0 +1,25 @@
+import type { Client } from "@tutti/client";
+import { isFinal, type Run } from "@tutti/contract";
+import type { Settings } from "@tutti/shared/settings";
+import type { ExitCode } from "../exit.ts";
+import { isLive } from "../stack/stack.ts";
+import { say } from "../terminal/output.ts";
+import { firstSignal } from "../terminal/signals.ts";
+import { withOwnStack } from "./connection.ts";
+import { type FollowOptions, follow } from "./follow.ts";
+
+export const isInterrupted = async (run: Run, settings: Settings): Promise<boolean> =>
+  !isFinal(run.status) && !(await isLive(run.stack, settings));
+
+/** Starts the services of an interrupted run again, on the queues where its work lies, and follows it. */
+export function resume(run: Run, settings: Settings, options: FollowOptions & { message?: string }): Promise<ExitCode> {
+  const { message } = options;
+  async function work(client: Client): Promise<ExitCode> {
+    say(`Resuming run ${run.id}`);
+    const history = await client.history(run.id);
+    if (message !== undefined) await client.reply(run.id, message);
+    const answered = message !== undefined;
+    return follow(client, run, { ...options, history, answered, cancelled: firstSignal("SIGINT") });
+  }
+  return withOwnStack(settings, work, run.stack);
+}

@@ -1,0 +1,50 @@
+import type { Event, EventData, EventType, UnbackedClaim } from "@tutti/contract";
+import { briefly, counted, oneLine } from "./wording.ts";
+
+const MOST_CHARACTERS = 240;
+
+const unbacked = (claims: UnbackedClaim[]): string =>
+  `${counted(claims.length, "unbacked claim")}: ${claims.map(({ claim, reason }) => `${claim} (${reason})`).join("; ")}`;
+
+const who = (data: { agent: string; package?: string }): string => data.package ?? data.agent;
+
+/** Null for what the closing summary or the question itself says better. */
+const LINES: { [Type in EventType]: ((data: EventData[Type]) => string) | null } = {
+  "run.created": ({ title }) => `task: ${title}`,
+  "run.waiting": null,
+  "run.resumed": () => "going on",
+  "run.message": ({ text }) => `message: ${text}`,
+  "run.closing": ({ reason }) => `closing early: ${reason}`,
+  "run.finished": null,
+  "plan.accepted": ({ packages, tier }) =>
+    `plan: ${briefly(packages.map(({ id, role }) => `${id} (${role})`))}; verification ${tier}`,
+  "plan.rejected": ({ reasons }) => `plan refused: ${reasons.join("; ")}`,
+  "package.started": (data) => `${data.package}: started by ${data.byLead ? "the lead" : data.role} on ${data.model}`,
+  "package.reported": (data) => `${data.package}: reported ${data.status}: ${data.summary}`,
+  "package.challenged": (data) => `${data.package}: challenged on ${unbacked(data.claims)}`,
+  "package.followed_up": (data) => `${data.package}: follow-up: ${data.message}`,
+  "package.escalated": (data) => `${data.package}: escalated to ${data.model}`,
+  "package.stuck": (data) => `${data.package}: stuck (${data.reason}): ${data.detail}`,
+  "package.accepted": (data) => `${data.package}: accepted`,
+  "package.cancelled": (data) => `${data.package}: cancelled: ${data.reason}`,
+  "lead.refused": ({ reasons }) => `lead: move refused: ${reasons.join("; ")}`,
+  "answer.drafted": ({ citations }) => `answer: drafted with ${counted(citations, "citation")}`,
+  "answer.challenged": ({ claims }) => `answer: challenged on ${unbacked(claims)}`,
+  "review.started": ({ tier, model }) => `review: started at ${tier} on ${model}`,
+  "verdict.challenged": ({ claims }) => `review: challenged on ${unbacked(claims)}`,
+  "verdict.returned": ({ verdict, findings }) => `review: ${verdict}, ${counted(findings.length, "finding")}`,
+  "repair.started": ({ repair }) => `repair ${repair}: started`,
+  "agent.recovered": (data) => `${who(data)}: taken over from a process that stopped`,
+  "model.finished": null,
+  "model.retrying": (data) =>
+    `${who(data)}: retrying ${data.model} in ${(data.waitMs / 1000).toFixed(1)} s: ${data.message}`,
+  "tool.finished": (data) => `${who(data)}: ${data.tool} ${data.target}${data.ok ? "" : " (failed)"}`,
+};
+
+/** An event as one line, after the time since the run began. A newer conductor's unknown events have none. */
+export function progressLine(event: Event, startedAt: string): string | undefined {
+  const describe = LINES[event.type] as ((data: Event["data"]) => string) | null | undefined;
+  if (!describe) return undefined;
+  const seconds = Math.max(0, Date.parse(event.at) - Date.parse(startedAt)) / 1000;
+  return `${seconds.toFixed(1).padStart(6)}s  ${oneLine(describe(event.data), MOST_CHARACTERS)}`;
+}

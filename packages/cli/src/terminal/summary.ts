@@ -1,0 +1,61 @@
+import type { Citation, Finding, Run, Spend } from "@tutti/contract";
+import { print, printJson, say } from "./output.ts";
+import { dollars, number, oneLine, table } from "./wording.ts";
+
+/** The answer alone goes on stdout, so that it can be piped. */
+export function report(run: Run, json = false): void {
+  if (json) printJson(run);
+  else if (run.result?.answer) print(run.result.answer);
+  say(`\n${summary(run)}`);
+}
+
+export function summary(run: Run): string {
+  const { result, error, waiting } = run;
+  const unaccepted = run.packages.filter(({ status }) => status !== "accepted");
+  return [
+    `Run ${run.id}: ${run.status}${duration(run)}`,
+    ...list("Error", error ? [`${error.message} (${error.code})`] : []),
+    ...list(waiting?.reason === "quota" ? "Out of credit" : "Question", waiting ? [waiting.message] : []),
+    ...list(
+      "Packages not accepted",
+      unaccepted.map(({ id, status, detail }) => `${id}: ${status}${detail ? `: ${detail}` : ""}`),
+    ),
+    ...list(`Checked (${result?.verification.tier})`, result?.verification.checked),
+    ...list("Not checked", result?.verification.notChecked),
+    ...(result?.verdict ? [`Verdict: ${result.verdict}`] : []),
+    ...list("Findings", result?.findings.map(findingLine)),
+    ...list("Citations", result?.citations.map(citationLine)),
+    ...list("Gaps", result?.gaps),
+    ...usageLines(run.usage),
+  ].join("\n");
+}
+
+function list(heading: string, items: string[] = []): string[] {
+  return items.length === 0 ? [] : [`${heading}:`, ...items.map((item) => `  - ${oneLine(item)}`)];
+}
+
+function duration({ createdAt, finishedAt }: Run): string {
+  return finishedAt ? ` after ${((Date.parse(finishedAt) - Date.parse(createdAt)) / 1000).toFixed(1)} s` : "";
+}
+
+const findingLine = ({ severity, criterion, evidence }: Finding): string => `${severity}: ${criterion}: ${evidence}`;
+
+const citationLine = ({ source, backing, claim }: Citation): string => `${source} (${backing}): ${claim}`;
+
+function usageLines(usage: Run["usage"]): string[] {
+  const cells = ({ modelCalls, inputTokens, cachedTokens, outputTokens, usd }: Spend): string[] => [
+    ...[modelCalls, inputTokens, cachedTokens, outputTokens].map(number),
+    dollars(usd),
+  ];
+  const rows = [
+    ["agent", "calls", "tokens in", "cached", "tokens out", "cost", "model"],
+    ...usage.byAgent.map((agent) => [oneLine(agent.agent), ...cells(agent), oneLine(agent.model ?? "")]),
+    ["total", ...cells(usage)],
+  ];
+  const lines = table(rows);
+  if (usage.forfeitedTokens) {
+    const cost = usage.forfeitedUsd ? ` (${dollars(usage.forfeitedUsd)})` : "";
+    lines.push(`Calls of unknown size may have used up to ${number(usage.forfeitedTokens)} tokens more${cost}.`);
+  }
+  return ["Usage:", ...lines.map((line) => `  ${line}`)];
+}

@@ -1,0 +1,99 @@
+import {
+  type BlobBatch,
+  type Delta,
+  type Event,
+  isFinal,
+  type Run,
+  type RunList,
+  type RunRequest,
+  type SnapshotManifest,
+  type SnapshotUpload,
+} from "@tutti/contract";
+import { type EventOptions, eventPage, followEvents } from "./events.ts";
+import { type ClientOptions, Http } from "./http.ts";
+
+export type CallOptions = { signal?: AbortSignal };
+
+const runPath = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
+
+/** Not `randomUUID`, which browsers withhold from pages served over plain HTTP. */
+const randomKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** Calls throw a `ProblemError` when they are refused, and a `ConnectionError` when an outage outlasts the retries. */
+export class Client {
+  readonly #http: Http;
+
+  constructor(options: ClientOptions) {
+    this.#http = new Http(options);
+  }
+
+  /** Resolves if a conductor answers at the URL. */
+  async ping({ signal }: CallOptions = {}): Promise<void> {
+    await this.#http.retrying({ path: "/healthz", signal });
+  }
+
+  /** Makes one run, however often the request has to be sent. */
+  submit(request: RunRequest, options: CallOptions & { idempotencyKey?: string } = {}): Promise<Run> {
+    const headers = { "idempotency-key": options.idempotencyKey ?? randomKey() };
+    return this.#http.retrying({ method: "POST", path: "/v1/runs", json: request, headers, signal: options.signal });
+  }
+
+  get(id: string, { signal }: CallOptions = {}): Promise<Run> {
+    return this.#http.retrying({ path: runPath(id), signal });
+  }
+
+  /** The run, once it has ended or waits for a person. */
+  async wait(id: string, { signal }: CallOptions = {}): Promise<Run> {
+    const query = { wait: Math.ceil(this.#http.silenceSeconds / 2) };
+    for (;;) {
+      const run = await this.#http.retrying<Run>({ path: runPath(id), query, signal });
+      if (isFinal(run.status) || run.status === "waiting") return run;
+    }
+  }
+
+  /** One page, newest first. */
+  list({ signal, ...query }: CallOptions & { limit?: number; cursor?: string } = {}): Promise<RunList> {
+    return this.#http.retrying({ path: "/v1/runs", query, signal });
+  }
+
+  cancel(id: string, { signal }: CallOptions = {}): Promise<Run> {
+    return this.#http.retrying({ method: "POST", path: `${runPath(id)}/cancel`, signal });
+  }
+
+  /** Answers a question or steers a live run. It is sent once only, since the lead would read a second copy too. */
+  reply(id: string, text: string, { signal }: CallOptions = {}): Promise<Run> {
+    return this.#http.once({ method: "POST", path: `${runPath(id)}/messages`, json: { text }, signal });
+  }
+
+  /** The run's model replies, as the `replay/FILE` model reads them. */
+  recording(id: string, { signal }: CallOptions = {}): Promise<unknown> {
+    return this.#http.retrying({ path: `${runPath(id)}/recording`, signal });
+  }
+
+  /** Names a workspace's files. The answer lists the contents that the conductor still needs from `putBlobs`. */
+  putManifest(manifest: SnapshotManifest, { signal }: CallOptions = {}): Promise<SnapshotUpload> {
+    return this.#http.retrying({ method: "POST", path: "/v1/snapshots", json: manifest, signal });
+  }
+
+  async putBlobs(batch: BlobBatch, { signal }: CallOptions = {}): Promise<void> {
+    await this.#http.retrying({ method: "POST", path: "/v1/snapshots/blobs", json: batch, signal });
+  }
+
+  /** The events that are stored by now. */
+  async history(id: string, { signal }: CallOptions = {}): Promise<Event[]> {
+    const events: Event[] = [];
+    for (let after = 0; ; ) {
+      const page = await eventPage(this.#http, runPath(id), after, signal);
+      if (page.events.length === 0) return events;
+      events.push(...page.events);
+      after = page.next;
+    }
+  }
+
+  /** Replays the run's events and follows them to `run.finished`, reconnecting from the last `seq` by itself. */
+  events(id: string, options?: EventOptions & { deltas?: false }): AsyncGenerator<Event>;
+  events(id: string, options: EventOptions): AsyncGenerator<Event | Delta>;
+  events(id: string, options: EventOptions = {}): AsyncGenerator<Event | Delta> {
+    return followEvents(this.#http, runPath(id), options);
+  }
+}

@@ -1,0 +1,104 @@
+import { ConnectionError, ProblemError, parseJson } from "./errors.ts";
+import { Outage } from "./outage.ts";
+
+export type ClientOptions = {
+  url: string;
+  token: string;
+  /** How long an outage is ridden out before a call or a stream gives up. The default is 30. */
+  retrySeconds?: number;
+  /** How long the conductor may say nothing before a connection counts as dead. The default is 60. */
+  silenceSeconds?: number;
+};
+
+export type Call = {
+  method?: "POST";
+  path: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  headers?: Record<string, string>;
+  json?: unknown;
+  signal?: AbortSignal;
+};
+
+export class Http {
+  readonly url: string;
+  readonly retrySeconds: number;
+  readonly silenceSeconds: number;
+  readonly #token: string;
+
+  constructor({ url, token, retrySeconds = 30, silenceSeconds = 60 }: ClientOptions) {
+    this.url = url.replace(/\/+$/, "");
+    this.retrySeconds = retrySeconds;
+    this.silenceSeconds = silenceSeconds;
+    this.#token = token;
+  }
+
+  /** For calls that do no harm when they arrive twice. */
+  async retrying<Body>(call: Call): Promise<Body> {
+    const outage = new Outage(this.retrySeconds);
+    for (;;) {
+      try {
+        return await this.once<Body>(call);
+      } catch (error) {
+        await outage.endure(error, call.signal);
+      }
+    }
+  }
+
+  async once<Body>(call: Call): Promise<Body> {
+    const { response, text } = await this.open(call);
+    const body = await joined(text);
+    if (response.status === 204) return undefined as Body;
+    const value = parseJson(body);
+    if (value === undefined) throw ProblemError.of(response, body);
+    return value as Body;
+  }
+
+  /** A successful response, and its body as it arrives. */
+  async open(call: Call): Promise<{ response: Response; text: AsyncGenerator<string> }> {
+    const connection = new AbortController();
+    const signal = AbortSignal.any([connection.signal, ...(call.signal ? [call.signal] : [])]);
+    const hear = async <Value>(pending: Promise<Value>): Promise<Value> => {
+      const giveUp = (): void => connection.abort(new Error(`it was silent for ${this.silenceSeconds} s`));
+      const timer = setTimeout(giveUp, this.silenceSeconds * 1000);
+      try {
+        return await pending;
+      } catch (error) {
+        call.signal?.throwIfAborted();
+        throw new ConnectionError(this.url, error);
+      } finally {
+        clearTimeout(timer);
+      }
+    };
+
+    const response = await hear(this.#fetch(call, signal));
+    async function* read(): AsyncGenerator<string> {
+      const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+      if (!reader) return;
+      try {
+        for (let next = await hear(reader.read()); !next.done; next = await hear(reader.read())) yield next.value;
+      } finally {
+        // Frees the connection when the caller stops reading early.
+        connection.abort();
+      }
+    }
+    if (!response.ok) throw ProblemError.of(response, await joined(read()));
+    return { response, text: read() };
+  }
+
+  #fetch({ method, path, query = {}, headers, json }: Call, signal: AbortSignal): Promise<Response> {
+    const url = new URL(this.url + path);
+    for (const [name, value] of Object.entries(query)) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    const body = JSON.stringify(json);
+    const type = json === undefined ? undefined : { "content-type": "application/json" };
+    const authorization = `Bearer ${this.#token}`;
+    return fetch(url, { method, body, signal, headers: { authorization, ...type, ...headers } });
+  }
+}
+
+async function joined(pieces: AsyncIterable<string>): Promise<string> {
+  let whole = "";
+  for await (const piece of pieces) whole += piece;
+  return whole;
+}
