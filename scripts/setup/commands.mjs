@@ -5,7 +5,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM"];
+export const STOP_SIGNALS = ["SIGINT", "SIGTERM"];
 
 export function fail(message) {
   console.error(message);
