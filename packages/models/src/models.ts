@@ -2,6 +2,7 @@ import { outputLimitOf } from "./families.ts";
 import { type Model, ModelError, type ModelOptions, type Price } from "./model.ts";
 import { bundledPrice, givenPrice } from "./prices.ts";
 import { endpointOf, PROVIDERS } from "./providers.ts";
+import { proxiesOf } from "./remote/proxies.ts";
 import type { Transport } from "./remote/transport.ts";
 import { checkFolder } from "./written/folder.ts";
 import { replay } from "./written/replay.ts";
@@ -74,8 +75,9 @@ export class Models {
       throw new ModelError("fatal", `${name} names no known provider. Write provider/name, with one of: ${known}.`);
     }
     const endpoint = endpointOf(name, provider, options);
+    const proxies = proxiesOf(options.env);
     return async () => {
-      this.#transport ??= import("./remote/transport.ts").then(({ Transport }) => new Transport(options.env));
+      this.#transport ??= import("./remote/transport.ts").then(({ Transport }) => new Transport(proxies));
       const [{ connect }, { remoteCall }, transport, price] = await Promise.all([
         provider.load(),
         import("./remote/remote-model.ts"),

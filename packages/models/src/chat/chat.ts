@@ -10,19 +10,22 @@ import { Completion } from "./completion.ts";
 import { keepReasoning, restoreReasoning } from "./reasoning.ts";
 
 const STREAMED = { stream: true, stream_options: { include_usage: true } };
+const CACHED = { cache_control: { type: "ephemeral" } };
 
 const completions = new WeakMap<Attempt, Completion>();
 
 /**
  * Chat completions: `openai-compatible`, `ollama` and `openrouter`. A stream is gathered below the SDK, which then reads
- * it as a whole reply. Its own `doStream` loses object arguments and reasoning details, and takes ten times the CPU.
+ * it as a whole reply. Its own `doStream` loses object arguments and reasoning details, and takes several times the CPU.
  */
-export const connect: Connect = ({ id, url, key, stream }) => {
+export const connect: Connect = ({ name, id, url, key, stream }) => {
+  // Claude caches only when asked to.
+  const additions = { ...(stream && STREAMED), ...(name.startsWith("openrouter/anthropic/") && CACHED) };
   const model = createOpenAICompatible({
     name: "chat",
     baseURL: url,
     apiKey: key,
-    transformRequestBody: (body) => (stream ? { ...body, ...STREAMED } : body),
+    transformRequestBody: (body) => Object.assign(body, additions),
     convertUsage,
     fetch: async (address, init = {}) => {
       const attempt = Attempt.of(init);
@@ -54,7 +57,7 @@ async function receive(attempt: Attempt, address: string, init: RequestInit, str
     if (!completion.finishReason) throw error;
   }
   if (isStream && !completion.finishReason) throw endedEarly();
-  if (!isStream && !completion.add(Buffer.concat(chunks).toString())) throw unreadable();
+  if (!isStream && !completion.add(Buffer.concat(chunks).toString(), true)) throw unreadable();
   return completion;
 }
 
@@ -63,7 +66,7 @@ function eventReader(completion: Completion, attempt: Attempt): BodyReader {
   const parser = createParser({
     onEvent({ data }) {
       if (data === "[DONE]") return attempt.expectEnd();
-      if (data !== "") completion.add(data);
+      if (data !== "") completion.add(data, false);
       if (!attempt.isOverrun) return;
       completion.finishReason = "length";
       throw endedEarly();

@@ -47,14 +47,14 @@ export class Completion {
   }
 
   /** Returns whether the chunk held a choice. Throws a `ModelError` if it is unreadable or reports an error. */
-  add(json: string): boolean {
+  add(json: string, isWhole: boolean): boolean {
     const { choices, usage, error } = parseChunk(json);
     const choice = choices?.[0];
     const reported = error || choice?.error;
     if (reported) throw failureOf({ body: JSON.stringify({ error: reported }) });
     this.#usage = usage ?? this.#usage;
-    const delta = choice?.delta ?? choice?.message;
-    if (delta) this.#addDelta(delta, !choice?.delta);
+    const delta = isWhole ? choice?.message : choice?.delta;
+    if (delta) this.#addDelta(delta, isWhole);
     this.finishReason = choice?.finish_reason || this.finishReason;
     return choice !== undefined;
   }

@@ -47,7 +47,7 @@ export class ToolCalls {
 function startsAnother({ id: knownId, function: known }: ToolCall, id: string, name: string, piece: string): boolean {
   if (!name || !known.name) return false;
   if (name !== known.name || (id && knownId && id !== knownId)) return true;
-  return (piece === "" ? !id : piece.trimStart().startsWith("{")) && isWholeObject(known.arguments);
+  return piece.trimStart().startsWith("{") && isWholeObject(known.arguments);
 }
 
 function isWholeObject(text: string): boolean {

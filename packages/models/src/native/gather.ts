@@ -6,7 +6,7 @@ import type {
   SharedV3ProviderMetadata,
 } from "@ai-sdk/provider";
 import type { Attempt } from "../remote/attempt.ts";
-import { endedEarly, type Result } from "../remote/results.ts";
+import { endedEarly, isUnfinished, type Result } from "../remote/results.ts";
 
 type Prose = LanguageModelV3Text | LanguageModelV3Reasoning;
 type Block = Prose | LanguageModelV3ToolCall;
@@ -52,8 +52,7 @@ export async function gather(stream: ReadableStream<LanguageModelV3StreamPart>, 
     if (attempt.isOverrun) return { content: blocks.all, finishReason: { unified: "length", raw: undefined } };
   }
 
-  // The SDK makes up a finish of "other" for a stream that just stops.
-  if (!ending || (ending.finishReason.unified === "other" && !ending.finishReason.raw)) throw endedEarly();
+  if (!ending || isUnfinished(ending)) throw endedEarly();
   if (blocks.hasOpenCall && ending.finishReason.unified !== "length") throw endedEarly();
   return { ...ending, content: blocks.all };
 }

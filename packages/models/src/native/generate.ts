@@ -1,8 +1,9 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import { Attempt } from "../remote/attempt.ts";
+import { throwIfError, unreadable } from "../remote/failures.ts";
 import type { Generate } from "../remote/remote-model.ts";
 import { wholeResponse } from "../remote/responses.ts";
-import { draftOf } from "../remote/results.ts";
+import { draftOf, isUnfinished } from "../remote/results.ts";
 import { gather } from "./gather.ts";
 
 type Adapt = (request: LanguageModelV3CallOptions) => Partial<LanguageModelV3CallOptions>;
@@ -13,6 +14,7 @@ export function generateWith(model: LanguageModelV3, stream: boolean, adapt?: Ad
     const request = { ...plain, ...adapt?.(plain) };
     if (stream) return draftOf(await gather((await model.doStream(request)).stream, attempt));
     const result = await model.doGenerate(request);
+    if (result.content.length === 0 && isUnfinished(result)) throw unreadable();
     for (const part of result.content) if (part.type === "text") attempt.show(part.text);
     return draftOf(result);
   };
@@ -23,7 +25,9 @@ export const fetchFor = (stream: boolean): typeof fetch => (stream ? fetchStream
 const fetchWhole: typeof fetch = async (address, init = {}) => {
   const chunks: Buffer[] = [];
   await Attempt.of(init).send(`${address}`, init, () => (chunk) => void chunks.push(chunk));
-  return wholeResponse(Buffer.concat(chunks));
+  const body = Buffer.concat(chunks);
+  throwIfError(body.toString());
+  return wholeResponse(body);
 };
 
 const fetchStream: typeof fetch = (address, init = {}) =>

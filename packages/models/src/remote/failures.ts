@@ -71,6 +71,12 @@ function kindOf({ status, text, hasWait }: Facts): ModelErrorKind {
   return status === 408 || status === 409 || (status >= 500 && status !== 501) ? "transient" : "fatal";
 }
 
+/** A gateway that has already sent its 200 can report an error only in the body. */
+export function throwIfError(body: string): void {
+  const { error } = (parseOrUndefined(body) ?? {}) as { error?: unknown };
+  if (error) throw failureOf({ body: JSON.stringify({ error }) });
+}
+
 /** Whatever the SDK threw or put in an `error` part. Its errors carry the prompt, so none is passed on. */
 export function sdkFailure(error: unknown, hasSent: boolean): ModelError {
   if (!(error instanceof Error)) return failureOf({ body: JSON.stringify({ error }) });

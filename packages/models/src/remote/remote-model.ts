@@ -27,7 +27,7 @@ export function remoteCall(generate: Generate, settings: AttemptSettings): Model
       return finishReply(draft, request.messages);
     } catch (thrown) {
       signal.throwIfAborted();
-      const error = attempt.failure ?? thrown;
+      const error = attempt.failure instanceof ModelError ? attempt.failure : thrown;
       throw presentable(error instanceof ModelError ? error : sdkFailure(error, attempt.hasSent), settings.key);
     } finally {
       signal.removeEventListener("abort", abort);

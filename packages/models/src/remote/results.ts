@@ -13,13 +13,18 @@ export function draftOf({ content, finishReason, usage }: Result): Draft {
   return { parts: content.flatMap(partOf), finish: finishOf(finishReason), usage: usage && usageOf(usage) };
 }
 
+/** The SDK makes up a finish of "other" for a reply that just stops. */
+export const isUnfinished = ({ finishReason }: Pick<Result, "finishReason">): boolean =>
+  finishReason.unified === "other" && !finishReason.raw;
+
 export const endedEarly = (): ModelError =>
   new ModelError("transient", "The stream ended before the reply did.", { billable: true });
 
 function partOf(part: LanguageModelV3Content): DraftPart | [] {
   const providerOptions = part.providerMetadata;
   if (part.type === "text" || part.type === "reasoning") return { type: part.type, text: part.text, providerOptions };
-  if (part.type !== "tool-call") return [];
+  // A gateway may run tools of its own, and those calls are not ours to run.
+  if (part.type !== "tool-call" || part.providerExecuted) return [];
   return { type: "tool-call", id: part.toolCallId, name: part.toolName, input: part.input, providerOptions };
 }
 

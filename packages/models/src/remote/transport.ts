@@ -1,29 +1,14 @@
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
-import { ModelError, type ModelOptions } from "../model.ts";
+import type { Proxies } from "./proxies.ts";
 
-const LOOPBACK = "localhost,127.0.0.1,[::1]";
-const CONNECT_TIMEOUT_MS = 30_000;
+const TIMEOUTS = { connectTimeout: 30_000, headersTimeout: 0, bodyTimeout: 0 };
 
 /** Kept-alive connections, direct or through the environment's proxy. An attempt times its own reply. */
 export class Transport {
   readonly #agent: Dispatcher;
 
-  constructor(env: ModelOptions["env"]) {
-    const read = (variable: string): string => env[variable.toLowerCase()] || env[variable] || "";
-    const noProxy = read("NO_PROXY").trim();
-    try {
-      this.#agent = new EnvHttpProxyAgent({
-        httpProxy: read("HTTP_PROXY"),
-        httpsProxy: read("HTTPS_PROXY"),
-        // A proxy's loopback is not ours.
-        noProxy: noProxy === "*" ? noProxy : `${noProxy},${LOOPBACK}`,
-        connectTimeout: CONNECT_TIMEOUT_MS,
-        headersTimeout: 0,
-        bodyTimeout: 0,
-      });
-    } catch {
-      throw new ModelError("fatal", "HTTP_PROXY and HTTPS_PROXY must be URLs, such as http://proxy:3128.");
-    }
+  constructor(proxies: Proxies) {
+    this.#agent = new EnvHttpProxyAgent({ ...proxies, ...TIMEOUTS });
   }
 
   post({ origin, pathname, search }: URL, init: RequestInit, handler: Dispatcher.DispatchHandler): void {

@@ -88,7 +88,7 @@ export async function serve(answer) {
 /** Opens a model with every provider pointed at one bare server. */
 export async function served(name, answer, options = {}) {
   const { origin, requests } = await serve(answer);
-  const env = { OLLAMA_HOST: origin, GOOGLE_GEMINI_BASE_URL: origin, GEMINI_API_KEY: KEY };
+  const env = { OLLAMA_HOST: origin, OLLAMA_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: origin, GEMINI_API_KEY: KEY };
   for (const provider of ["ANTHROPIC", "OPENAI", "OPENROUTER"]) {
     Object.assign(env, { [`${provider}_BASE_URL`]: `${origin}/v1`, [`${provider}_API_KEY`]: KEY });
   }

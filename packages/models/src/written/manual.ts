@@ -59,7 +59,9 @@ async function awaitReply(files: RequestFiles, signal: AbortSignal): Promise<Wri
 function parseReply(source: string): WrittenReply {
   // `trim` also drops a byte order mark.
   const fenced = /^(`{3,})\w*[ \t]*\r?\n(.*\n)\1$/s.exec(source.trim());
-  const parsed = WrittenReply.safeParse(parseYaml(fenced?.[2] ?? source, { logLevel: "error" }) ?? {});
+  const parsed = WrittenReply.safeParse(
+    parseYaml(fenced?.[2] ?? source, { logLevel: "error", maxAliasCount: 0 }) ?? {},
+  );
   if (!parsed.success) throw new Error(fieldErrors(parsed.error.issues).map(formatFieldError).join("\n"));
   if (parsed.data.text === undefined && !parsed.data.calls?.length)
     throw new Error("It needs `text`, `calls` or both.");
