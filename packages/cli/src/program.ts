@@ -137,7 +137,7 @@ function addServiceCommands(program: Command, finish: Finish): void {
 
   // The processes of the embedded stack.
   program
-    .command("supervised <service>", { hidden: true })
+    .command("supervised <service> <home>", { hidden: true })
     .action(async (name) => finish((await serviceCommands()).supervised(name)));
   program
     .command("keep-redis <program> <home>", { hidden: true })

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { accessSync, constants, lstatSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { accessSync, constants, lstatSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "@tutti/contract";
 
@@ -30,9 +30,9 @@ export function socketFolder(home: string): string {
 
 function createHome(home: string): void {
   try {
-    const isNew = mkdirSync(home, { recursive: true, mode: 0o700 }) !== undefined;
+    mkdirSync(home, { recursive: true, mode: 0o700 });
     // A home inside a project stays out of that project's commits and snapshots.
-    if (isNew) writeFileSync(join(home, ".gitignore"), "*\n");
+    if (readdirSync(home).length === 0) writeFileSync(join(home, ".gitignore"), "*\n");
     accessSync(home, constants.W_OK);
   } catch (error) {
     throw InputError.at("TUTTI_HOME", `must be a folder that you can write to: ${(error as Error).message}`);

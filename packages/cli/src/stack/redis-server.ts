@@ -30,7 +30,7 @@ export function startRedisServer(program: string, home: string, log: LogFile): S
   const server = adopt(child, { name: "Redis", log, graceSeconds: 10 });
 
   // Redis cannot watch a pipe, so a shell does: if the keeper is killed, the pipe closes and the shell stops Redis.
-  const watchdog = spawn("/bin/sh", ["-c", 'read _; kill "$0"', `${child.pid}`], {
+  const watchdog = spawn("/bin/sh", ["-c", 'read _; kill "$1"', socket, `${child.pid}`], {
     stdio: ["pipe", "ignore", "ignore"],
   });
   const watchdogEnded = new Promise((resolve) => watchdog.once("close", resolve));

@@ -26,8 +26,10 @@ const HAND_BACK_SECONDS = 5;
 
 export function startServiceProcess(name: ServiceName, options: ServiceOptions): Starting {
   const { settings, log, after, onListening } = options;
+  // The home is there for people who read `ps`.
+  const args = ["supervised", name, settings.home];
   // Detached, so that Ctrl-C reaches only the command, which still needs its services to cancel the run.
-  const child = fork(BIN, ["supervised", name], { detached: true, stdio: ["ignore", "pipe", "pipe", "ipc"] });
+  const child = fork(BIN, args, { detached: true, stdio: ["ignore", "pipe", "pipe", "ipc"] });
   const service = adopt(child, { name: `The ${name}`, log, graceSeconds: settings.stopSeconds + HAND_BACK_SECONDS });
   const reported = new Promise<StartReport>((resolve) => child.once("message", resolve));
 
