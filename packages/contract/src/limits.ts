@@ -3,6 +3,9 @@ const MB = 1024 * 1024;
 /** Sizes past which input is refused at once. Each is well above real use. */
 export const LIMITS = {
   requestBytes: 32 * MB,
+  /** Strings, numbers, lists and objects in a request, all told. */
+  requestValues: 250_000,
+  nesting: 32,
   taskChars: 1_000_000,
   /** An answer, a report's result, a package's objective or context. */
   longTextChars: 200_000,

@@ -59,7 +59,7 @@ export const Run = z.object({
   finishedAt: z.string().optional(),
   stack: z.string().describe("The set of queues that works this run."),
   metadata: z.record(z.string(), z.string()).optional(),
-  caps: Caps,
+  caps: Caps.partial({ usd: true }).describe("`usd` is absent when no model of the run has a known price."),
   packages: z.array(
     z.object({
       id: z.string(),

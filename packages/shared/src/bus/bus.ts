@@ -1,4 +1,4 @@
-import { type Job, type JobsOptions, Queue, Worker } from "bullmq";
+import { DelayedError, type Job, type JobsOptions, Queue, WaitingError, Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "../log.ts";
 import type { Assignment, Mail, Role } from "../protocol/index.ts";
@@ -6,6 +6,14 @@ import type { Keys } from "../redis/keys.ts";
 
 type Payloads = Record<Role, Assignment> & { mailbox: Mail };
 export type QueueName = keyof Payloads;
+export type Delivery<Data> = {
+  id: string;
+  data: Data;
+  /** An earlier delivery may have done part of the work. */
+  isRepeat: boolean;
+  /** Puts the job back without using an attempt. The handler must end with this. */
+  handBack(delayMs: number): Promise<never>;
+};
 export type Consumer = Pick<Worker, "close">;
 
 /** A handler fails only when Redis refuses it something, which may last a while. */
@@ -53,10 +61,10 @@ export class Bus {
   async consume<Name extends QueueName>(
     name: Name,
     concurrency: number,
-    handle: (job: Job<Payloads[Name]>) => Promise<void>,
+    handle: (delivery: Delivery<Payloads[Name]>) => Promise<void>,
   ): Promise<Consumer> {
     const options = { ...WORKER_OPTIONS, concurrency, connection: this.redis, prefix: this.keys.queues };
-    const worker = new Worker<Payloads[Name]>(queueName(this.stack, name), handle, options);
+    const worker = new Worker<Payloads[Name]>(queueName(this.stack, name), (job) => handle(deliveryOf(job)), options);
     // These are lost locks and lost connections. Fencing makes the first harmless, and the second is logged once.
     worker.on("error", (err) => this.log.debug({ err, queue: name }, "queue error"));
     worker.on("failed", (job, err) =>
@@ -84,8 +92,20 @@ export class Bus {
   }
 }
 
-/** Whether an earlier delivery of this job may have done part of its work. */
-export const isRedelivery = (job: Job): boolean => job.attemptsStarted > 1;
+function deliveryOf<Data>(job: Job<Data>): Delivery<Data> {
+  return {
+    id: job.id ?? "",
+    data: job.data,
+    isRepeat: job.attemptsStarted > 1,
+    async handBack(delayMs) {
+      // If the lock is gone, the job is already on its way back.
+      await (delayMs > 0 ? job.moveToDelayed(Date.now() + delayMs, job.token) : job.moveToWait(job.token)).catch(
+        () => {},
+      );
+      throw delayMs > 0 ? new DelayedError() : new WaitingError();
+    },
+  };
+}
 
 const queueName = (stack: string, name: QueueName): string => `{${stack}.${name}}`;
 

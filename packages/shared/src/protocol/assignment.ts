@@ -16,7 +16,7 @@ export type Charter = {
   acceptance?: string[];
   snapshot?: string;
   caps: Caps;
-  /** The most workers that a first plan may have. With none, every package is a pass. */
+  /** The most workers that a first plan may have. */
   workerSeats: number;
   atOnce: number;
 };
@@ -25,6 +25,7 @@ export type Handback = {
   package: string;
   /** Given when the reader did not write the package itself. */
   spec?: DocumentKey;
+  agent?: string;
   outcome?: DocumentKey;
   /** Why it was not accepted. */
   problem?: string;
@@ -39,7 +40,7 @@ export type Note =
   | { kind: "follow_up"; message: string }
   | { kind: "refusal"; reasons: string[] }
   | { kind: "answer_too_early" }
-  | { kind: "message"; text: string }
+  | { kind: "message"; text: DocumentKey; steers: boolean }
   | { kind: "handbacks"; handbacks: Handback[] }
   | { kind: "standing"; busy: string[]; stuck: string[]; held: string[]; freeSeats: number }
   | { kind: "closing"; reason: string }
@@ -55,6 +56,10 @@ export type Assignment = {
   role: Role;
   model: string;
   package?: { id: string; spec: DocumentKey };
+  /** Whether the run has a plan yet. */
+  planned: boolean;
+  /** From this time on, only the answer and its review are worked on. */
+  closesAt: number;
   /** Empty when the agent goes on after a pause. */
   notes: Note[];
 };
@@ -68,6 +73,8 @@ export function documentsOf(note: Note): DocumentKey[] {
       return [note.contract, note.spec, ...note.inputs.flatMap(ofHandback)];
     case "handbacks":
       return note.handbacks.flatMap(ofHandback);
+    case "message":
+      return [note.text];
     case "findings":
       return [note.verdict];
     case "review":

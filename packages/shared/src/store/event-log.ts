@@ -1,19 +1,29 @@
-import type { Event, NewEvent } from "@tutti/contract";
+import type { EventType, NewEvent } from "@tutti/contract";
+
+/** An event as it is sent. It is never parsed on its way from the store to a reader. */
+export type WireEvent = { runId: string; seq: number; type: EventType; json: string };
+
+const TYPE_STARTS_AT = '{"type":"'.length;
 
 export const encodeEvent = ({ type, data }: NewEvent, at: number): string =>
   JSON.stringify({ type, at: new Date(at).toISOString(), data });
 
-export const decodeEvents = (runId: string, firstSeq: number, stored: string[]): Event[] =>
-  stored.map((line, index) => ({ runId, seq: firstSeq + index, ...JSON.parse(line) }));
+export const wireEvents = (runId: string, firstSeq: number, stored: string[]): WireEvent[] =>
+  stored.map((line, index) => ({
+    runId,
+    seq: firstSeq + index,
+    type: line.slice(TYPE_STARTS_AT, line.indexOf('"', TYPE_STARTS_AT)) as EventType,
+    json: `{"runId":"${runId}","seq":${firstSeq + index},${line.slice(1)}`,
+  }));
 
 /** A published batch is its first seq, then one event on each line. */
-export function decodeBatch(runId: string, payload: string): Event[] {
+export function readBatch(runId: string, payload: string): WireEvent[] {
   const [firstSeq, ...lines] = payload.split("\n");
-  return decodeEvents(runId, Number(firstSeq), lines);
+  return wireEvents(runId, Number(firstSeq), lines);
 }
 
 /** On the lifecycle channel, the run's id comes first. */
-export function decodeLifecycleBatch(payload: string): Event[] {
+export function readLifecycleBatch(payload: string): WireEvent[] {
   const endOfId = payload.indexOf("\n");
-  return decodeBatch(payload.slice(0, endOfId), payload.slice(endOfId + 1));
+  return readBatch(payload.slice(0, endOfId), payload.slice(endOfId + 1));
 }

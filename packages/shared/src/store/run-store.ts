@@ -1,10 +1,10 @@
-import { type Event, LIFECYCLE_EVENTS, type NewEvent } from "@tutti/contract";
+import { LIFECYCLE_EVENTS, type NewEvent } from "@tutti/contract";
 import type { Redis } from "ioredis";
 import type { Assignment, DocumentKey } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
 import { counted, script } from "../redis/script.ts";
 import commitLua from "./commit.lua";
-import { decodeEvents, encodeEvent } from "./event-log.ts";
+import { encodeEvent, type WireEvent, wireEvents } from "./event-log.ts";
 import { type Ledger, readLedger } from "./ledger.ts";
 import prelude from "./prelude.lua";
 
@@ -90,14 +90,9 @@ export class RunStore {
     return stored.map((json, index) => parseDocument(json, wanted[index]));
   }
 
-  async events(runId: string, after: number, limit: number): Promise<Event[]> {
+  async events(runId: string, after: number, limit: number): Promise<WireEvent[]> {
     const [, eventsKey] = this.keys.ofRun(runId);
-    return decodeEvents(runId, after + 1, await this.redis.lrange(eventsKey, after, after + limit - 1));
-  }
-
-  async lastSeq(runId: string): Promise<number> {
-    const [, eventsKey] = this.keys.ofRun(runId);
-    return this.redis.llen(eventsKey);
+    return wireEvents(runId, after + 1, await this.redis.lrange(eventsKey, after, after + limit - 1));
   }
 
   async ledger(runId: string): Promise<Ledger> {

@@ -1,0 +1,6 @@
+/** The sources by which an agent cites the user's words, and the lead's. */
+export const TASK = "task";
+export const BRIEF = "brief";
+
+export const TASK_ATTACHMENT = "@task";
+export const reportAttachment = (packageId: string): string => `@report/${packageId}`;

@@ -1,0 +1,183 @@
+import type { Finding, TaskContract, UnbackedClaim, WorkPackage } from "@tutti/contract";
+import {
+  type AnswerOutcome,
+  type Assignment,
+  CHARTER,
+  type Charter,
+  clip,
+  head,
+  type Note,
+  plural,
+  type ReportOutcome,
+  someOf,
+  type VerdictOutcome,
+} from "@tutti/shared/protocol";
+import type { Told } from "../loop/journal.ts";
+import { ROLES } from "../roles/roles.ts";
+import type { FileView } from "../tools/file-view.ts";
+import { listing } from "../tools/list-files.ts";
+import { bullets, Letter } from "./letter.ts";
+import { BRIEF, TASK, TASK_ATTACHMENT } from "./names.ts";
+import { citationText, type Documents, writeHandbacks } from "./reports.ts";
+
+type Desk = { letter: Letter; assignment: Assignment; charter: Charter; documents: Documents; files: FileView };
+type NoteOf<Kind> = Extract<Note, { kind: Kind }>;
+
+const INLINE_TASK_CHARS = 8000;
+const INSTRUCTION_CHARS = 12_000;
+const REVIEW_EVIDENCE_CHARS = 40_000;
+
+/** Puts an assignment's notes into words. The same notes always give the same text. */
+export async function writeNotes(assignment: Assignment, documents: Documents, files: FileView): Promise<Told> {
+  const desk = { letter: new Letter(), assignment, charter: documents<Charter>(CHARTER), documents, files };
+  for (const note of assignment.notes) await writeNote(desk, note);
+  return desk.letter.seal(assignment.number);
+}
+
+function writeNote(desk: Desk, note: Note): void | Promise<void> {
+  const { letter, documents } = desk;
+  switch (note.kind) {
+    case "task":
+      return writeTask(desk);
+    case "given_plan":
+      letter.say("The user supplied the plan, and it has been started for you.");
+      return writeContract(letter, documents(note.contract));
+    case "brief":
+      return writeBrief(desk, note);
+    case "review":
+      return writeReview(desk, note);
+    case "handbacks":
+      return writeHandbacks(letter, note.handbacks, documents);
+    case "standing":
+      return letter.say(describeStanding(note));
+    case "challenge":
+      return writeChallenge(desk, note.claims);
+    case "findings":
+      return writeFindings(desk, note);
+    case "follow_up":
+      return letter.section(
+        "From the lead",
+        `${note.message}\n\nThen hand in a whole report: it replaces any earlier one.`,
+        BRIEF,
+      );
+    case "message":
+      return letter.section("From the user", documents(note.text), TASK);
+    case "refusal":
+      return letter.list("Refused", note.reasons);
+    case "answer_too_early":
+      return letter.say("Your answer was not taken, because more was still to come in. Here it is.");
+    case "closing":
+      return letter.say(
+        `No more work can be done: ${note.reason}. Call submit_answer now with what you have, and name the gaps.`,
+      );
+  }
+}
+
+async function writeTask({ letter, charter, files }: Desk): Promise<void> {
+  const { workerSeats, atOnce } = charter;
+  const team = `A plan may have ${plural(workerSeats, "worker")} in all, ${Math.min(atOnce, workerSeats)} at a time.`;
+  letter.say(workerSeats > 0 ? team : "This run has no workers. If you plan, mark every package byLead.");
+  if (files.workspace) {
+    letter.data(`Workspace: ${plural(files.paths.length, "file")}`, listing(files.paths, files, 60));
+    const name = ["AGENTS.md", "CLAUDE.md"].find((path) => files.workspace?.has(path));
+    const file = name && (await files.workspace.readText(name));
+    if (file && file.kind === "text")
+      letter.data(`The project's notes for agents (${name})`, clip(file.text, INSTRUCTION_CHARS), name);
+  } else letter.say("There is no workspace, so there are no files to explore.");
+  letter.section("Task", charter.task, TASK);
+  letter.list("The user's acceptance criteria", charter.acceptance, TASK);
+}
+
+function writeContract(letter: Letter, contract: TaskContract): void {
+  letter.section("Goal", contract.goal);
+  letter.list("Deliverables", contract.deliverables);
+  letter.list("Constraints", contract.constraints);
+  letter.list("Acceptance criteria", contract.acceptance);
+  letter.list("Unknown at the start", contract.unknowns);
+}
+
+/** What all of a run's workers share comes first, so that providers can cache it. */
+function writeBrief({ letter, charter, documents, assignment }: Desk, note: NoteOf<"brief">): void {
+  const contract = documents<TaskContract>(note.contract);
+  const spec = documents<WorkPackage>(note.spec);
+  letter.section("The user's task, for background", head(charter.task, INLINE_TASK_CHARS), TASK);
+  if (charter.task.length > INLINE_TASK_CHARS) {
+    letter.attach(TASK_ATTACHMENT, CHARTER);
+    letter.say(`The task is cut short. All of it is in the file "${TASK_ATTACHMENT}".`);
+  }
+  letter.section("The team's goal", contract.goal);
+  letter.list("Constraints", contract.constraints);
+  letter.section(
+    note.role === assignment.role ? "Your objective" : `Your objective, as ${note.role}`,
+    spec.objective,
+    BRIEF,
+  );
+  letter.section("Context", spec.context, BRIEF);
+  letter.list("You can read only", spec.reads);
+  letter.list("You cannot read", spec.excludes);
+  letter.list("You are done when", spec.acceptance);
+  writeHandbacks(letter, note.inputs, documents);
+}
+
+function writeReview({ letter, charter, documents, assignment }: Desk, note: NoteOf<"review">): void {
+  if (assignment.number === 1) {
+    letter.section("Task", charter.task, TASK);
+    letter.list("The user's acceptance criteria", charter.acceptance);
+  } else {
+    letter.say(
+      "The answer has been revised. Review it again. If a finding still stands, repeat its criterion and evidence word for word.",
+    );
+  }
+  if (note.contract) writeContract(letter, documents(note.contract));
+  const { answer, citations } = documents<AnswerOutcome>(note.answer);
+  letter.data("The answer", answer.answer);
+  if (answer.gaps?.length) letter.data("Gaps that the answer admits", bullets(answer.gaps));
+  if (citations.length > 0)
+    letter.data("Its citations", clip(bullets(citations.map(citationText)), REVIEW_EVIDENCE_CHARS));
+
+  const cited = new Set(citations.map(({ source, quote }) => `${source}\n${quote}`));
+  const gathered = note.reports.flatMap((key) => documents<ReportOutcome>(key).citations);
+  const others = gathered.filter(({ source, quote }) => !cited.has(`${source}\n${quote}`));
+  if (others.length > 0)
+    letter.data("Other evidence that was gathered", clip(bullets(others.map(citationText)), REVIEW_EVIDENCE_CHARS));
+  if (note.tier === "V3") {
+    letter.say(
+      "The stakes are high. Assume that the answer is wrong somewhere, and try to show it: look for the counterexample, the missed case and the harm that acting on it could do.",
+    );
+  }
+}
+
+function writeChallenge({ letter, assignment }: Desk, claims: UnbackedClaim[]): void {
+  const shown = claims.slice(0, 30).map(({ claim, reason }) => `${claim}: ${reason}.`);
+  letter.list("Not accepted: the record of what you were shown does not back these claims", shown);
+  const tool = ROLES[assignment.role].submissions[0].spec.name;
+  letter.say(
+    `Check each against its source and put it right, or take it out. Then call ${tool} again with the whole of it. This is your one chance.`,
+  );
+}
+
+function writeFindings({ letter, documents }: Desk, note: NoteOf<"findings">): void {
+  const { findings = [], uncertainty } = documents<VerdictOutcome>(note.verdict).verdict;
+  const line = ({ severity, criterion, evidence, correction }: Finding): string =>
+    `${severity}: ${criterion}. Evidence: ${evidence}${correction ? ` Suggested: ${correction}` : ""}`;
+  const body = [bullets(findings.map(line)), uncertainty].filter(Boolean).join("\n");
+  letter.data("The independent review failed your answer", clip(body, REVIEW_EVIDENCE_CHARS) || "It gave no finding.");
+  const last = note.repairsLeft === 0 ? " This is the last repair." : "";
+  letter.say(
+    `Check each blocker and major finding. Mend what is right in it; where it is wrong, add the evidence that shows so. Then submit the whole answer again.${last}`,
+  );
+}
+
+function describeStanding({ busy, stuck, held, freeSeats }: NoteOf<"standing">): string {
+  return [
+    busy.length + stuck.length + held.length === 0 && "All the planned work is in.",
+    busy.length > 0 &&
+      `Still at work: ${someOf(busy)}. Do not answer before that is in; call wait if you have nothing to change.`,
+    stuck.length > 0 && `Stuck: ${someOf(stuck)}.`,
+    held.length > 0 && `Not started: ${someOf(held)}.`,
+    held.length > 0 && busy.length + stuck.length === 0 && "Call wait to start them, or replan.",
+    `Room for ${plural(freeSeats, "more worker")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

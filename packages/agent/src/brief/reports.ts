@@ -1,0 +1,44 @@
+import type { Citation, WorkPackage } from "@tutti/contract";
+import { clip, type DocumentKey, type Handback, head, type ReportOutcome } from "@tutti/shared/protocol";
+import { bullets, type Letter } from "./letter.ts";
+import { reportAttachment } from "./names.ts";
+
+export type Documents = <Document>(key: DocumentKey) => Document;
+
+/** Reports shown together share this much room, within these bounds for each. */
+const ROOM = { shared: 120_000, most: 24_000, least: 400 };
+
+export function writeHandbacks(letter: Letter, handbacks: Handback[], documents: Documents): void {
+  const room = Math.max(ROOM.least, Math.min(ROOM.most, Math.floor(ROOM.shared / handbacks.length)));
+  for (const { package: id, agent, spec, outcome, problem } of handbacks) {
+    const heading = `Package ${JSON.stringify(id)}: ${problem ? "not accepted" : "accepted"}`;
+    const objective = spec
+      ? `Objective: ${clip(documents<WorkPackage>(spec).objective, Math.min(room, 2000))}`
+      : undefined;
+    const report = outcome ? documents<ReportOutcome>(outcome) : undefined;
+    const text = report ? reportText(report) : "";
+    const body = [objective, problem && `Why not: ${problem}.`, head(text, room)].filter(Boolean).join("\n");
+    letter.data(heading, body, report && id);
+    if (report) letter.vouch(agent, report.citations);
+    if (outcome && text.length > room) {
+      letter.attach(reportAttachment(id), outcome);
+      letter.say(`That report is cut short. All of it is in the file ${JSON.stringify(reportAttachment(id))}.`);
+    }
+  }
+}
+
+export function reportText({ report, citations }: ReportOutcome): string {
+  return [
+    report.result,
+    citations.length > 0 && `Evidence:\n${bullets(citations.map(citationText))}`,
+    report.risks?.length && `Risks:\n${bullets(report.risks)}`,
+    report.next && `Suggested next: ${report.next}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function citationText({ claim, source, quote, confidence, backing }: Citation): string {
+  const doubt = confidence && confidence !== "high" ? ` (${confidence} confidence)` : "";
+  return `${claim}${doubt} [${source}; ${backing}${quote ? `: ${quote}` : ""}]`;
+}

@@ -1,0 +1,136 @@
+import { Models } from "@tutti/models";
+import {
+  AgentSession,
+  type Assignment,
+  type Backbone,
+  CallSlots,
+  type Consumer,
+  CoolDowns,
+  type Delivery,
+  Fenced,
+  type Mail,
+  modelOptions,
+  type Outcome,
+  type Role,
+} from "@tutti/shared";
+import { SnapshotStore } from "@tutti/workspace";
+import type { Entry } from "../loop/journal.ts";
+import { Places } from "./places.ts";
+import { type Workplace, work } from "./work.ts";
+import { HandBack } from "./workbench.ts";
+
+export type HostOptions = {
+  roles: readonly Role[];
+  /** Tells the run how an assignment ended. The job is acknowledged only afterwards. */
+  report(mail: Mail, delivery: Delivery<Assignment>): Promise<void>;
+  /** Called for a job that the run no longer wants. */
+  onStale?(delivery: Delivery<Assignment>): Promise<void>;
+};
+
+/** How long a job waits for a place in a full process before it is offered to the others. */
+const PATIENCE_MS = 1000;
+
+/** Runs agents from their roles' queues. Every service is one of these, with more or less around it. */
+export class AgentHost {
+  readonly workplace: Workplace;
+  private readonly options: HostOptions;
+  private readonly places: Places;
+  private readonly consumers: Consumer[] = [];
+  private readonly byFence = new Map<string, { session: AgentSession<Entry>; waiting: AbortController }>();
+  private readonly byJob = new Map<string, Promise<Outcome | undefined>>();
+  private stopping = false;
+
+  private constructor(workplace: Workplace, options: HostOptions) {
+    this.workplace = workplace;
+    this.options = options;
+    this.places = new Places(workplace.backbone.settings.concurrency);
+  }
+
+  static async start(backbone: Backbone, options: HostOptions): Promise<AgentHost> {
+    const { settings, redis, keys, channels, bus } = backbone;
+    const fleet = {
+      models: new Models(modelOptions(settings)),
+      retries: settings.modelRetries,
+      coolDowns: await CoolDowns.open(redis, keys, channels, settings.stack),
+      callSlots: settings.fleetModelCalls
+        ? await CallSlots.open(redis, keys, channels, settings.fleetModelCalls)
+        : undefined,
+    };
+    const host = new AgentHost({ backbone, fleet, snapshots: new SnapshotStore(redis, keys.prefix) }, options);
+    await channels.listen(keys.channel("stop"), {
+      message: (fence) => host.byFence.get(fence)?.session.abort(new Fenced()),
+      missed: () => {
+        for (const { session } of host.byFence.values()) session.flushSoon();
+      },
+    });
+    const consume = (role: Role) => bus.consume(role, settings.concurrency, (delivery) => host.take(delivery));
+    host.consumers.push(...(await Promise.all(options.roles.map(consume))));
+    return host;
+  }
+
+  /** Agents stop at their next model call. One that is in flight gets `stopSeconds` to end. */
+  async stop(): Promise<void> {
+    const { backbone, fleet } = this.workplace;
+    this.stopping = true;
+    const closed = Promise.all(this.consumers.map((consumer) => consumer.close()));
+    for (const { waiting } of this.byFence.values()) waiting.abort(new HandBack());
+    const cutOff = setTimeout(() => {
+      for (const { session } of this.byFence.values()) session.abort(new HandBack());
+    }, backbone.settings.stopSeconds * 1000).unref();
+    await closed;
+    clearTimeout(cutOff);
+    fleet.callSlots?.close();
+    await fleet.models.close();
+  }
+
+  private async take(delivery: Delivery<Assignment>): Promise<void> {
+    const { id, data: assignment } = delivery;
+    // A lock that lapsed, as after a laptop's sleep, can bring a job back to the process that is still working on it.
+    const underWay = this.byJob.get(id) ?? this.takePlace(assignment).finally(() => this.byJob.delete(id));
+    this.byJob.set(id, underWay);
+    let outcome: Outcome | undefined;
+    try {
+      outcome = await underWay;
+    } catch (error) {
+      if (error instanceof HandBack) return delivery.handBack(error.delayMs);
+      if (!(error instanceof Fenced)) throw error;
+    }
+    const { runId, agent, number } = assignment;
+    if (outcome) await this.options.report({ runId, agent, assignment: number, outcome }, delivery);
+    else await this.options.onStale?.(delivery);
+  }
+
+  private async takePlace(assignment: Assignment): Promise<Outcome | undefined> {
+    if (!(await this.places.take(PATIENCE_MS))) throw new HandBack();
+    try {
+      if (this.stopping) throw new HandBack();
+      return await this.runShift(assignment);
+    } finally {
+      this.places.give();
+    }
+  }
+
+  private async runShift(assignment: Assignment): Promise<Outcome | undefined> {
+    const { redis, keys, log: serviceLog } = this.workplace.backbone;
+    const log = serviceLog.child({
+      runId: assignment.runId,
+      packageId: assignment.package?.id,
+      agent: assignment.agent,
+    });
+    const session = new AgentSession<Entry>(redis, keys, assignment);
+    const waiting = new AbortController();
+    session.signal.addEventListener("abort", () => waiting.abort(session.signal.reason));
+    this.byFence.set(session.fence, { session, waiting });
+    try {
+      const outcome = await work(this.workplace, { assignment, session, waiting: waiting.signal, log });
+      if (outcome) log.info({ assignment: assignment.number, outcome: outcome.kind }, "assignment ended");
+      return outcome;
+    } catch (error) {
+      if (error instanceof HandBack) await session.release();
+      if (error instanceof Fenced) log.info("assignment was cancelled or taken over");
+      throw error;
+    } finally {
+      this.byFence.delete(session.fence);
+    }
+  }
+}

@@ -1,0 +1,36 @@
+import type { Delta } from "@tutti/contract";
+import type { Models } from "@tutti/models";
+import type { AgentSession, Assignment, CallSlots, Charter, CoolDowns, Logger } from "@tutti/shared";
+import type { Entry } from "../loop/journal.ts";
+import type { FileView } from "../tools/file-view.ts";
+
+/** What all the agents of a process share. */
+export type Fleet = { models: Models; retries: number; coolDowns: CoolDowns; callSlots: CallSlots | undefined };
+
+/** All that an agent needs to work on one assignment. */
+export type Workbench = {
+  assignment: Assignment;
+  charter: Charter;
+  session: AgentSession<Entry>;
+  journal: readonly Entry[];
+  /** Adds to the journal, here and in Redis. */
+  record(entry: Entry): void;
+  files: FileView;
+  fleet: Fleet;
+  log: Logger;
+  /** Aborted when nothing new should be started or waited for. A model call in flight obeys `session.signal` alone. */
+  waiting: AbortSignal;
+  publish(delta: Delta): void;
+  journalOf(teammate: string): Promise<Entry[]>;
+};
+
+/** Puts the assignment back on its queue, for any process to go on with. */
+export class HandBack extends Error {
+  readonly delayMs: number;
+
+  constructor(delayMs = 0) {
+    super("The assignment goes back to its queue.");
+    this.name = "HandBack";
+    this.delayMs = delayMs;
+  }
+}

@@ -1,0 +1,66 @@
+import type { Citation } from "@tutti/contract";
+import type { ModelReply } from "@tutti/models";
+import type { DocumentKey } from "@tutti/shared/protocol";
+
+/** A stretch of an entry's text that shows the content of a source. */
+export type Excerpt = { source: string; start: number; end: number; numbered?: true };
+
+export const numberedLine = (number: number, line: string): string => `${number}\t${line}`;
+
+export function readNumberedLine(line: string): { number: number; text: string } {
+  const tab = line.indexOf("\t");
+  return { number: Number(line.slice(0, tab)), text: line.slice(tab + 1) };
+}
+
+/** The notes of one assignment, in words. */
+export type Told = {
+  kind: "told";
+  assignment: number;
+  text: string;
+  excerpts?: Excerpt[];
+  /** Teammates' evidence that has passed its own challenge, and that this agent may cite in turn. */
+  citations?: Pick<Citation, "source" | "quote">[];
+  /** The agents whose accepted reports it was shown. */
+  teammates?: string[];
+  /** Long texts that were shown only in part, by the name that `read_file` takes. */
+  attachments?: Record<string, DocumentKey>;
+};
+
+/** Something that the loop itself tells the model. */
+export type Notice = { kind: "notice"; reason: NoticeReason; text: string };
+export type NoticeReason = "prose" | "empty" | "malformed" | "finish_now";
+
+export type Call = { id: string; name: string; input: unknown };
+
+export type Reply = {
+  kind: "reply";
+  model: string;
+  reply: ModelReply;
+  /** Calls that the model printed as text. */
+  recovered?: Call[];
+  /** An upper bound on the tokens of the conversation up to here, this reply included. */
+  tokens: number;
+};
+
+/** The receipt of one tool call. Results follow their reply in the order of its calls, so no call id is a key. */
+export type Result = {
+  kind: "result";
+  tool: string;
+  target: string;
+  /** A `submitted` call is answered by whatever the agent is told next. */
+  outcome: "ok" | "refused" | "malformed" | "submitted";
+  data?: string;
+  remark?: string;
+  excerpts?: Excerpt[];
+};
+
+/** An agent's journal is all that it was told and did, in order. Another process can go on from it. */
+export type Entry = Told | Notice | Reply | Result;
+
+export function callsOf({ reply, recovered }: Reply): Call[] {
+  const made = reply.content.filter((part) => part.type === "tool-call");
+  return recovered ?? made.map(({ toolCallId, toolName, input }) => ({ id: toolCallId, name: toolName, input }));
+}
+
+export const textOf = ({ content }: ModelReply): string =>
+  content.flatMap((part) => (part.type === "text" ? part.text : [])).join("");

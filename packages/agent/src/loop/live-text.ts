@@ -1,0 +1,48 @@
+import type { Delta } from "@tutti/contract";
+import type { Workbench } from "../host/workbench.ts";
+
+const BATCH_MS = 40;
+
+/** Passes a reply's text on as it streams, a few words at a time. None of it is stored. */
+export class LiveText {
+  private readonly bench: Workbench;
+  private readonly turn: number;
+  private unsent = "";
+  private sentAny = false;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(bench: Workbench, turn: number) {
+    this.bench = bench;
+    this.turn = turn;
+  }
+
+  readonly add = (text: string): void => {
+    this.unsent += text;
+    this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
+  };
+
+  flush(): void {
+    const text = this.takeUnsent();
+    if (text) this.send({ text: text.toWellFormed() });
+  }
+
+  withdraw(): void {
+    this.takeUnsent();
+    if (this.sentAny) this.send({ text: "", withdrawn: true });
+  }
+
+  private takeUnsent(): string {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const text = this.unsent;
+    this.unsent = "";
+    return text;
+  }
+
+  private send(piece: Pick<Delta["data"], "text" | "withdrawn">): void {
+    const { assignment, session, publish } = this.bench;
+    this.sentAny = true;
+    const data = { ...session.identity, turn: this.turn, ...piece };
+    publish({ runId: assignment.runId, type: "delta", at: new Date().toISOString(), data });
+  }
+}

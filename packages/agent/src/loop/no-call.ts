@@ -1,0 +1,67 @@
+import { LIMITS } from "@tutti/contract";
+import { head, type Outcome, type StopReason } from "@tutti/shared/protocol";
+import type { Workbench } from "../host/workbench.ts";
+import { ROLES } from "../roles/roles.ts";
+import { handIn } from "./hand-in.ts";
+import { callsOf, type Entry, type NoticeReason, type Reply, textOf } from "./journal.ts";
+import { sinceLastSuccess } from "./progress.ts";
+import { endsInPrintedCall, isHollow, withoutThinking } from "./prose.ts";
+
+/** Decides what a reply with no tool call means. It gives an outcome, or tells the model what to do and gives none. */
+export async function takeReplyWithoutCall(
+  bench: Workbench,
+  entry: Reply,
+  offered: string[],
+): Promise<Outcome | undefined> {
+  const { role, planned } = bench.assignment;
+  const submit = ROLES[role].submissions[0].spec.name;
+  const recent = sinceLastSuccess(bench.journal);
+  const toldBefore = (...reasons: NoticeReason[]): boolean =>
+    recent.some((earlier) => earlier.kind === "notice" && reasons.includes(earlier.reason));
+  const tell = (reason: NoticeReason, text: string): undefined => void bench.record({ kind: "notice", reason, text });
+  const stop = (reason: StopReason, detail: string): Outcome => ({ kind: "stopped", reason, detail });
+
+  const { finish } = entry.reply;
+  const text = withoutThinking(textOf(entry.reply));
+  if (finish === "refused") return stop("model", "the provider's content filter stopped the reply");
+  if (endsInPrintedCall(text, offered)) {
+    return tell("malformed", "You wrote a tool call as text, so nothing was run. Make it as a real tool call.");
+  }
+  if (role === "lead" && !planned && !bench.files.workspace && !isHollow(text)) return takeProse(bench, entry);
+  if (finish === "length" && (isHollow(text) || !toldBefore("prose"))) {
+    const reason = isHollow(text) ? "malformed" : "prose";
+    return tell(
+      reason,
+      `Your reply was cut off at the output limit. Think and write less, and call ${submit} or another tool.`,
+    );
+  }
+
+  if (!toldBefore("prose", "empty")) {
+    const what = isHollow(text) ? "Your reply held nothing." : "Nobody sees plain text.";
+    return tell(
+      isHollow(text) ? "empty" : "prose",
+      `${what} Go on with your tools, or call ${submit} with your whole result.`,
+    );
+  }
+  const prose = recent.findLast((earlier) => isProse(earlier, offered));
+  if (!prose) return stop("empty", "its reply was still empty when it was asked again");
+  return role === "verifier" ? stop("malformed", "it wrote prose instead of a verdict") : takeProse(bench, prose);
+}
+
+function isProse(entry: Entry, offered: string[]): entry is Reply {
+  if (entry.kind !== "reply" || callsOf(entry).length > 0) return false;
+  const text = withoutThinking(textOf(entry.reply));
+  return !isHollow(text) && !endsInPrintedCall(text, offered);
+}
+
+/** The lead's prose is its answer. A worker's is never more than a partial report. */
+async function takeProse(bench: Workbench, { reply }: Reply): Promise<Outcome> {
+  const whole = withoutThinking(textOf(reply));
+  const text = head(whole, LIMITS.longTextChars);
+  if (bench.assignment.role !== "lead")
+    return handIn(bench, { kind: "report", report: { status: "partial", result: text } });
+  const outcome = await handIn(bench, { kind: "answer", answer: { answer: text } });
+  return outcome.kind === "answer" && (reply.finish === "length" || text !== whole)
+    ? { ...outcome, cut: true }
+    : outcome;
+}

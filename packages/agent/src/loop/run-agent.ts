@@ -1,0 +1,131 @@
+import { type Model, ModelError, type ModelErrorKind } from "@tutti/models";
+import type { Outcome, StopReason } from "@tutti/shared/protocol";
+import type { Workbench } from "../host/workbench.ts";
+import { ROLES, toolsOf } from "../roles/roles.ts";
+import type { Tool } from "../tools/tool.ts";
+import { inputBound, messagesOf } from "./conversation.ts";
+import { handIn } from "./hand-in.ts";
+import { callsOf, type Entry, type Reply, type Result, textOf } from "./journal.ts";
+import { callModel } from "./model-caller.ts";
+import { takeReplyWithoutCall } from "./no-call.ts";
+import { Progress, sinceLastSuccess } from "./progress.ts";
+import { printedCalls, withoutThinking } from "./prose.ts";
+import { runCalls } from "./tool-calls.ts";
+
+type Agent = { bench: Workbench; model: Model; tools: Tool[]; progress: Progress; runningLow: boolean };
+
+/** Replies in a row that could not be used, after which the agent is stopped. */
+const MOST_MALFORMED = 4;
+
+const stop = (reason: StopReason, detail: string): Outcome => ({ kind: "stopped", reason, detail });
+
+/** The one loop of every agent. All that it knows is in the journal, so it goes on from wherever that ends. */
+export async function runAgent(bench: Workbench): Promise<Outcome> {
+  const { assignment, journal, files } = bench;
+  let model: Model;
+  try {
+    model = await bench.fleet.models.open(assignment.model);
+  } catch (error) {
+    if (error instanceof ModelError) return outcomeOfFailure(error);
+    throw error;
+  }
+  const attachments = journal.some((entry) => entry.kind === "told" && Object.keys(entry.attachments ?? {}).length > 0);
+  const tools = toolsOf(assignment.role, { workspace: files.workspace !== undefined, attachments });
+  const agent: Agent = { bench, model, tools, progress: new Progress(), runningLow: false };
+
+  for (;;) {
+    const outcome = (await actOnLastReply(agent)) ?? (await askModel(agent));
+    if (outcome) return outcome;
+  }
+}
+
+const turnsTaken = (journal: readonly Entry[]): number => journal.filter(({ kind }) => kind === "reply").length;
+
+/** Does what the model's last reply asks for, as far as that has not been done. */
+async function actOnLastReply({ bench, tools, progress }: Agent): Promise<Outcome | undefined> {
+  const { journal } = bench;
+  const place = journal.findLastIndex(({ kind }) => kind !== "result");
+  const reply = journal[place];
+  if (reply?.kind !== "reply") return undefined;
+  if (callsOf(reply).length === 0) return takeReplyWithoutCall(bench, reply, namesOf(tools));
+
+  const turn = { number: turnsTaken(journal), reply, tools, progress };
+  const { submissions, looping } = await runCalls(bench, turn, journal.slice(place + 1) as Result[]);
+  const [submission, ...others] = submissions;
+  if (submission) return handIn(bench, submission, others);
+  return looping ? stop("loop", "it kept repeating a call after a warning") : undefined;
+}
+
+/** Journals the model's next reply, or gives the outcome if there can be none. */
+async function askModel(agent: Agent): Promise<Outcome | undefined> {
+  const { bench, model, tools } = agent;
+  const { assignment, journal, charter } = bench;
+  const turn = turnsTaken(journal) + 1;
+  if (turn > charter.caps.turns) return stop("turns", `caps.turns is ${charter.caps.turns}`);
+  const complaint = persistentComplaint(journal);
+  if (complaint) return stop("malformed", complaint);
+  warnOfTheEnd(agent, turn);
+
+  const { prompt } = ROLES[assignment.role];
+  const request = {
+    caller: { runId: assignment.runId, agent: assignment.agent, turn },
+    messages: messagesOf(prompt, journal, model.name),
+    tools: tools.map(({ spec }) => spec),
+  };
+  const fixedBytes = tools.reduce((sum, { bytes }) => sum + bytes, Buffer.byteLength(prompt));
+  const result = await callModel(bench, model, request, inputBound(fixedBytes, journal, model.name));
+
+  if (result.kind === "refused")
+    return stop("cap", `caps.${result.cap} is ${charter.caps[result.cap]}, and no more calls fit`);
+  if (result.kind === "reply") {
+    agent.runningLow = result.runningLow;
+    bench.record(
+      withPrintedCalls({ kind: "reply", model: model.name, reply: result.reply, tokens: result.tokens }, tools, turn),
+    );
+  } else if (result.error.kind === "bad_generation") {
+    bench.record({
+      kind: "notice",
+      reason: "malformed",
+      text: `Your last tool call was refused: ${result.error.message}`,
+    });
+  } else return outcomeOfFailure(result.error);
+  return undefined;
+}
+
+const namesOf = (tools: Tool[]): string[] => tools.map(({ spec }) => spec.name);
+
+function withPrintedCalls(entry: Reply, tools: Tool[], turn: number): Reply {
+  if (callsOf(entry).length > 0 || entry.reply.finish !== "stop") return entry;
+  const printed = printedCalls(withoutThinking(textOf(entry.reply)), namesOf(tools));
+  // Nine letters and digits: the strictest provider takes no other id.
+  const idAt = (position: number): string =>
+    `t${turn.toString(36).padStart(4, "0")}p${position.toString(36).padStart(3, "0")}`;
+  return { ...entry, recovered: printed?.map((call, position) => ({ id: idAt(position), ...call })) };
+}
+
+/** What the model was last told was wrong, once too many replies in a row have been unusable. */
+function persistentComplaint(journal: readonly Entry[]): string | undefined {
+  const complaints = sinceLastSuccess(journal).flatMap((entry, place, recent) => {
+    if (entry.kind === "notice" && entry.reason === "malformed") return entry.text;
+    const isFirstOfTurn = recent[place - 1]?.kind !== "result";
+    return entry.kind === "result" && entry.outcome === "malformed" && isFirstOfTurn ? (entry.remark ?? "") : [];
+  });
+  return complaints.length >= MOST_MALFORMED ? `it was last told: ${complaints.at(-1)}` : undefined;
+}
+
+/** An agent that knows that its budget is ending can still hand in what it has. */
+function warnOfTheEnd({ bench, runningLow }: Agent, turn: number): void {
+  const { assignment, journal, charter } = bench;
+  const isEnding = runningLow || turn === charter.caps.turns || Date.now() >= assignment.closesAt;
+  const sinceTold = journal.slice(journal.findLastIndex(({ kind }) => kind === "told") + 1);
+  const wasWarned = sinceTold.some((entry) => entry.kind === "notice" && entry.reason === "finish_now");
+  if (!isEnding || wasWarned) return;
+  const submit = ROLES[assignment.role].submissions[0].spec.name;
+  const text = `The budget is nearly spent. Call ${submit} now with what you have, and say what is missing.`;
+  bench.record({ kind: "notice", reason: "finish_now", text });
+}
+
+const STOP_REASONS: Partial<Record<ModelErrorKind, StopReason>> = { context: "context", timeout: "timeout" };
+
+const outcomeOfFailure = ({ kind, message }: ModelError): Outcome =>
+  kind === "quota" ? { kind: "paused", message } : stop(STOP_REASONS[kind] ?? "model", message);

@@ -1,0 +1,70 @@
+import { clip } from "@tutti/shared/protocol";
+import type { Workbench } from "../host/workbench.ts";
+import type { Submission, Tool, ToolOutput } from "../tools/tool.ts";
+import { type Call, callsOf, type Reply, type Result } from "./journal.ts";
+import type { Progress } from "./progress.ts";
+
+export type Turn = { number: number; reply: Reply; tools: Tool[]; progress: Progress };
+export type CallsMade = { submissions: Submission[]; looping: boolean };
+
+const MOST_CALLS = 40;
+const MOST_OUTPUT_CHARS = 160_000;
+
+/** Runs a reply's calls in order. Those that already have a result in the journal, `done`, are not run again. */
+export async function runCalls(bench: Workbench, turn: Turn, done: readonly Result[]): Promise<CallsMade> {
+  const made: CallsMade = { submissions: [], looping: false };
+  let outputChars = 0;
+  for (const [position, call] of callsOf(turn.reply).entries()) {
+    const journalled = done[position];
+    outputChars += journalled?.data?.length ?? 0;
+    // Handing something in has no effect of its own, so it is simply read again.
+    if (journalled && journalled.outcome !== "submitted") continue;
+
+    const isFull = position >= MOST_CALLS || outputChars > MOST_OUTPUT_CHARS;
+    const output = whyNotRun(call, turn, made.submissions, isFull) ?? (await runCall(bench, call, turn.tools));
+    if (output.kind === "submission") made.submissions.push(output.submission);
+    if (journalled) continue;
+
+    const result = resultOf(call, output);
+    const { warning, looping } = turn.progress.note(call.input, result, turn.number);
+    if (warning) result.remark = `${result.remark ?? ""}\n${warning}`.trim();
+    made.looping ||= looping === true;
+    outputChars += result.data?.length ?? 0;
+    bench.record(result);
+    if (result.outcome !== "submitted") {
+      const data = { ...bench.session.identity, tool: result.tool, target: result.target, ok: result.outcome === "ok" };
+      bench.session.emit({ type: "tool.finished", data });
+    }
+  }
+  return made;
+}
+
+function whyNotRun(call: Call, { reply }: Turn, [first]: Submission[], isFull: boolean): ToolOutput | undefined {
+  const broken = reply.reply.brokenCalls?.[call.id];
+  if (broken) {
+    const advice = reply.reply.finish === "length" ? "Make it again, and keep it shorter." : "Make it again.";
+    return { kind: "refusal", target: "", malformed: true, reason: `This call was not run: ${broken} ${advice}` };
+  }
+  if (first && !(first.kind === "follow_up" && call.name === "follow_up")) {
+    return { kind: "refusal", target: "", reason: "This call was not run: you had already ended your turn." };
+  }
+  if (isFull) return { kind: "refusal", target: "", reason: "This call was not run: that is enough for one turn." };
+  return undefined;
+}
+
+/** The role's limits hold here: a tool that is not on its list is not run, whatever the model asks. */
+async function runCall({ files, session }: Workbench, { name, input }: Call, tools: Tool[]): Promise<ToolOutput> {
+  session.signal.throwIfAborted();
+  const tool = tools.find(({ spec }) => spec.name === name);
+  if (tool) return tool.call(input, { files, signal: session.signal });
+  const reason = `You have no such tool. Yours are ${tools.map(({ spec }) => spec.name).join(", ")}.`;
+  return { kind: "refusal", target: "", reason };
+}
+
+function resultOf({ name }: Call, output: ToolOutput): Result {
+  const tool = clip(name, 100);
+  if (output.kind === "submission") return { kind: "result", tool, target: "", outcome: "submitted" };
+  const target = clip(output.target, 500);
+  if (output.kind === "output") return { ...output, kind: "result", tool, target, outcome: "ok" };
+  return { kind: "result", tool, target, outcome: output.malformed ? "malformed" : "refused", remark: output.reason };
+}

@@ -1,0 +1,49 @@
+import type { Role } from "@tutti/shared/protocol";
+import { listFiles } from "../tools/list-files.ts";
+import { readFile } from "../tools/read-file.ts";
+import { search } from "../tools/search.ts";
+import {
+  askUser,
+  followUp,
+  submitAnswer,
+  submitPlan,
+  submitReport,
+  submitVerdict,
+  wait,
+} from "../tools/submissions.ts";
+import type { Tool } from "../tools/tool.ts";
+import data from "./data.md";
+import evidence from "./evidence.md";
+import explorer from "./explorer.md";
+import lead from "./lead.md";
+import scout from "./scout.md";
+import specialist from "./specialist.md";
+import verifier from "./verifier.md";
+
+export type RoleDefinition = {
+  prompt: string;
+  readsFiles: boolean;
+  /** The tools that end an assignment. The first is the one to remind the agent of. */
+  submissions: [Tool, ...Tool[]];
+};
+
+const prompt = (...parts: string[]): string => parts.map((part) => part.trim()).join("\n\n");
+
+export const ROLES: Record<Role, RoleDefinition> = {
+  lead: {
+    prompt: prompt(lead, evidence, data),
+    readsFiles: true,
+    submissions: [submitAnswer, submitPlan, followUp, wait, askUser],
+  },
+  explorer: { prompt: prompt(explorer, evidence, data), readsFiles: true, submissions: [submitReport] },
+  specialist: { prompt: prompt(specialist, evidence, data), readsFiles: true, submissions: [submitReport] },
+  scout: { prompt: prompt(scout, evidence, data), readsFiles: false, submissions: [submitReport] },
+  verifier: { prompt: prompt(verifier, data), readsFiles: true, submissions: [submitVerdict] },
+};
+
+/** The one list of what an agent is offered and of what it may call. */
+export function toolsOf(role: Role, has: { workspace: boolean; attachments: boolean }): Tool[] {
+  const { readsFiles, submissions } = ROLES[role];
+  if (readsFiles && has.workspace) return [readFile, listFiles, search, ...submissions];
+  return has.attachments ? [readFile, ...submissions] : submissions;
+}

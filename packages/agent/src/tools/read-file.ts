@@ -1,0 +1,64 @@
+import { posix } from "node:path";
+import { count, filledText, LIMITS } from "@tutti/contract";
+import { head, plural, someOf } from "@tutti/shared/protocol";
+import { z } from "zod";
+import { numberedLine } from "../loop/journal.ts";
+import { type FileView, OUTSIDE_WORKSPACE } from "./file-view.ts";
+import { defineTool, type ToolOutput } from "./tool.ts";
+
+const PAGE_LINES = 500;
+const PAGE_CHARS = 32_000;
+
+export const readFile = defineTool({
+  name: "read_file",
+  description: `Reads a text file, with line numbers, ${PAGE_LINES} lines at a time unless you set a limit.`,
+  input: z.object({ path: filledText(LIMITS.pathChars), offset: count.optional(), limit: count.optional() }),
+  offers: { path: "", offset: "The first line, from 1", limit: "How many lines" },
+  async run({ path: typed, offset, limit }, { files }) {
+    const refuse = (reason: string): ToolOutput => ({ kind: "refusal", target: typed, reason });
+    const attached = await files.attachment(typed);
+    if (attached !== undefined) return page(typed, attached, offset || 1, limit || PAGE_LINES);
+
+    const path = files.resolve(typed);
+    if (path === undefined) return refuse(OUTSIDE_WORKSPACE);
+    // The scope is asked first, so that the refusal does not tell whether the file exists.
+    if (!files.allows(path))
+      return refuse("That is outside your package's scope. If you need it, say so in your report.");
+    const content = await files.workspace?.readText(path);
+    if (!content) return refuse(whyMissing(path, files));
+    if (content.kind === "binary") return refuse(`That is a binary file of ${plural(content.size, "byte")}.`);
+    if (content.kind === "link") return refuse(`That is a symbolic link to ${JSON.stringify(content.target)}.`);
+    return page(path, content.text, offset || 1, limit || PAGE_LINES);
+  },
+});
+
+function page(path: string, text: string, first: number, limit: number): ToolOutput {
+  const lines = text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
+  if (first > Math.max(lines.length, 1)) {
+    return { kind: "refusal", target: path, reason: `The file has only ${plural(lines.length, "line")}.` };
+  }
+  const shown: string[] = [];
+  let room = PAGE_CHARS;
+  let cut = "";
+  for (const line of lines.slice(first - 1, first - 1 + limit)) {
+    if (line.length > room && shown.length > 0) break;
+    if (line.length > room)
+      cut = ` Line ${first} is cut after ${PAGE_CHARS} characters; search can show other parts of it.`;
+    const numbered = numberedLine(first + shown.length, head(line, room));
+    shown.push(numbered);
+    room -= numbered.length;
+  }
+  const last = first + shown.length - 1;
+  const more = last < lines.length ? ` Go on with offset ${last + 1}.` : "";
+  const remark = lines.length === 0 ? "The file is empty." : `Lines ${first}-${last} of ${lines.length}.${cut}${more}`;
+  const data = shown.join("\n");
+  const excerpts = [{ source: path, start: 0, end: data.length, numbered: true as const }];
+  return { kind: "output", target: path, data, remark, excerpts };
+}
+
+function whyMissing(path: string, { paths }: FileView): string {
+  if (path === "" || paths.some((file) => file.startsWith(`${path}/`))) return "That is a folder. Use list_files.";
+  const name = posix.basename(path).toLowerCase();
+  const namesakes = paths.filter((file) => posix.basename(file).toLowerCase() === name);
+  return `There is no such file.${namesakes.length > 0 ? ` Files of that name: ${someOf(namesakes, 5)}.` : ""}`;
+}

@@ -1,0 +1,52 @@
+import { LIMITS, text } from "@tutti/contract";
+import { plural } from "@tutti/shared/protocol";
+import type { SearchMatch } from "@tutti/workspace";
+import { z } from "zod";
+import { type Excerpt, numberedLine } from "../loop/journal.ts";
+import { OUTSIDE_WORKSPACE, printablePath } from "./file-view.ts";
+import { pathsMatching } from "./list-files.ts";
+import { defineTool, type ToolOutput } from "./tool.ts";
+
+const MOST_MATCHES = 80;
+
+export const search = defineTool({
+  name: "search",
+  description: "Finds the lines that match a regular expression. A pattern with no capital letter ignores case.",
+  input: z.object({ pattern: text(LIMITS.shortTextChars).min(1), path: text(LIMITS.pathChars).optional() }),
+  offers: { pattern: "", path: "A file, folder or glob to search in" },
+  async run({ pattern, path = "." }, { files, signal }) {
+    const refuse = (reason: string): ToolOutput => ({ kind: "refusal", target: pattern, reason });
+    const paths = pathsMatching(path, files);
+    if (!paths) return refuse(OUTSIDE_WORKSPACE);
+    const within = files.isScoped ? " in your scope" : "";
+    if (!files.workspace || paths.length === 0)
+      return refuse(`No file${within} matches that path, so none was searched.`);
+
+    const found = await files.workspace.search({ pattern, paths, maxMatches: MOST_MATCHES }, signal);
+    if ("error" in found) return refuse(found.error);
+    if (found.total === 0) {
+      return { kind: "output", target: pattern, remark: `No match in ${plural(paths.length, "file")}${within}.` };
+    }
+    const shown =
+      found.total > found.matches.length ? ` The first ${found.matches.length} are shown; narrow the search.` : "";
+    const remark = `${plural(found.total, "matching line")} in ${plural(found.files, "file")}${within}.${shown}`;
+    return { kind: "output", target: pattern, remark, ...groupedByFile(found.matches) };
+  },
+});
+
+function groupedByFile(matches: readonly SearchMatch[]): { data: string; excerpts: Excerpt[] } {
+  const excerpts: Excerpt[] = [];
+  let data = "";
+  for (const { path, line, text } of matches) {
+    let excerpt = excerpts.at(-1);
+    if (excerpt?.source !== path) {
+      data += `${printablePath(path)}\n`;
+      excerpt = { source: path, start: data.length, end: data.length, numbered: true };
+      excerpts.push(excerpt);
+    }
+    data += numberedLine(line, text.trimStart());
+    excerpt.end = data.length;
+    data += "\n";
+  }
+  return { data: data.slice(0, -1), excerpts };
+}

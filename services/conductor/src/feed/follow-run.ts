@@ -1,0 +1,76 @@
+import { once } from "node:events";
+import { type Backbone, readBatch, type WireEvent } from "@tutti/shared";
+import type { RunActor } from "../actor/run-actor.ts";
+import type { Reader } from "./reader.ts";
+
+export type Subscription = { runId: string; after: number; deltas: boolean };
+
+const PAGE = 500;
+
+/**
+ * Replays a run's log to a reader, then follows it. The stored log is the truth and pub/sub only a short cut, taken
+ * when it brings the very next event. So a slow reader costs no memory, and a lost message makes no hole.
+ */
+export async function followRun(
+  backbone: Backbone,
+  actor: RunActor,
+  subscription: Subscription,
+  reader: Reader,
+): Promise<void> {
+  const { channels, keys, runs, log } = backbone;
+  const { runId } = subscription;
+  let cursor = subscription.after;
+  let reading = false;
+  let readAgain = false;
+
+  const forward = (events: WireEvent[]): void => {
+    for (const { seq, type, json } of events) {
+      reader.send(json, seq);
+      cursor = seq;
+      if (type === "run.finished") reader.end("done");
+    }
+  };
+
+  const readLog = async (): Promise<void> => {
+    do {
+      readAgain = false;
+      await reader.caughtUp();
+      // Asked first: a run that had ended before the log was read has no event beyond it.
+      const hadEnded = cursor === subscription.after && cursor > 0 && (await actor.read(runId))?.end;
+      const events = await runs.events(runId, cursor, PAGE);
+      forward(events);
+      if (hadEnded && events.length === 0) reader.end("done");
+      readAgain ||= events.length === PAGE;
+    } while (readAgain && !reader.gone.aborted);
+    reading = false;
+  };
+
+  const catchUp = (): void => {
+    readAgain = true;
+    if (reading) return;
+    reading = true;
+    readLog().catch((err: unknown) => {
+      log.error({ err, runId }, "could not read the run's events");
+      reader.end("resume");
+    });
+  };
+
+  const onBatch = (payload: string): void => {
+    const events = readBatch(runId, payload);
+    if (!reading && !reader.isBehind && events[0]?.seq === cursor + 1) forward(events);
+    else catchUp();
+  };
+  const onDelta = (json: string): void => {
+    if (!reader.isBehind) reader.send(json);
+  };
+
+  const subscriptions = await Promise.all([
+    channels.listen(keys.channel(`events:${runId}`), { message: onBatch, missed: catchUp }),
+    subscription.deltas
+      ? channels.listen(keys.channel(`deltas:${runId}`), { message: onDelta, missed: () => {} })
+      : undefined,
+  ]);
+  catchUp();
+  if (!reader.gone.aborted) await once(reader.gone, "abort");
+  for (const unsubscribe of subscriptions) unsubscribe?.();
+}

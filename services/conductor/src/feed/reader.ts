@@ -1,0 +1,12 @@
+/** One client of a stream, over a websocket or server-sent events. */
+export interface Reader {
+  /** Aborted when the client has gone. */
+  readonly gone: AbortSignal;
+  /** Whether it has not yet taken what it was sent. */
+  readonly isBehind: boolean;
+  send(json: string, seq?: number): void;
+  /** Resolves once it has taken what it was sent, or has gone. */
+  caughtUp(): Promise<void>;
+  /** `done`: there is no more. `resume`: the client should connect again. */
+  end(reason: "done" | "resume"): void;
+}

@@ -1,0 +1,41 @@
+import { STATUS_CODES } from "node:http";
+import { type FieldError, InputError, Problem } from "@tutti/contract";
+import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
+
+export class HttpError extends Error {
+  readonly statusCode: number;
+  readonly code: string;
+
+  constructor(statusCode: number, code: string, message: string) {
+    super(message);
+    this.statusCode = statusCode;
+    this.code = code;
+  }
+}
+
+/** For the `response` of a route's schema. */
+export const PROBLEMS = {
+  "4xx": { description: "The request is at fault.", content: { "application/problem+json": { schema: Problem } } },
+};
+
+export function sendError(error: FastifyError, request: FastifyRequest, reply: FastifyReply): void {
+  const send = (status: number, code: string, detail: string, errors?: FieldError[]): void => {
+    const problem: Problem = { type: "about:blank", title: STATUS_CODES[status] ?? "", status, code, detail, errors };
+    if (status === 401) reply.header("www-authenticate", "Bearer");
+    reply.code(status).type("application/problem+json").send(JSON.stringify(problem));
+  };
+  if (error instanceof InputError) {
+    return send(error.code === "idempotency_conflict" ? 422 : 400, error.code, error.message, error.errors);
+  }
+  if (error instanceof HttpError) return send(error.statusCode, error.code, error.message);
+  if (error.statusCode === 413) {
+    return send(
+      413,
+      "too_large",
+      `The body is larger than ${request.routeOptions.bodyLimit} bytes. Upload a large workspace as a snapshot.`,
+    );
+  }
+  if (error.statusCode && error.statusCode < 500) return send(error.statusCode, "invalid_input", error.message);
+  request.log.error({ err: error, route: request.routeOptions.url }, "request failed");
+  send(500, "internal", "The conductor failed. Its log has the cause.");
+}

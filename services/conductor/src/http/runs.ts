@@ -1,0 +1,160 @@
+import { randomUUID } from "node:crypto";
+import { closedObject, InputError, isFinal, LIMITS, MessageRequest, Run, RunList, RunRequest } from "@tutti/contract";
+import { Recording } from "@tutti/models";
+import type { FastifyReply } from "fastify";
+import { z } from "zod";
+import { runIdFor } from "../intake/intake.ts";
+import type { RunState } from "../run/state.ts";
+import { recordingOf, viewOf } from "../view/run-view.ts";
+import { type Api, type App, findRun, RunParams } from "./api.ts";
+import { HttpError, PROBLEMS } from "./problems.ts";
+
+const WaitQuery = closedObject({
+  wait: z.coerce
+    .number("must be a number of seconds")
+    .min(0)
+    .max(LIMITS.waitSeconds)
+    .optional()
+    .describe("Seconds to wait for the run to end, or to wait for a person."),
+});
+
+export function runRoutes(app: App, api: Api): void {
+  const { actor, intake, backbone } = api;
+  const view = (state: RunState): Promise<Run> => viewOf(state, backbone.runs);
+
+  app.post(
+    "/v1/runs",
+    {
+      bodyLimit: LIMITS.requestBytes,
+      schema: {
+        summary: "Start a run",
+        querystring: WaitQuery,
+        headers: z.object({ "idempotency-key": z.string().min(1).max(255).optional() }),
+        body: RunRequest,
+        response: {
+          200: Run.describe("With `wait`: it has ended, or waits."),
+          202: Run.describe("It is stored."),
+          ...PROBLEMS,
+        },
+      },
+    },
+    async ({ body, headers, query: { wait } }, reply) => {
+      const key = headers["idempotency-key"];
+      const id = runIdFor(key);
+      const run = await view(await settled(api, id, wait, reply, () => intake.submit(id, body, key !== undefined)));
+      const isSettled = wait !== undefined && (isFinal(run.status) || run.status === "waiting");
+      return reply
+        .code(isSettled ? 200 : 202)
+        .header("location", `/v1/runs/${id}`)
+        .send(run);
+    },
+  );
+
+  app.get(
+    "/v1/runs/:id",
+    {
+      schema: { summary: "Get a run", params: RunParams, querystring: WaitQuery, response: { 200: Run, ...PROBLEMS } },
+    },
+    async ({ params: { id }, query }, reply) => view(await settled(api, id, query.wait, reply, () => findRun(api, id))),
+  );
+
+  const PageQuery = closedObject({
+    limit: z.coerce.number("must be a number").int().min(1).max(200).default(50),
+    cursor: z.string().optional(),
+  });
+  app.get(
+    "/v1/runs",
+    { schema: { summary: "List runs, newest first", querystring: PageQuery, response: { 200: RunList, ...PROBLEMS } } },
+    async ({ query: { limit, cursor } }) => {
+      const ids = await actor.index.page(limit + 1, cursor);
+      if (!ids) throw InputError.at("cursor", "is not the `next` of any page");
+      const states = await Promise.all(ids.slice(0, limit).map((id) => actor.read(id)));
+      const runs = await Promise.all(states.flatMap((state) => (state ? view(state) : [])));
+      return { runs, next: (ids.length > limit && ids[limit - 1]) || null };
+    },
+  );
+
+  app.post(
+    "/v1/runs/:id/cancel",
+    {
+      schema: {
+        summary: "Cancel a run. One that has ended stays as it is",
+        params: RunParams,
+        response: { 200: Run, ...PROBLEMS },
+      },
+    },
+    async ({ params }) => {
+      const state = await findRun(api, params.id);
+      return view((await actor.deliver(state.id, { type: "cancel" })) ?? state);
+    },
+  );
+
+  app.post(
+    "/v1/runs/:id/messages",
+    {
+      schema: {
+        summary: "Answer a question, resume a run that was out of credit, or steer a live one",
+        params: RunParams,
+        body: MessageRequest,
+        response: { 202: Run, ...PROBLEMS },
+      },
+    },
+    async ({ params, body }, reply) => {
+      const id = randomUUID();
+      const state = await actor.deliverOnce(await findRun(api, params.id), { type: "message", id, text: body.text });
+      if (!state?.messageIds.includes(id))
+        throw new HttpError(409, "run_ended", "The run has ended, so it takes no message.");
+      return reply.code(202).send(await view(state));
+    },
+  );
+
+  app.get(
+    "/v1/runs/:id/recording",
+    {
+      schema: {
+        summary: "The run's model replies, for `replay/FILE`",
+        params: RunParams,
+        response: { 200: Recording, ...PROBLEMS },
+      },
+    },
+    async ({ params }) => recordingOf(await findRun(api, params.id), backbone.runs),
+  );
+}
+
+/** The run that `obtain` gives, once it has ended or waits for a person, or `seconds` have passed. */
+async function settled(
+  api: Api,
+  id: string,
+  seconds: number | undefined,
+  reply: FastifyReply,
+  obtain: () => Promise<RunState>,
+): Promise<RunState> {
+  if (!seconds) return obtain();
+  let isOver = false;
+  let wake = (): void => {};
+  const nextWake = (): Promise<void> =>
+    new Promise((resolve) => {
+      wake = resolve;
+    });
+  const giveUp = (): void => {
+    isOver = true;
+    wake();
+  };
+  // Watching begins before each read, so that no change falls between the two.
+  let woken = nextWake();
+  const unwatch = api.lifecycle.watch(id, () => wake());
+  const timer = setTimeout(giveUp, seconds * 1000);
+  reply.raw.once("close", giveUp);
+  try {
+    let state = await obtain();
+    while (!state.end && !state.waiting && !isOver && !api.stopping.aborted) {
+      await woken;
+      woken = nextWake();
+      state = await findRun(api, id);
+    }
+    return state;
+  } finally {
+    clearTimeout(timer);
+    unwatch();
+  }
+}

@@ -1,0 +1,39 @@
+import { BlobBatch, LIMITS, SnapshotManifest, SnapshotUpload } from "@tutti/contract";
+import { z } from "zod";
+import type { Api, App } from "./api.ts";
+import { PROBLEMS } from "./problems.ts";
+
+/** An entry and its four fields, for each file. */
+const MANIFEST_VALUES = 5 * LIMITS.snapshotFiles + 2;
+
+export function snapshotRoutes(app: App, { snapshots }: Api): void {
+  app.post(
+    "/v1/snapshots",
+    {
+      bodyLimit: 2 * LIMITS.requestBytes,
+      config: { mostValues: MANIFEST_VALUES },
+      schema: {
+        summary: "Name a workspace's files, and learn which contents are missing",
+        body: SnapshotManifest,
+        response: { 200: SnapshotUpload, ...PROBLEMS },
+      },
+    },
+    ({ body }) => snapshots.putManifest(body),
+  );
+
+  app.post(
+    "/v1/snapshots/blobs",
+    {
+      bodyLimit: LIMITS.requestBytes,
+      schema: {
+        summary: "Upload file contents",
+        body: BlobBatch,
+        response: { 204: z.null().describe("Stored."), ...PROBLEMS },
+      },
+    },
+    async ({ body }, reply) => {
+      await snapshots.putBlobs(body);
+      return reply.code(204).send(null);
+    },
+  );
+}

@@ -1,0 +1,48 @@
+import { InputError, type RunRequest } from "@tutti/contract";
+import { familyOf, type Models } from "@tutti/models";
+import { type Settings, type TierModels, tierModels, unusableModels } from "@tutti/shared";
+
+/** Fixes each tier's model for the life of a run, so that every process agrees on them. */
+export class ModelChooser {
+  private readonly settings: Settings;
+  private readonly models: Models;
+  private readonly problem: string | undefined;
+
+  constructor(settings: Settings, models: Models) {
+    this.settings = settings;
+    this.models = models;
+    this.problem = unusableModels(settings);
+  }
+
+  async choose({ model, caps }: RunRequest): Promise<{ models: TierModels; priced: boolean }> {
+    const tiers = tierModels(this.settings);
+    if (this.problem || !tiers) throw InputError.at("", this.problem ?? "", "no_model");
+    const models = model === undefined ? this.withIndependentReviewer(tiers) : this.only(model, tiers);
+
+    const names = [...new Set(Object.values(models))];
+    const prices = await Promise.all(names.map((name) => this.models.priceOf(name)));
+    const unpriced = names.find((_, place) => !prices[place]);
+    if (unpriced && caps?.usd !== undefined) {
+      const advice = "Give its price in the `prices` setting, or cap tokens instead.";
+      throw InputError.at(
+        "caps.usd",
+        `cannot be enforced: the price of ${unpriced} is not known. ${advice}`,
+        "no_price",
+      );
+    }
+    return { models, priced: prices.some(Boolean) };
+  }
+
+  private only(name: string, tiers: TierModels): TierModels {
+    const known = new Set([this.settings.model ?? [], Object.values(tiers)].flat());
+    if (!known.has(name)) throw InputError.at("model", `must be one that is set up here: ${[...known].join(", ")}`);
+    return { lead: name, fast: name, strong: name, verifier: name };
+  }
+
+  /** Unless the operator chose the reviewer's model, it is of another family than the lead's when one is set up. */
+  private withIndependentReviewer(tiers: TierModels): TierModels {
+    if (this.settings.modelVerifier) return tiers;
+    const other = [tiers.verifier, tiers.strong, tiers.fast].find((name) => familyOf(name) !== familyOf(tiers.lead));
+    return { ...tiers, verifier: other ?? tiers.verifier };
+  }
+}

@@ -1,0 +1,44 @@
+import type { AnswerOutcome, DocumentKey } from "@tutti/shared/protocol";
+import type { Change } from "./change.ts";
+import { finish } from "./finish.ts";
+import { cancelOpenPackages } from "./packages.ts";
+import { startReview } from "./review.ts";
+import { needsReview, route } from "./router.ts";
+import { isRunning, wake } from "./state.ts";
+import { describeUnbacked } from "./wording.ts";
+
+/** `steered`: a person wrote to the lead, who may therefore end the run while work is under way. */
+export function takeAnswer(change: Change, outcome: AnswerOutcome, key: DocumentKey, steered: boolean): void {
+  const { state } = change;
+  const unheard = state.steered || (!steered && state.packages.some((pkg) => isRunning(pkg) || pkg.news));
+  if (unheard) {
+    state.lead = { ...state.lead, notes: [{ kind: "answer_too_early" }, ...state.lead.notes] };
+    return;
+  }
+  cancelOpenPackages(change, steered ? "the lead answered without it" : "it had not started when the lead answered");
+  if (outcome.usedTools) state.tier = route(state);
+
+  const shortfalls = shortfallsOf(outcome);
+  if (state.closing && state.plans === 0 && state.refusals > 0) shortfalls.push("No plan of the lead's was accepted.");
+  state.draft = { answer: key, shortfalls };
+  change.emit("answer.drafted", { citations: outcome.citations.length });
+
+  if (outcome.unbacked.length > 0) {
+    change.emit("answer.challenged", { claims: outcome.unbacked });
+    if (!state.challenged) {
+      state.challenged = true;
+      state.lead = wake(state.lead, { kind: "challenge", claims: outcome.unbacked });
+      return;
+    }
+  }
+  if (needsReview(state.tier)) startReview(change, key);
+  else finish(change);
+}
+
+function shortfallsOf({ answer, unbacked, cut }: AnswerOutcome): string[] {
+  return [
+    answer.status === "partial" && "The lead says that it could not do all of the task.",
+    cut && "The answer was cut off at the model's output limit.",
+    unbacked.length > 0 && `In the answer, ${describeUnbacked(unbacked)}.`,
+  ].filter((shortfall) => typeof shortfall === "string");
+}

@@ -1,0 +1,64 @@
+import type { EventData, EventType, NewEvent } from "@tutti/contract";
+import { type Assignment, type DocumentKey, keepBack } from "@tutti/shared/protocol";
+import type { Agent, PackageState, RunState } from "./state.ts";
+
+export type Effects = {
+  documents: Record<DocumentKey, unknown>;
+  /** Agents that must stop at once. */
+  stop: string[];
+  assign: Assignment[];
+};
+
+export type Transition = { state: RunState; events: NewEvent[]; effects: Effects };
+
+export const closesAt = ({ deadline, caps }: RunState): number => deadline - keepBack(caps).seconds * 1000;
+
+/** One step in the making. It works on a copy, so the state that it began from stays as it was. */
+export class Change implements Transition {
+  readonly state: RunState;
+  readonly at: number;
+  readonly events: NewEvent[] = [];
+  readonly effects: Effects = { documents: {}, stop: [], assign: [] };
+  private readonly places: Map<string, number>;
+
+  constructor(state: RunState, at: number) {
+    this.state = { ...state, packages: [...state.packages] };
+    this.at = at;
+    this.places = new Map(state.packages.map(({ id }, place) => [id, place]));
+  }
+
+  emit<Type extends EventType>(type: Type, data: EventData[Type]): void {
+    this.events.push({ type, data } as NewEvent);
+  }
+
+  store(key: DocumentKey, document: unknown): DocumentKey {
+    this.effects.documents[key] = document;
+    return key;
+  }
+
+  find(id: string): PackageState | undefined {
+    return this.state.packages[this.places.get(id) ?? -1];
+  }
+
+  put(pkg: PackageState): PackageState {
+    const place = this.places.get(pkg.id) ?? this.state.packages.length;
+    this.places.set(pkg.id, place);
+    this.state.packages[place] = pkg;
+    return pkg;
+  }
+
+  /** Sends the agent its notes, and returns it as busy. */
+  assign(agent: Agent, post: Pick<Assignment, "role" | "model" | "package">): Agent {
+    const number = agent.assignments + 1;
+    const run = { runId: this.state.id, planned: this.state.plans > 0, closesAt: closesAt(this.state) };
+    const notes = [...agent.notes];
+    this.effects.assign.push({ ...run, agent: agent.id, number, ...post, notes });
+    return { id: agent.id, assignments: number, activity: "busy", notes: [] };
+  }
+
+  /** Ends whatever the agent is doing or was about to do, and returns it as idle. */
+  halt(agent: Agent): Agent {
+    if (agent.activity === "busy") this.effects.stop.push(agent.id);
+    return { ...agent, activity: "idle", notes: [] };
+  }
+}

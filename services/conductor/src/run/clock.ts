@@ -1,0 +1,22 @@
+import { type Change, closesAt } from "./change.ts";
+import { close } from "./closing.ts";
+import { finish } from "./finish.ts";
+import { cancelOpenPackages } from "./packages.ts";
+import type { RunState } from "./state.ts";
+
+/** The next time at which the clock alone changes the run. */
+export function nextAlarm(state: RunState, now: number): number {
+  if (state.end || state.waiting) return Number.POSITIVE_INFINITY;
+  const workIsOpen = state.packages.some(({ status }) => status === "pending" || status === "running");
+  return now < closesAt(state) || workIsOpen || !state.closing ? closesAt(state) : state.deadline;
+}
+
+/** Near the deadline work stops, so that there is time to answer. At the deadline the run ends with what it has. */
+export function keepTime(change: Change): void {
+  const { state, at } = change;
+  if (state.end || state.waiting || at < closesAt(state)) return;
+  const cap = `caps.seconds is ${state.caps.seconds}`;
+  cancelOpenPackages(change, `time ran out (${cap})`);
+  if (at >= state.deadline) finish(change, { code: "deadline", message: `The run reached its deadline: ${cap}.` });
+  else close(change, `time is nearly up (${cap})`);
+}

@@ -1,0 +1,50 @@
+import type { FollowUp } from "@tutti/contract";
+import { clip } from "@tutti/shared/protocol";
+import type { Change } from "./change.ts";
+import type { Staffed } from "./packages.ts";
+import { modelOf } from "./schedule.ts";
+import { isStuck, type PackageState, wake } from "./state.ts";
+
+/**
+ * One follow-up for each package; after it, one escalation to the strong tier and one takeover by the lead.
+ * Returns why this one is not allowed, if it is not.
+ */
+export function followUp(change: Change, request: FollowUp): string | undefined {
+  const pkg = change.find(request.package);
+  if (!pkg) return `There is no package "${request.package}".`;
+  if (!pkg.agent || !(isStuck(pkg) || pkg.status === "accepted")) {
+    return `"${pkg.id}" is ${pkg.status}. Only a package that has come back can be followed up.`;
+  }
+  const reopened: Staffed = {
+    ...pkg,
+    agent: pkg.agent,
+    status: "running",
+    inPlan: true,
+    problem: undefined,
+    news: false,
+  };
+  const note = { kind: "follow_up", message: request.message } as const;
+
+  if (request.byLead && !pkg.byLead) {
+    // A fresh context: what led the worker astray should not lead the lead astray too.
+    const agent = { ...pkg.agent, notes: [note] };
+    change.put({ ...reopened, agent, status: "pending", byLead: true, followUps: 0 });
+  } else if (request.tier === "strong" && canEscalate(pkg)) {
+    const escalated = change.put({ ...reopened, agent: wake(pkg.agent, note), tier: "strong", followUps: 0 });
+    change.emit("package.escalated", { package: pkg.id, model: modelOf(change.state, escalated) });
+  } else if (pkg.followUps < change.state.policy.followUps) {
+    change.put({ ...reopened, agent: wake(pkg.agent, note), followUps: pkg.followUps + 1 });
+  } else {
+    const ways = [
+      canEscalate(pkg) && 'set tier to "strong"',
+      !pkg.byLead && "set byLead",
+      "replan",
+      "answer without it",
+    ];
+    return `"${pkg.id}" has had its follow-up. You can ${ways.filter(Boolean).join(", or ")}.`;
+  }
+  change.emit("package.followed_up", { package: pkg.id, message: clip(request.message, 500) });
+  return undefined;
+}
+
+const canEscalate = ({ tier, byLead }: PackageState): boolean => tier === "fast" && !byLead;

@@ -1,0 +1,55 @@
+import type { PackageStatus } from "@tutti/contract";
+import { clip, type DocumentKey, type ReportOutcome, type StoppedOutcome } from "@tutti/shared/protocol";
+import type { Change } from "./change.ts";
+import { close } from "./closing.ts";
+import { type Agent, type PackageState, wake } from "./state.ts";
+import { describeStop, describeUnbacked } from "./wording.ts";
+
+export type Staffed = PackageState & { agent: Agent };
+
+/** A report is accepted only when it says `complete` and the receipts back every claim in it. */
+export function takeReport(change: Change, pkg: Staffed, { report, unbacked }: ReportOutcome, key: DocumentKey): void {
+  change.emit("package.reported", { package: pkg.id, status: report.status, summary: clip(report.result, 200) });
+
+  if (unbacked.length > 0) {
+    change.emit("package.challenged", { package: pkg.id, claims: unbacked });
+    if (pkg.followUps < change.state.policy.followUps) {
+      const agent = wake(pkg.agent, { kind: "challenge", claims: unbacked });
+      change.put({ ...pkg, agent, followUps: pkg.followUps + 1 });
+    } else
+      markStuck(change, { ...pkg, report: undefined }, "failed", {
+        reason: "unbacked",
+        detail: describeUnbacked(unbacked),
+      });
+  } else if (report.status === "complete") {
+    change.put({ ...pkg, status: "accepted", report: key, problem: undefined, news: true });
+    change.emit("package.accepted", { package: pkg.id });
+  } else {
+    const detail = `its worker reported it ${report.status}`;
+    markStuck(change, { ...pkg, report: key }, report.status, { reason: report.status, detail });
+  }
+}
+
+export function takeStop(change: Change, pkg: Staffed, stop: StoppedOutcome): void {
+  const cutShort = stop.reason === "loop" || stop.reason === "turns" || stop.reason === "cap";
+  const status = cutShort ? "partial" : stop.reason === "empty" ? "blocked" : "failed";
+  markStuck(change, pkg, status, { reason: stop.reason, detail: describeStop(stop) });
+  if (stop.reason === "cap") close(change, stop.detail);
+}
+
+function markStuck(change: Change, pkg: Staffed, status: PackageStatus, problem: { reason: string; detail: string }) {
+  change.put({ ...pkg, status, problem, news: true });
+  change.emit("package.stuck", { package: pkg.id, ...problem });
+}
+
+/** A package that has already come back stays as it is. */
+export function cancelPackage(change: Change, pkg: PackageState, reason: string): PackageState {
+  if (pkg.status !== "pending" && pkg.status !== "running") return pkg;
+  change.emit("package.cancelled", { package: pkg.id, reason });
+  const agent = pkg.agent && change.halt(pkg.agent);
+  return change.put({ ...pkg, status: "cancelled", agent, problem: { reason: "cancelled", detail: reason } });
+}
+
+export function cancelOpenPackages(change: Change, reason: string): void {
+  for (const pkg of change.state.packages) cancelPackage(change, pkg, reason);
+}

@@ -1,0 +1,63 @@
+import { blocksAcceptance, type Finding } from "@tutti/contract";
+import { clip, type DocumentKey, type Outcome, type VerdictOutcome } from "@tutti/shared/protocol";
+import type { Change } from "./change.ts";
+import { fingerprint } from "./fingerprint.ts";
+import { finish } from "./finish.ts";
+import { reviewerModel } from "./schedule.ts";
+import { passesOnly } from "./seats.ts";
+import { type Agent, newAgent, wake } from "./state.ts";
+import { describeStop, describeUnbacked } from "./wording.ts";
+
+/** The reviewer gets the contract, the draft and the evidence, never a worker's own account. It keeps its seat. */
+export function startReview(change: Change, answer: DocumentKey): void {
+  const { state } = change;
+  const reports = state.packages.flatMap(({ status, report }) => (status === "accepted" && report) || []);
+  const reviewer = state.reviewer ?? newAgent(passesOnly(state.caps) ? "review-pass" : "verifier");
+  state.reviewer = wake(reviewer, { kind: "review", tier: state.tier, answer, contract: state.contract, reports });
+  state.challenged = false;
+  change.emit("review.started", { agent: reviewer.id, model: reviewerModel(state), tier: state.tier });
+}
+
+/** Anything but a verdict that the receipts back leaves the answer not verified: neither passed nor failed. */
+export function takeReviewerOutcome(change: Change, reviewer: Agent, outcome: Outcome, key: DocumentKey): void {
+  const { state } = change;
+  const notVerified = (why: string): void => finish(change, { code: "not_verified", message: `Not verified: ${why}.` });
+  if (outcome.kind !== "verdict") return notVerified(outcome.kind === "stopped" ? describeStop(outcome) : "no verdict");
+  if (outcome.unbacked.length === 0) return takeVerdict(change, outcome, key);
+
+  change.emit("verdict.challenged", { claims: outcome.unbacked });
+  if (state.challenged) return notVerified(`in the reviewer's verdict, ${describeUnbacked(outcome.unbacked)}`);
+  state.challenged = true;
+  state.reviewer = wake(reviewer, { kind: "challenge", claims: outcome.unbacked });
+}
+
+function takeVerdict(change: Change, outcome: VerdictOutcome, key: DocumentKey): void {
+  const { state } = change;
+  const { findings = [] } = outcome.verdict;
+  const blocking = findings.filter(blocksAcceptance);
+  const verdict = blocking.length > 0 ? "fail" : outcome.verdict.verdict;
+  const shortfalls = verdict === "fail" ? describeFailure(blocking) : [];
+  state.draft &&= { ...state.draft, review: { verdict, outcome: key, shortfalls } };
+  change.emit("verdict.returned", { verdict, findings });
+
+  const hashes = blocking.map(({ criterion, evidence }) => fingerprint(`${criterion} ${evidence}`.toLowerCase()));
+  const cameBack = hashes.some((hash) => state.repairing.includes(hash));
+  if (verdict !== "fail" || cameBack || state.repairs >= state.policy.repairs) return finish(change);
+
+  state.repairs++;
+  state.repairing = hashes;
+  state.challenged = false;
+  for (const pkg of state.packages) if (pkg.status === "accepted") change.put({ ...pkg, followUps: 0 });
+  state.lead = wake(state.lead, { kind: "findings", verdict: key, repairsLeft: state.policy.repairs - state.repairs });
+  change.emit("repair.started", { repair: state.repairs });
+}
+
+function describeFailure(blocking: Finding[]): string[] {
+  if (blocking.length === 0) return ["The reviewer failed the answer."];
+  return blocking
+    .slice(0, 20)
+    .map(
+      ({ severity, criterion, evidence }) =>
+        `Open ${severity} finding: ${clip(criterion, 200)}: ${clip(evidence, 400)}`,
+    );
+}

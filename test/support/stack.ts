@@ -1,0 +1,132 @@
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { tmpdir } from "node:os";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { startConductor } from "@tutti/conductor";
+import { loadSettings, settingsAsEnv } from "@tutti/shared";
+import { startVerifier } from "@tutti/verifier";
+import { startWorker } from "@tutti/worker";
+import { expect, inject, onTestFinished } from "vitest";
+import { startScriptedModel } from "./scripted-model.ts";
+
+export const TOKEN = "test-token";
+const BIN = fileURLToPath(new URL("../../bin/tutti.js", import.meta.url));
+const STARTERS = { conductor: startConductor, worker: startWorker, verifier: startVerifier };
+
+/**
+ * The three services on real Redis, with a scripted model, for the length of one test. They run in the test's own
+ * process, or with `processes` as `tutti conductor` and so on, which a test can signal. At the end of the test the
+ * model must have refused no request.
+ */
+export async function startStack(script, options = {}) {
+  const { settings: overrides = {}, processes = false, conductors = 1, workers = 1, verifiers = 1, window } = options;
+  const model = await startScriptedModel(script, { window });
+  const settings = loadSettings({
+    env: {},
+    folder: tmpdir(),
+    flags: {
+      redisUrl: inject("redisUrl"),
+      redisPrefix: `test-${randomUUID()}`,
+      port: 0,
+      token: TOKEN,
+      model: "openai-compatible/scripted",
+      modelUrl: model.url,
+      logLevel: processes ? "info" : "silent",
+      stopSeconds: 0.2,
+      ...overrides,
+    },
+  });
+
+  const started = [];
+  const add = async (kind, extra = {}) => {
+    const own = { ...settings, ...extra };
+    const service = Object.assign(await (processes ? spawnService(kind, own) : STARTERS[kind](own)), { kind });
+    started.push(service);
+    return service;
+  };
+  const several = (kind, count) => Promise.all(Array.from({ length: count }, () => add(kind)));
+  onTestFinished(async () => {
+    await Promise.all(started.map((service) => (processes ? service.signal("SIGKILL") : service.stop())));
+    await model.close();
+    expect(model.errors).toEqual([]);
+    if (!window) expect(model.rejections).toEqual([]);
+  });
+
+  const services = await Promise.all([
+    several("conductor", conductors),
+    several("worker", workers),
+    several("verifier", verifiers),
+  ]);
+  return {
+    model,
+    settings,
+    add,
+    conductors: services[0],
+    workers: services[1],
+    verifiers: services[2],
+    ...apiAt(services[0][0]?.url),
+  };
+}
+
+async function spawnService(kind, settings) {
+  const env = { PATH: process.env.PATH, ...settingsAsEnv(settings) };
+  const child = spawn(process.execPath, [BIN, kind], { env, cwd: tmpdir(), stdio: ["ignore", "pipe", "inherit"] });
+  const exited = once(child, "exit");
+  const logs = [];
+  const ready = await new Promise((resolve, reject) => {
+    createInterface(child.stdout).on("line", (line) => {
+      logs.push(JSON.parse(line));
+      if (logs.at(-1).msg === "ready") resolve(logs.at(-1));
+    });
+    exited.then(() => reject(new Error(`The ${kind} did not start.`)));
+  });
+  return {
+    url: ready.url,
+    pid: child.pid,
+    logs,
+    /** For a signal that ends the process, resolves to its exit code. */
+    async signal(name) {
+      child.kill(name);
+      return name === "SIGKILL" || name === "SIGTERM" ? (await exited)[0] : undefined;
+    },
+  };
+}
+
+/** The HTTP API of one conductor. */
+export function apiAt(url) {
+  const http = async (method, path, body, headers = {}) => {
+    const response = await fetch(`${url}${path}`, {
+      method,
+      headers: { authorization: `Bearer ${TOKEN}`, "content-type": "application/json", ...headers },
+      body: typeof body === "string" || body === undefined ? body : JSON.stringify(body),
+    });
+    const text = await response.text();
+    return { status: response.status, headers: response.headers, body: text ? JSON.parse(text) : undefined };
+  };
+  const succeed = async (...request) => {
+    const { status, body } = await http(...request);
+    if (status >= 300) throw new Error(`${request[0]} ${request[1]} gave ${status}: ${body.detail}`);
+    return body;
+  };
+  const events = async ({ id }, type) => {
+    const page = await succeed("GET", `/v1/runs/${id}/events`);
+    return page.events.filter((event) => !type || event.type === type);
+  };
+  return {
+    url,
+    http,
+    events,
+    submit: (request) => succeed("POST", "/v1/runs", request),
+    /** Submits, and waits until the run ends or waits for a person. */
+    run: (request) => succeed("POST", "/v1/runs?wait=50", request),
+    settled: ({ id }) => succeed("GET", `/v1/runs/${id}?wait=50`),
+    get: ({ id }) => succeed("GET", `/v1/runs/${id}`),
+    reply: ({ id }, text) => succeed("POST", `/v1/runs/${id}/messages`, { text }),
+    cancel: ({ id }) => succeed("POST", `/v1/runs/${id}/cancel`),
+    /** Resolves once the run has had `count` events of this type. */
+    reached: (run, type, count = 1) =>
+      expect.poll(async () => (await events(run, type)).length, { interval: 20 }).toBeGreaterThanOrEqual(count),
+  };
+}
