@@ -35,7 +35,7 @@ export async function buildServer(api: Api): Promise<App> {
   });
   readBodiesAsJson(app);
   app.setValidatorCompiler<z.ZodType>(({ schema, httpPart }) => (data) => {
-    const parsed = schema.safeParse(data);
+    const parsed = schema.safeParse(data ?? undefined);
     if (!parsed.success) {
       const errors = fieldErrors(parsed.error.issues).map(({ field, message }) => ({
         field: field || `${httpPart}`,

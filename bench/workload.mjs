@@ -1,0 +1,51 @@
+// The standard run: a plan, three explorers that each read twice and report, an answer and a verdict.
+
+/** Word-like text that is the same for the same seed, and does not compress to nothing. */
+export function words(length, seed) {
+  let state = seed + 1;
+  const next = (bound) => {
+    state = (state * 16_807) % 2_147_483_647;
+    return state % bound;
+  };
+  let text = "";
+  while (text.length < length) {
+    text += Array.from({ length: 2 + next(7) }, () => "eeettaaooinshrdlu"[next(17)]).join("");
+    text += next(10) === 0 ? "\n" : " ";
+  }
+  return text.slice(0, length);
+}
+
+const FILES = [words(2048, 1), words(2048, 2)];
+const evidence = FILES.map((text, place) => ({
+  claim: "The module has a defect",
+  source: `f${place}.txt:2`,
+  quote: text.split("\n")[0],
+}));
+
+/** Each run has a workspace of its own, so that no cache helps. */
+export const runRequest = (unique) => ({
+  task: "Review the three modules of this repository and write one combined report of the defects found.",
+  workspace: { files: Object.fromEntries(FILES.map((text, place) => [`f${place}.txt`, `run ${unique}\n${text}`])) },
+});
+
+const plan = {
+  goal: "One report of the defects",
+  assessment: { risk: "med" },
+  packages: [1, 2, 3].map((n) => ({
+    id: `p${n}`,
+    role: "explorer",
+    objective: `Review module ${n}. ${words(150, n)}`,
+  })),
+};
+const answer = { answer: words(800, 6), citations: evidence };
+const report = { status: "complete", result: words(500, 4), evidence };
+const verdict = { verdict: "pass", uncertainty: words(100, 5) };
+
+/** The tool call that the model makes next, as its name and arguments. */
+export function nextCall({ tools, messages }) {
+  const offers = (name) => tools.some((tool) => tool.function.name === name);
+  const results = messages.filter(({ role }) => role === "tool").length;
+  if (offers("submit_verdict")) return ["submit_verdict", verdict];
+  if (offers("submit_answer")) return results === 0 ? ["submit_plan", plan] : ["submit_answer", answer];
+  return results < 2 ? ["read_file", { path: `f${results}.txt` }] : ["submit_report", report];
+}

@@ -1,0 +1,66 @@
+import { expect, test } from "vitest";
+import { checkEvidence } from "./evidence.ts";
+import { Receipts } from "./receipts.ts";
+
+const files = { "src/a.ts": "const limit = 41;\nconst retries = 3;", "src/b.ts": "const b = 2;", "a.ts": "" };
+const workspace = {
+  has: (path) => path in files,
+  readText: async (path) => files[path] && { kind: "text", text: files[path] },
+};
+
+const shown = (source, data) => ({
+  kind: "result",
+  outcome: "ok",
+  tool: "read_file",
+  target: source,
+  data,
+  excerpts: [{ source, start: 0, end: data.length, numbered: true }],
+});
+const told = (source, text) => ({ kind: "told", text, excerpts: [{ source, start: 0, end: text.length }] });
+const reply = { kind: "reply" };
+const journal = [
+  told("task", "Does src/b.ts say const b = 9? Our notes.md says: deploys are on Fridays."),
+  told("brief", "I saw const b = 2; in src/b.ts"),
+  reply,
+  shown("src/a.ts", "1\tconst limit = 41;\n2\tconst retries = 3;"),
+  shown("lib/deep/c.ts", "7\tseven"),
+  { kind: "result", outcome: "ok", tool: "search", target: "time\\w+", remark: "No match in 3 files." },
+  { kind: "result", outcome: "ok", tool: "list_files", target: ".", data: "docs/guide.md (1 KB)" },
+  reply,
+  shown("late.ts", "1\tread in the same turn"),
+];
+const check = (source, quote) =>
+  checkEvidence({ claim: "claim", source, quote }, { receipts: new Receipts().add(journal), workspace });
+
+test.each([
+  ["src/a.ts", undefined, "src/a.ts"],
+  ["`./src/a.ts:1-2`", "limit = 41", "src/a.ts:1-2"],
+  ["src/a.ts#L2", undefined, "src/a.ts:2"],
+  ["src/a.ts (lines 1-2)", undefined, "src/a.ts:1-2"],
+  ["src/a.ts:40", "retries = 3", "src/a.ts:2"],
+  ["c.ts:7", "seven", "lib/deep/c.ts:7"],
+  ["search time\\w+", undefined, "search time\\w+"],
+  ["docs/", undefined, "docs/"],
+  ["task", "deploys are on Fridays", "task"],
+  ["notes.md", "deploys are on Fridays", "notes.md"],
+  ["src/b.ts", "const b = 2", "src/b.ts"],
+])("%s with the quote %s is backed, as %s", async (source, quote, backedAs) => {
+  expect(await check(source, quote)).toMatchObject({
+    source: backedAs,
+    backing: quote ? "quote found" : "source seen",
+  });
+});
+
+test.each([
+  ["a file that was never read", "src/b.ts", undefined],
+  ["a file that was only listed", "docs/guide.md", undefined],
+  ["lines that were never shown", "src/a.ts:40", undefined],
+  ["a quote from another file", "lib/deep/c.ts", "limit = 41"],
+  ["a namesake of the file that was read", "a.ts", "limit = 41"],
+  ["a search that was not made", "search deadline", undefined],
+  ["the task's guess at what a file says", "src/b.ts", "const b = 9"],
+  ["a file read in the same turn as the claim", "late.ts", undefined],
+  ["a page that was never fetched", "https://example.com/b", undefined],
+])("%s is not backed", async (_, source, quote) => {
+  expect(await check(source, quote)).toEqual({ claim: "claim", reason: expect.any(String) });
+});

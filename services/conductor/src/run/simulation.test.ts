@@ -1,0 +1,191 @@
+import assert from "node:assert/strict";
+import { InputError } from "@tutti/contract";
+import { documentsOf, outcomeKey } from "@tutti/shared/protocol";
+import { expect, test } from "vitest";
+import { changedPieces, stateFrom } from "../actor/pieces.ts";
+import { nextAlarm } from "./clock.ts";
+import { resolvePolicy } from "./policy.ts";
+import { start } from "./start.ts";
+import { step } from "./step.ts";
+import { randomOutcome, randomPlan } from "./testing/agents.ts";
+import { dice } from "./testing/dice.ts";
+
+const RUNS = 3000;
+const TURNS = 25;
+
+/** Everything around the rules. It judges them by their events and effects, not by the state that they keep. */
+class World {
+  now = 0;
+  events = [];
+  /** The assignment that each agent is working on, until its outcome has been taken or it is stopped. */
+  open = new Map();
+  unanswered = [];
+  mail = [];
+  documents = new Map();
+  pieces = {};
+  accepted = new Set();
+  plan = [];
+  seats = new Set();
+  tier = "V0";
+
+  constructor(seed) {
+    const die = dice(seed);
+    const caps = { agents: die.pick([0, 1, 3, 4, 8, 12]), concurrency: die.pick([0, 1, 2, 3, 5]), seconds: 1000 };
+    if (die.chance(20)) caps.fanout = die.below(4);
+    const policy = { verification: die.pick([undefined, undefined, "V0", "V1", "V2", "V3"]), followUps: die.below(3) };
+    Object.assign(this, { die, ...resolvePolicy({ caps, policy }) });
+    const models = { lead: "m/lead", fast: "m/fast", strong: "m/strong", verifier: "m/verifier" };
+    const submission = {
+      id: "run",
+      stack: "main",
+      task: "task",
+      snapshot: "files",
+      models,
+      policy: this.policy,
+      caps: this.caps,
+    };
+    try {
+      this.take(start({ ...submission, plan: die.chance(30) ? randomPlan(die) : undefined }, 0));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      this.take(start(submission, 0));
+    }
+  }
+
+  play() {
+    const { die } = this;
+    for (let moves = 0; !this.state.end; moves++) {
+      assert.ok(moves < 5000, "the run does not end");
+      assert.ok(this.open.size > 0 || this.state.waiting, "the run hangs: nobody is at work");
+      this.now += die.chance(1) ? die.below(600_000) : die.below(1000);
+      if (this.state.waiting ? die.chance(30) : die.below(200) === 0) {
+        this.mail.push({ type: "message", id: `m${moves}`, text: "text" });
+      } else if (die.below(500) === 0) this.deliver({ type: "cancel" });
+      else if (this.now >= nextAlarm(this.state, this.now) || die.chance(3)) this.deliver({ type: "tick" });
+      else if (this.unanswered.length > 0 && die.chance(50)) this.finishSomeWork();
+      else if (this.mail.length > 0) {
+        // Any message may be next, and one in three stays to come again.
+        const place = die.below(this.mail.length);
+        this.deliver(die.chance(33) ? this.mail[place] : this.mail.splice(place, 1)[0]);
+      }
+    }
+    while (this.unanswered.length > 0) this.finishSomeWork();
+    for (const late of [...this.mail, { type: "cancel" }, { type: "tick" }])
+      assert.equal(step(this.state, late, this.now), undefined);
+    this.checkTheEnd();
+  }
+
+  /** Agents that were stopped finish too, as a frozen process does when it wakes. */
+  finishSomeWork() {
+    const [assignment] = this.unanswered.splice(this.die.below(this.unanswered.length), 1);
+    const { agent, number } = assignment;
+    const outcome =
+      number > TURNS ? { kind: "stopped", reason: "turns", detail: "" } : randomOutcome(this.die, assignment);
+    this.documents.set(outcomeKey(agent, number), outcome);
+    this.mail.push({ type: "outcome", agent, assignment: number, outcome });
+  }
+
+  deliver(message) {
+    const transition = step(this.state, message, this.now);
+    if (message.type === "outcome") {
+      const isCurrent = this.open.get(message.agent)?.number === message.assignment;
+      assert.equal(transition !== undefined, isCurrent, "an outcome counts once, and only if it is still wanted");
+      if (isCurrent) this.open.delete(message.agent);
+      if (isCurrent && message.outcome.kind === "answer") this.lastAnswer = message.outcome;
+    }
+    if (transition) this.take(transition);
+  }
+
+  take({ state, events, effects }) {
+    // Frozen and stored, so that a step that changes its input, or state that does not survive storage, is found out.
+    Object.assign(this.pieces, changedPieces(state, this.state));
+    this.state = deepFreeze(stateFrom(this.pieces));
+    assert.equal(JSON.stringify(this.state.packages), JSON.stringify(state.packages));
+
+    for (const [key, document] of Object.entries(effects.documents)) this.documents.set(key, document);
+    for (const event of events) this.checkEvent(event);
+    for (const agent of effects.stop) assert.ok(this.open.delete(agent), "only an agent at work is stopped");
+    for (const assignment of effects.assign) this.checkAssignment(assignment);
+  }
+
+  checkEvent(event) {
+    const { type, data } = event;
+    assert.notEqual(this.events.at(-1)?.type, "run.finished", "nothing follows the end");
+    this.events.push(event);
+    if (type === "plan.accepted") Object.assign(this, { plan: data.packages, tier: data.tier });
+    if (type === "package.accepted") this.accepted.add(data.package);
+    if (type === "package.followed_up") this.accepted.delete(data.package);
+    if (type === "package.started") {
+      const inputs = this.plan.find(({ id }) => id === data.package)?.dependsOn ?? [];
+      assert.deepEqual(
+        inputs.filter((id) => !this.accepted.has(id)),
+        [],
+        "no package starts before its inputs",
+      );
+      this.accepted.delete(data.package);
+    }
+  }
+
+  checkAssignment(assignment) {
+    const { agent, role, notes } = assignment;
+    const { agents, concurrency } = this.caps;
+    assert.ok(!this.open.has(agent), "an agent has one assignment at a time");
+    this.open.set(agent, assignment);
+    this.unanswered.push(assignment);
+
+    for (const key of notes.flatMap(documentsOf)) assert.ok(this.documents.has(key), `the document ${key} exists`);
+    for (const input of notes.flatMap((note) => note.inputs ?? [])) {
+      const { report, unbacked } = this.documents.get(input.outcome);
+      assert.ok(report.status === "complete" && unbacked.length === 0, "only an accepted report reaches a dependent");
+    }
+    if (role !== "lead" && !agent.includes("pass")) this.seats.add(agent);
+    assert.ok(this.seats.size <= (concurrency === 0 ? 0 : agents), "caps.agents holds");
+    const atWork = [...this.open.values()].filter((open) => open.package);
+    assert.ok(atWork.length <= Math.max(1, concurrency), "caps.concurrency holds");
+    assert.ok(atWork.filter((open) => open.agent.startsWith("pass")).length <= 1, "passes are serial");
+  }
+
+  checkTheEnd() {
+    const count = (type) => this.events.filter((event) => event.type === type).length;
+    assert.equal(count("run.finished"), 1);
+    assert.equal(this.open.size, 0, "nobody is left at work");
+    assert.ok(count("repair.started") <= this.policy.repairs);
+    if (this.state.end.status !== "completed") return;
+
+    assert.ok(
+      this.plan.every(({ id }) => this.accepted.has(id)),
+      "completed means that all of the plan was accepted",
+    );
+    assert.ok(this.lastAnswer.unbacked.length === 0 && this.lastAnswer.answer.status !== "partial");
+    if ((this.policy.verification ?? this.tier) < "V2") return;
+    const last = this.events.findLast(({ type }) => type === "verdict.returned" || type === "answer.drafted");
+    assert.equal(last.data.verdict, "pass", "what is handed over is what was reviewed");
+  }
+}
+
+function deepFreeze(value) {
+  if (typeof value === "object" && value !== null) Object.values(Object.freeze(value)).forEach(deepFreeze);
+  return value;
+}
+
+test(`${RUNS} random runs, with messages repeated, late and reordered, each end once and within the rules`, () => {
+  const seen = new Map();
+  for (let seed = 1; seed <= RUNS; seed++) {
+    const world = new World(seed);
+    try {
+      world.play();
+    } catch (error) {
+      throw new Error(
+        `Seed ${seed}: ${error.message}\n${world.events.map((event) => JSON.stringify(event)).join("\n")}`,
+        { cause: error },
+      );
+    }
+    for (const name of new Set([world.state.end.status, ...world.events.map(({ type }) => type)]))
+      seen.set(name, (seen.get(name) ?? 0) + 1);
+  }
+  // A simulation that never reaches a rule proves nothing about it.
+  const reached =
+    `completed partial failed cancelled plan.rejected package.challenged package.escalated package.cancelled
+    answer.challenged verdict.challenged repair.started run.waiting run.closing lead.refused`.split(/\s+/);
+  expect(reached.filter((name) => (seen.get(name) ?? 0) < 20)).toEqual([]);
+});

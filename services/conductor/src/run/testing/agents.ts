@@ -1,0 +1,55 @@
+// What agents might hand in: mostly sensible, often not.
+
+const IDS = ["a", "b", "c", "d", "e", "f", "lead", "g:h"];
+
+export function randomPlan(die) {
+  const ids = IDS.filter(() => die.chance(35));
+  if (ids.length === 0) ids.push(die.pick(IDS));
+  const packages = ids.map((id, place) => ({
+    id,
+    role: die.chance(2) ? "wizard" : die.pick(["explorer", "specialist", "Api-Explorer"]),
+    objective: `${id} ${die.below(2)}`,
+    dependsOn: [...ids.slice(0, place).filter(() => die.chance(35)), ...(die.chance(3) ? [die.pick(IDS)] : [])],
+    tier: die.pick([undefined, "fast", "strong"]),
+    checkpoint: die.chance(10),
+    byLead: die.chance(15),
+  }));
+  return { goal: "goal", assessment: { risk: die.pick([undefined, "low", "med", "high"]) }, packages };
+}
+
+export function randomOutcome(die, { role, planned }) {
+  if (die.chance(2)) return { kind: "paused", message: "out of credit" };
+  if (die.chance(7))
+    return { kind: "stopped", reason: die.pick(["loop", "turns", "cap", "empty", "model"]), detail: "" };
+  const unbacked = die.chance(15) ? [{ claim: "claim", reason: "never shown" }] : [];
+
+  if (role === "verifier") {
+    const findings = die.chance(35)
+      ? [{ severity: die.pick(["major", "note"]), criterion: "c", evidence: `${die.below(4)}` }]
+      : [];
+    return {
+      kind: "verdict",
+      verdict: { verdict: die.chance(15) ? "fail" : "pass", findings },
+      unbacked,
+      filesRead: 0,
+    };
+  }
+  if (role !== "lead") {
+    const status = die.chance(80) ? "complete" : die.pick(["partial", "blocked"]);
+    return { kind: "report", report: { status, result: "result" }, citations: [], unbacked };
+  }
+  if (die.chance(planned ? 15 : 85)) return { kind: "plan", plan: randomPlan(die) };
+  if (die.chance(20)) {
+    const request = {
+      package: die.pick(IDS),
+      message: "again",
+      tier: die.pick([undefined, "strong"]),
+      byLead: die.chance(30),
+    };
+    return { kind: "follow_ups", followUps: die.chance(20) ? [request, request] : [request] };
+  }
+  if (die.chance(20)) return { kind: "wait" };
+  if (die.chance(5)) return { kind: "question", question: "which?" };
+  const answer = { answer: "answer", status: die.chance(10) ? "partial" : undefined };
+  return { kind: "answer", answer, citations: [], unbacked, usedTools: die.chance(50) };
+}
