@@ -140,6 +140,8 @@ function addServiceCommands(program: Command, finish: Finish): void {
     .command("supervised <service> <home>", { hidden: true })
     .action(async (name) => finish((await serviceCommands()).supervised(name)));
   program
-    .command("keep-redis <program> <home>", { hidden: true })
-    .action(async (server, home) => (await import("./stack/keeper.ts")).keepRedis(server, home));
+    .command("keep-redis <program> <home> <sockets>", { hidden: true })
+    .action(async (server, home, sockets) =>
+      (await import("./stack/keeper.ts")).keepRedis({ program: server, home, sockets }),
+    );
 }

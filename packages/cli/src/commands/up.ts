@@ -22,10 +22,10 @@ export async function up(flags: { host?: string; port?: string }): Promise<ExitC
     throw InputError.at("", `\`tutti up\` is already running for ${home}: ${other.url}, process ${other.pid}.`);
   }
 
-  const stopAsked = firstSignal("SIGINT", "SIGTERM");
   try {
     const token = adminToken(settings);
     const stack = await startStack(settings, say);
+    const stopAsked = firstSignal("SIGINT", "SIGTERM");
     const problem = unusableModels(settings);
     const advice = problem && `${problem}\nThen start \`tutti up\` again.`;
     publish({ url: stack.url, token, pid: process.pid, unusableModels: advice });

@@ -1,8 +1,7 @@
 import { Socket } from "node:net";
-import { socketFolder } from "./home.ts";
 import { LogFile } from "./log-file.ts";
 import { claim } from "./presence.ts";
-import { startRedisServer, stopOrphanedServer } from "./redis-server.ts";
+import { type RedisSetup, startRedisServer, stopOrphanedServer } from "./redis-server.ts";
 import { type Supervised, supervise } from "./supervise.ts";
 
 export const KEEPER = "redis";
@@ -14,7 +13,7 @@ export type KeeperMessage = { type: "ready" } | { type: "failed" | "notice"; tex
  * The one process that owns a home's Redis. Every command that needs Redis holds a connection to it, and it stops Redis
  * when the last of them closes. The first, on descriptor 3, comes from the command that started it.
  */
-export async function keepRedis(program: string, home: string): Promise<void> {
+export async function keepRedis(setup: RedisSetup): Promise<void> {
   const users = new Set<Socket>();
   let outcome: KeeperMessage | undefined;
   let everyoneLeft: () => void;
@@ -39,15 +38,15 @@ export async function keepRedis(program: string, home: string): Promise<void> {
   }
 
   welcome(new Socket({ fd: 3, allowHalfOpen: true }));
-  const presence = await claim(socketFolder(home), KEEPER, welcome);
+  const presence = await claim(setup.sockets, KEEPER, welcome);
   if (!presence) return;
 
   let redis: Supervised | undefined;
   async function start(): Promise<KeeperMessage> {
-    await stopOrphanedServer(home);
-    const log = new LogFile(home, "redis");
+    await stopOrphanedServer(setup.sockets);
+    const log = new LogFile(setup.home, "redis");
     const notify = (text: string): void => tellAll({ type: "notice", text });
-    redis = supervise("Redis", () => startRedisServer(program, home, log), notify);
+    redis = supervise("Redis", () => startRedisServer(setup, log), notify);
     await redis.ready;
     return { type: "ready" };
   }

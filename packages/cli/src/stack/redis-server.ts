@@ -3,17 +3,19 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { adopt } from "./child.ts";
-import { socketFolder } from "./home.ts";
 import type { LogFile } from "./log-file.ts";
 import { connectIfListening, firstWords } from "./presence.ts";
 import type { Starting } from "./supervise.ts";
 
-export const redisSocket = (home: string): string => join(socketFolder(home), "redis.sock");
+/** The program to run, `TUTTI_HOME`, and that home's socket folder. */
+export type RedisSetup = { program: string; home: string; sockets: string };
+
+export const redisSocket = (sockets: string): string => join(sockets, "redis.sock");
 
 /** Redis does not lock its folder: only the process that holds the keeper's claim may call this. */
-export function startRedisServer(program: string, home: string, log: LogFile): Starting {
+export function startRedisServer({ program, home, sockets }: RedisSetup, log: LogFile): Starting {
   const dir = join(home, "redis");
-  const socket = redisSocket(home);
+  const socket = redisSocket(sockets);
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const config = {
     port: "0",
@@ -62,10 +64,10 @@ async function answersPing(path: string): Promise<boolean> {
 }
 
 /** Waits until the server of a keeper that was killed has gone. */
-export async function stopOrphanedServer(home: string): Promise<void> {
-  const socket = await connectIfListening(redisSocket(home));
+export async function stopOrphanedServer(sockets: string): Promise<void> {
+  const socket = await connectIfListening(redisSocket(sockets));
   if (!socket) return;
   socket.write("SHUTDOWN\r\n");
   const refusal = await firstWords(socket);
-  if (refusal) throw new Error(`An earlier Redis on ${redisSocket(home)} would not stop: ${refusal}`);
+  if (refusal) throw new Error(`An earlier Redis on ${redisSocket(sockets)} would not stop: ${refusal}`);
 }

@@ -9,7 +9,7 @@ import { BIN } from "../installation.ts";
 import { socketFolder } from "./home.ts";
 import { KEEPER, type KeeperMessage } from "./keeper.ts";
 import { visit } from "./presence.ts";
-import { redisSocket } from "./redis-server.ts";
+import { type RedisSetup, redisSocket } from "./redis-server.ts";
 import { type Notify, type Starting, type Supervised, supervise } from "./supervise.ts";
 
 const MOST_ATTEMPTS = 10;
@@ -17,9 +17,9 @@ const MOST_ATTEMPTS = 10;
 /** The Redis that the settings name, or else a share in the embedded one. Stopping gives that share up. */
 export function useRedis({ redisUrl, home }: Settings, notify: Notify): Supervised & { url: string } {
   if (redisUrl) return { url: redisUrl, ready: Promise.resolve(), stop: async () => {} };
-  const program = findServer();
-  const url = `unix://${pathToFileURL(redisSocket(home)).pathname}`;
-  return { url, ...supervise("The keeper of Redis", () => joinKeeper(program, home, notify), notify) };
+  const setup = { program: findServer(), home, sockets: socketFolder(home) };
+  const url = `unix://${pathToFileURL(redisSocket(setup.sockets)).pathname}`;
+  return { url, ...supervise("The keeper of Redis", () => joinKeeper(setup, notify), notify) };
 }
 
 function findServer(): string {
@@ -30,7 +30,7 @@ function findServer(): string {
   throw InputError.at("", `Neither redis-server nor valkey-server is on PATH. ${advice}`, "no_redis");
 }
 
-function joinKeeper(program: string, home: string, notify: Notify): Starting {
+function joinKeeper(setup: RedisSetup, notify: Notify): Starting {
   let link: Socket | undefined;
   let closed: Promise<unknown> = Promise.resolve();
   let leaving = false;
@@ -38,7 +38,7 @@ function joinKeeper(program: string, home: string, notify: Notify): Starting {
   /** A keeper hangs up without a word when it is on its way out, or when it lost the claim to another. */
   async function join(): Promise<void> {
     for (let attempt = 0; attempt < MOST_ATTEMPTS && !leaving; attempt++) {
-      const socket = (await visit(socketFolder(home), KEEPER)) ?? startKeeper(program, home);
+      const socket = (await visit(setup.sockets, KEEPER)) ?? startKeeper(setup);
       link = socket;
       closed = new Promise((resolve) => socket.once("close", resolve));
       const outcome = await hearOutcome(socket, notify);
@@ -63,8 +63,8 @@ function joinKeeper(program: string, home: string, notify: Notify): Starting {
 }
 
 /** In a session of its own: it must outlive this command, and this terminal, while others use it. */
-function startKeeper(program: string, home: string): Socket {
-  const keeper = spawn(process.execPath, [BIN, "keep-redis", program, home], {
+function startKeeper({ program, home, sockets }: RedisSetup): Socket {
+  const keeper = spawn(process.execPath, [BIN, "keep-redis", program, home, sockets], {
     cwd: "/",
     detached: true,
     stdio: ["ignore", "ignore", "ignore", "pipe"],
