@@ -116,6 +116,11 @@ test("high risk gets an adversarial review, by another model family when there i
   expect(run.result.verification.checked.at(-1)).toMatch(/Adversarial .*another model family/);
 });
 
+test("a lead that answers alone gets a review by naming the risk", async () => {
+  const stack = await startStack(team({ lead: [answer({ risk: "med" })] }));
+  expect((await stack.run({ task })).result).toMatchObject({ verdict: "pass", verification: { tier: "V2" } });
+});
+
 test("a failed review is repaired, and the same reviewer passes the new answer", async () => {
   const script = team({
     lead: [answer({ answer: "42" }), answer({ answer: "41" })],

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { filledText, text } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
-import { PackageId, Statements } from "./plan.ts";
+import { Assessment, PackageId, Statements } from "./plan.ts";
 
 // What agents hand in. A model's unknown fields are dropped: refusing them would cost a call and gain nothing.
 
@@ -40,6 +40,8 @@ export const Answer = z.object({
   status: z.enum(["complete", "partial"]).optional(),
   citations: EvidenceList.optional(),
   gaps: Statements.optional(),
+  /** Lets a lead that made no plan ask for a review. */
+  risk: Assessment.shape.risk,
 });
 export type Answer = z.infer<typeof Answer>;
 

@@ -54,7 +54,13 @@ export const submitAnswer = defineTool({
   name: "submit_answer",
   description: "Hands in the answer. The user sees only this.",
   input: Answer,
-  offers: { answer: "Complete in itself, in Markdown", status: "", citations: EVIDENCE, gaps: "" },
+  offers: {
+    answer: "Complete in itself, in Markdown",
+    status: "",
+    citations: EVIDENCE,
+    gaps: "",
+    risk: "As in submit_plan. Give it if you made no plan",
+  },
   run: (answer) => (isHollow(answer.answer) ? hollow("answer") : submit({ kind: "answer", answer })),
 });
 

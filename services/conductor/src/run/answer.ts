@@ -16,7 +16,7 @@ export function takeAnswer(change: Change, outcome: AnswerOutcome, key: Document
     return;
   }
   cancelOpenPackages(change, steered ? "the lead answered without it" : "it had not started when the lead answered");
-  if (outcome.usedTools) state.tier = route(state);
+  state.tier = route(state, outcome.answer.risk, outcome.usedTools);
 
   const shortfalls = shortfallsOf(outcome);
   if (state.closing && state.plans === 0 && state.refusals > 0) shortfalls.push("No plan of the lead's was accepted.");

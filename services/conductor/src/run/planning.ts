@@ -11,7 +11,7 @@ export function adoptPlan(change: Change, plan: Plan, checked: CheckedPackage[],
   const { packages: _, ...contract } = plan;
   state.plans++;
   state.contract = change.store(`contract.${state.plans}`, contract);
-  state.tier = route(state, plan.assessment);
+  state.tier = route(state, plan.assessment?.risk, true);
   change.emit("plan.accepted", {
     goal: clip(plan.goal, 500),
     tier: state.tier,
