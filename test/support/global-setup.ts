@@ -1,5 +1,4 @@
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
 import type { TestProject } from "vitest/node";
 import { startRedis } from "./redis.ts";
 
@@ -11,9 +10,8 @@ declare module "vitest" {
 }
 
 function build(root: string): void {
-  if (!existsSync(`${root}/packages/cli/src/main.ts`)) return;
   const { status } = spawnSync(process.execPath, ["scripts/build.mjs"], { cwd: root, stdio: "inherit" });
-  if (status !== 0) console.warn("The build failed, so tests that start processes run the last good one.");
+  if (status !== 0) throw new Error("The build failed.");
 }
 
 export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
