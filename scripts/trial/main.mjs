@@ -17,12 +17,12 @@ const TRIALS = [
   {
     name: "A direct question",
     args: ["--no-workspace", "What is the capital of France?"],
-    caps: { modelCalls: 4, tokens: 30_000, agents: 2, seconds: 120 },
+    caps: { modelCalls: 4, tokens: 30_000, agents: 2, seconds: 300 },
   },
   {
     name: "A question about a project",
     args: [...project, "Which files does this project have, and what does each one do?"],
-    caps: { modelCalls: 8, tokens: 50_000, agents: 2, seconds: 180 },
+    caps: { modelCalls: 8, tokens: 50_000, agents: 2, seconds: 400 },
   },
   {
     name: "A given plan, verified at V2",
@@ -34,7 +34,7 @@ const TRIALS = [
       "V2",
       "What is this project for?",
     ],
-    caps: { modelCalls: 12, tokens: 70_000, agents: 2, seconds: 300 },
+    caps: { modelCalls: 12, tokens: 70_000, agents: 2, seconds: 600 },
   },
 ];
 const START_AND_STOP_SECONDS = 60;
@@ -108,5 +108,5 @@ const env = {
 let failed = 0;
 for (const trial of TRIALS) if (!(await passes(trial, server, { env, folder }))) failed++;
 await server.stop();
-console.log(`\n${TRIALS.length - failed} of ${TRIALS.length} runs ended within their caps.`);
+console.log(`\n${TRIALS.length - failed} of ${TRIALS.length} runs reached the model and ended within their caps.`);
 process.exitCode = failed > 0 ? 1 : 0;

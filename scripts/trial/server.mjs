@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync } from "node:fs";
 import { createServer, request } from "node:http";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
@@ -15,7 +16,9 @@ export const LLAMA_SERVER = { commands: ["llama-server"], packages: { conda: "ll
 export async function startModelServer({ path, window, flags }, logFolder) {
   const log = join(logFolder, "llama-server.log");
   const address = ["--host", "127.0.0.1", "--port", "0"];
-  const size = ["--ctx-size", String(window), "--parallel", "1"];
+  // Its threads wait for each other, so one that loses its core to other work stalls them all.
+  const threads = Math.ceil(availableParallelism() / 2);
+  const size = ["--ctx-size", String(window), "--parallel", "1", "--threads", String(threads)];
   const args = ["llama-server", "--model", path, ...address, ...size, "--seed", "1", "--offline", ...flags];
   const server = spawn("nice", args, { stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(server, "exit");

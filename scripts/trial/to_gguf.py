@@ -62,8 +62,9 @@ def add_weights(writer, config, path):
             weights = interleave_halves(weights, config["num_attention_heads"])
         if name.endswith("k_proj.weight"):
             weights = interleave_halves(weights, config["num_key_value_heads"])
-        stored = weights if weights.ndim == 1 else weights.astype(np.float16)
-        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), stored)
+        # conda-forge's build has no 16-bit float instructions, and is much faster on 8-bit weights.
+        kind = gguf.GGMLQuantizationType.F32 if weights.ndim == 1 else gguf.GGMLQuantizationType.Q8_0
+        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), gguf.quantize(weights, kind), raw_dtype=kind)
 
 
 folder = Path(sys.argv[1])
