@@ -130,6 +130,7 @@ test("a failed review is repaired, and the same reviewer passes the new answer",
   const run = await stack.run({ task, workspace, policy: { verification: "V2" } });
   expect(run).toMatchObject({ status: "completed", result: { answer: "41", verdict: "pass" }, usage: { agents: 1 } });
   expect(requestsOf(stack, "lead")[1].lastText).toContain("a.txt says 41");
+  expect(requestsOf(stack, "verifier")[1].lastText).not.toContain(task);
 });
 
 test("there are two repairs at most", async () => {
@@ -243,12 +244,13 @@ test("an answer is not taken while work is under way", async () => {
 
 test("a question holds the run until a person replies, and the wait does not use its time", async () => {
   const stack = await startStack(team({ lead: [call("ask_user", { question: "Which limit?" }), answer()] }));
-  const run = await stack.run({ task, caps: { seconds: 2 } });
+  const run = await stack.run({ task, caps: { seconds: 2 }, policy: { verification: "V2" } });
   expect(run).toMatchObject({ status: "waiting", waiting: { reason: "question", message: "Which limit?" } });
   await new Promise((resolve) => setTimeout(resolve, 2300));
   await stack.reply(run, "The first");
   expect((await stack.settled(run)).status).toBe("completed");
   expect(requestsOf(stack, "lead")[1].lastText).toContain("The first");
+  expect(requestsOf(stack, "verifier")[0].text).toContain("The first");
 });
 
 test("a person can steer a live run to an early answer", async () => {

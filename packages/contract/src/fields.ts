@@ -10,6 +10,10 @@ export const text = (maxLength: number): z.ZodString =>
 
 export const filledText = (maxLength: number): z.ZodString => text(maxLength).regex(/\S/, "must not be empty");
 
+/** A number that may come as text, as in a query string or a variable. */
+export const numeric = (what = "a number"): z.ZodCoercedNumber =>
+  z.coerce.number({ error: ({ code }) => (code === "invalid_type" ? `must be ${what}` : undefined) });
+
 export const count = z.int().min(0);
 
 /** The known name that `name` was probably meant to be. */

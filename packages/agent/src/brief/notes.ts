@@ -119,27 +119,33 @@ function writeBrief({ letter, charter, documents, assignment }: Desk, note: Note
   writeHandbacks(letter, note.inputs, documents);
 }
 
-function writeReview({ letter, charter, documents, assignment }: Desk, note: NoteOf<"review">): void {
-  if (assignment.number === 1) {
+function writeReview({ letter, charter, documents }: Desk, note: NoteOf<"review">): void {
+  if (!note.again) {
     letter.section("Task", charter.task, TASK);
     letter.list("The user's acceptance criteria", charter.acceptance);
   } else {
     letter.say(
-      "The answer has been revised. Review it again. If a finding still stands, repeat its criterion and evidence word for word.",
+      "The answer has been revised. Check that each finding is mended, and that nothing else broke. Repeat word for word a finding that stands unchanged: that shows that repairing is not helping.",
     );
   }
+  for (const message of note.messages) letter.section("The user added", documents(message));
   if (note.contract) writeContract(letter, documents(note.contract));
   const { answer, citations } = documents<AnswerOutcome>(note.answer);
   letter.data("The answer", answer.answer);
-  if (answer.gaps?.length) letter.data("Gaps that the answer admits", bullets(answer.gaps));
+  if (answer.gaps?.length) letter.data("Gaps that the user is told of with it", bullets(answer.gaps));
   if (citations.length > 0)
     letter.data("Its citations", clip(bullets(citations.map(citationText)), REVIEW_EVIDENCE_CHARS));
 
-  const cited = new Set(citations.map(({ source, quote }) => `${source}\n${quote}`));
+  const cited = new Set(citations.map(({ source }) => source));
   const gathered = note.reports.flatMap((key) => documents<ReportOutcome>(key).citations);
-  const others = gathered.filter(({ source, quote }) => !cited.has(`${source}\n${quote}`));
+  const others = [...new Map(gathered.map((each) => [each.source, each])).values()].filter(
+    ({ source }) => !cited.has(source),
+  );
   if (others.length > 0)
-    letter.data("Other evidence that was gathered", clip(bullets(others.map(citationText)), REVIEW_EVIDENCE_CHARS));
+    letter.data(
+      "Evidence that the team gathered and the answer does not cite",
+      clip(bullets(others.map(citationText)), REVIEW_EVIDENCE_CHARS),
+    );
   if (note.tier === "V3") {
     letter.say(
       "The stakes are high. Assume that the answer is wrong somewhere, and try to show it: look for the counterexample, the missed case and the harm that acting on it could do.",
@@ -149,10 +155,10 @@ function writeReview({ letter, charter, documents, assignment }: Desk, note: Not
 
 function writeChallenge({ letter, assignment }: Desk, claims: UnbackedClaim[]): void {
   const shown = claims.slice(0, 30).map(({ claim, reason }) => `${claim}: ${reason}.`);
-  letter.list("Not accepted: the record of what you were shown does not back these claims", shown);
+  letter.list("Not accepted yet: these do not match the record of what you were shown", shown);
   const tool = ROLES[assignment.role].submissions[0].spec.name;
   letter.say(
-    `Check each against its source and put it right, or take it out. Then call ${tool} again with the whole of it. This is your one chance.`,
+    `The rest is in order. Check each of these against its source and put it right, or take it out. Then call ${tool} again with the whole of it. A second mismatch is final, and marks your work as unreliable.`,
   );
 }
 

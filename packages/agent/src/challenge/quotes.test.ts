@@ -15,6 +15,7 @@ test.each([
   ["Markdown emphasis", "This is **not** safe", "This is not safe"],
   ["copied line numbers", "alpha();\nbeta();", "1\talpha();\n2\tbeta();"],
   ["an escaped line break", "alpha();\nbeta();", "alpha();\\nbeta();"],
+  ["an escape that was read as a line break", 'sql = "BEGIN\\nLOCK jobs"', "BEGIN\nLOCK jobs"],
   ["a spread", "call(...args)", "call(...args)"],
   ["a script with no spaces", "今日は良い天気です。", "良い天気"],
   ["only punctuation", "  });", "});"],

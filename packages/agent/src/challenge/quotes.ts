@@ -6,7 +6,12 @@ const LINE_MARKUP = /^\s*(?:\/\/+|\/\*+|\*+\/?|#+|--|>+|[-+](?=\s))|\*\*|\*\//g;
 const TOKEN = /(?<![\p{L}\p{N})\]])-(?=\d)|\d+(?:[.,]\d+)*|[\p{L}\p{M}]+|[<>=+*/%&|^~]|!(?=[\p{L}=(!])|\p{So}/gu;
 const ELLIPSIS = /\[?(?:\.{3,}|…)\]?/;
 
-const tokensOf = (line: string): string[] => line.normalize("NFKC").toLowerCase().match(TOKEN) ?? [];
+const tokensOf = (line: string): string[] =>
+  line
+    .normalize("NFKC")
+    .replace(/\\[nrt]/g, " ")
+    .toLowerCase()
+    .match(TOKEN) ?? [];
 const withoutMarkup = (line: string): string[] => tokensOf(line.replace(LINE_MARKUP, " "));
 
 /**

@@ -1,5 +1,6 @@
+import { posix } from "node:path";
 import { LIMITS, text } from "@tutti/contract";
-import { plural } from "@tutti/shared/protocol";
+import { plural, someOf } from "@tutti/shared/protocol";
 import { pathMatcher } from "@tutti/workspace";
 import { z } from "zod";
 import { type FileView, OUTSIDE_WORKSPACE, printablePath } from "./file-view.ts";
@@ -16,7 +17,8 @@ export const listFiles = defineTool({
     const paths = pathsMatching(pattern, files);
     if (!paths) return { kind: "refusal", target: pattern, reason: OUTSIDE_WORKSPACE };
     const within = files.isScoped ? " in your scope" : "";
-    if (paths.length === 0) return { kind: "output", target: pattern, remark: `No file${within} matches.` };
+    if (paths.length === 0)
+      return { kind: "output", target: pattern, remark: `No file${within} matches.${nearMiss(pattern, files)}` };
     const advice = paths.length > MOST_ENTRIES ? ", too many to name. Narrow the pattern to see more" : "";
     const remark = `${plural(paths.length, "file")}${within}${advice}.`;
     return { kind: "output", target: pattern, data: listing(paths, files, MOST_ENTRIES), remark };
@@ -30,6 +32,14 @@ export function pathsMatching(typed: string, files: FileView): readonly string[]
   if (pattern === "") return files.paths;
   const atAnyDepth = pattern.includes("*") && !pattern.includes("/");
   return files.paths.filter(pathMatcher(atAnyDepth ? [pattern, `**/${pattern}`] : [pattern]));
+}
+
+/** For a glob that matches nothing: what kinds of file its folder does hold. */
+export function nearMiss(pattern: string, files: FileView): string {
+  const folder = pattern.replace(/[^/]*[*{].*/s, "");
+  const inside = folder === pattern ? [] : (pathsMatching(folder, files) ?? []);
+  const kinds = [...new Set(inside.map((path) => posix.extname(path)))].filter(Boolean);
+  return kinds.length > 0 ? ` The files in that folder end in ${someOf(kinds)}.` : "";
 }
 
 /** Every file if they fit. Otherwise the deepest view that does, with folders standing for what is in them. */

@@ -12,12 +12,22 @@ const PAGE_CHARS = 32_000;
 export const readFile = defineTool({
   name: "read_file",
   description: `Reads a text file, with line numbers, ${PAGE_LINES} lines at a time unless you set a limit.`,
-  input: z.object({ path: filledText(LIMITS.pathChars), offset: count.optional(), limit: count.optional() }),
-  offers: { path: "", offset: "The first line, from 1", limit: "How many lines" },
-  async run({ path: typed, offset, limit }, { files }) {
+  input: z.object({
+    path: filledText(LIMITS.pathChars),
+    offset: count.optional(),
+    limit: count.optional(),
+    column: count.optional(),
+  }),
+  offers: {
+    path: "",
+    offset: "The first line, from 1",
+    limit: "How many lines",
+    column: "Where to start in a very long first line",
+  },
+  async run({ path: typed, ...wanted }, { files }) {
     const refuse = (reason: string): ToolOutput => ({ kind: "refusal", target: typed, reason });
     const attached = await files.attachment(typed);
-    if (attached !== undefined) return page(typed, attached, offset || 1, limit || PAGE_LINES);
+    if (attached !== undefined) return page(typed, attached, wanted);
 
     const path = files.resolve(typed);
     if (path === undefined) return refuse(OUTSIDE_WORKSPACE);
@@ -28,29 +38,31 @@ export const readFile = defineTool({
     if (!content) return refuse(whyMissing(path, files));
     if (content.kind === "binary") return refuse(`That is a binary file of ${plural(content.size, "byte")}.`);
     if (content.kind === "link") return refuse(`That is a symbolic link to ${JSON.stringify(content.target)}.`);
-    return page(path, content.text, offset || 1, limit || PAGE_LINES);
+    return page(path, content.text, wanted);
   },
 });
 
-function page(path: string, text: string, first: number, limit: number): ToolOutput {
+function page(path: string, text: string, wanted: { offset?: number; limit?: number; column?: number }): ToolOutput {
+  const [first, limit, column] = [wanted.offset || 1, wanted.limit || PAGE_LINES, wanted.column || 1];
   const lines = text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
   if (first > Math.max(lines.length, 1)) {
     return { kind: "refusal", target: path, reason: `The file has only ${plural(lines.length, "line")}.` };
   }
   const shown: string[] = [];
   let room = PAGE_CHARS;
-  let cut = "";
-  for (const line of lines.slice(first - 1, first - 1 + limit)) {
+  let onward = "";
+  for (const whole of lines.slice(first - 1, first - 1 + limit)) {
+    const line = shown.length === 0 ? whole.slice(column - 1).toWellFormed() : whole;
     if (line.length > room && shown.length > 0) break;
-    if (line.length > room)
-      cut = ` Line ${first} is cut after ${PAGE_CHARS} characters; search can show other parts of it.`;
-    const numbered = numberedLine(first + shown.length, head(line, room));
+    const part = head(line, room);
+    if (part !== line) onward = ` It has ${whole.length} characters: go on with column ${column + part.length}.`;
+    const numbered = numberedLine(first + shown.length, part);
     shown.push(numbered);
     room -= numbered.length;
   }
   const last = first + shown.length - 1;
-  const more = last < lines.length ? ` Go on with offset ${last + 1}.` : "";
-  const remark = lines.length === 0 ? "The file is empty." : `Lines ${first}-${last} of ${lines.length}.${cut}${more}`;
+  if (last < lines.length && shown.length !== wanted.limit) onward ||= ` Go on with offset ${last + 1}.`;
+  const remark = lines.length === 0 ? "The file is empty." : `Lines ${first}-${last} of ${lines.length}.${onward}`;
   const data = shown.join("\n");
   const excerpts = [{ source: path, start: 0, end: data.length, numbered: true as const }];
   return { kind: "output", target: path, data, remark, excerpts };

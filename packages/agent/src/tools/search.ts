@@ -4,10 +4,11 @@ import type { SearchMatch } from "@tutti/workspace";
 import { z } from "zod";
 import { type Excerpt, numberedLine } from "../loop/journal.ts";
 import { OUTSIDE_WORKSPACE, printablePath } from "./file-view.ts";
-import { pathsMatching } from "./list-files.ts";
+import { nearMiss, pathsMatching } from "./list-files.ts";
 import { defineTool, type ToolOutput } from "./tool.ts";
 
 const MOST_MATCHES = 80;
+const MOST_FILES_NOT_SHOWN = 40;
 
 export const search = defineTool({
   name: "search",
@@ -20,33 +21,45 @@ export const search = defineTool({
     if (!paths) return refuse(OUTSIDE_WORKSPACE);
     const within = files.isScoped ? " in your scope" : "";
     if (!files.workspace || paths.length === 0)
-      return refuse(`No file${within} matches that path, so none was searched.`);
+      return refuse(`No file${within} matches that path, so none was searched.${nearMiss(path, files)}`);
 
     const found = await files.workspace.search({ pattern, paths, maxMatches: MOST_MATCHES }, signal);
     if ("error" in found) return refuse(found.error);
-    if (found.total === 0) {
+    const { matches, counts } = found;
+    if (counts.size === 0) {
       return { kind: "output", target: pattern, remark: `No match in ${plural(paths.length, "file")}${within}.` };
     }
-    const shown =
-      found.total > found.matches.length ? ` The first ${found.matches.length} are shown; narrow the search.` : "";
-    const remark = `${plural(found.total, "matching line")} in ${plural(found.files, "file")}${within}.${shown}`;
-    return { kind: "output", target: pattern, remark, ...groupedByFile(found.matches) };
+    const total = [...counts.values()].reduce((sum, lines) => sum + lines, 0);
+    const remark = [
+      `${plural(total, "matching line")} in ${plural(counts.size, "file")}${within}.`,
+      total > matches.length && `The first ${matches.length} are shown; search one path to see the rest.`,
+      matches.some(({ column }) => column) && "A long line shows its first match only; read_file takes its column.",
+    ];
+    const { data, excerpts } = groupedByFile(matches);
+    const rest = filesNotShown(counts, excerpts.length);
+    return { kind: "output", target: pattern, remark: remark.filter(Boolean).join(" "), data: data + rest, excerpts };
   },
 });
 
 function groupedByFile(matches: readonly SearchMatch[]): { data: string; excerpts: Excerpt[] } {
   const excerpts: Excerpt[] = [];
   let data = "";
-  for (const { path, line, text } of matches) {
+  for (const { path, line, text, column } of matches) {
     let excerpt = excerpts.at(-1);
     if (excerpt?.source !== path) {
       data += `${printablePath(path)}\n`;
       excerpt = { source: path, start: data.length, end: data.length, numbered: true };
       excerpts.push(excerpt);
     }
-    data += numberedLine(line, text.trimStart());
+    data += numberedLine(line, `${text.trimStart()}${column ? ` [column ${column}]` : ""}`);
     excerpt.end = data.length;
     data += "\n";
   }
   return { data: data.slice(0, -1), excerpts };
+}
+
+function filesNotShown(counts: Map<string, number>, filesShown: number): string {
+  const next = [...counts].slice(filesShown, filesShown + MOST_FILES_NOT_SHOWN);
+  if (next.length === 0) return "";
+  return `\n\nAlso in: ${next.map(([path, lines]) => `${printablePath(path)} (${lines})`).join(", ")}`;
 }

@@ -13,7 +13,8 @@ function hollow(field: string): ToolOutput {
 
 const EVIDENCE = {
   claim: "",
-  source: 'path:line or path:from-to. For something absent, "search PATTERN". Or "task", or a package\'s id',
+  source:
+    'path:line or path:from-to. For something absent, "search PATTERN in PATH" as you ran it. For the user\'s words, "task"',
   quote: "Exact words from the source",
 };
 
@@ -99,9 +100,9 @@ export const submitReport = defineTool({
   description: "Hands your work to the lead.",
   input: Report,
   offers: {
-    status: "",
-    result: "Your findings",
-    evidence: { ...EVIDENCE, confidence: "" },
+    status: "complete: the objective is answered, with small gaps under risks. partial: a part of it is not",
+    result: "Your findings, in as few words as carry them",
+    evidence: { ...EVIDENCE, confidence: "Only when it is not high" },
     risks: "Doubts, and what you did not cover",
     next: "What the lead should do next, if anything",
   },
@@ -114,8 +115,13 @@ export const submitVerdict = defineTool({
   input: Verdict,
   offers: {
     verdict: "",
-    findings: { severity: "", criterion: "What is not met", evidence: "With path:line if you can", correction: "" },
-    uncertainty: "",
+    findings: {
+      severity: "",
+      criterion: "The fault, in one sentence",
+      evidence: "With path:line if you can",
+      correction: "The smallest change that mends it",
+    },
+    uncertainty: "What you could not check. Leave it out if nothing",
   },
   run: (verdict) => submit({ kind: "verdict", verdict }),
 });

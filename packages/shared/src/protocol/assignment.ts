@@ -45,7 +45,17 @@ export type Note =
   | { kind: "standing"; busy: string[]; stuck: string[]; held: string[]; freeSeats: number }
   | { kind: "closing"; reason: string }
   | { kind: "findings"; verdict: DocumentKey; repairsLeft: number }
-  | { kind: "review"; tier: Verification; answer: DocumentKey; contract?: DocumentKey; reports: DocumentKey[] };
+  | {
+      kind: "review";
+      tier: Verification;
+      /** It has given a verdict before, so it has the task. */
+      again: boolean;
+      answer: DocumentKey;
+      /** These leave out what it was shown for its last verdict. */
+      contract?: DocumentKey;
+      reports: DocumentKey[];
+      messages: DocumentKey[];
+    };
 
 /** One stretch of an agent's work: it is told the notes, and takes turns until it has an outcome. */
 export type Assignment = {
@@ -78,7 +88,7 @@ export function documentsOf(note: Note): DocumentKey[] {
     case "findings":
       return [note.verdict];
     case "review":
-      return [note.answer, note.contract ?? [], note.reports].flat();
+      return [note.answer, note.contract ?? [], note.reports, note.messages].flat();
     default:
       return [];
   }

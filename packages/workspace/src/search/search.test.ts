@@ -28,8 +28,7 @@ test("only the given text files are searched", async () => {
   const workspace = await workspaceWith({ a: "x\r\nhit\r\n", b: "hit", binary: "hit\0", link: "hit" }, ["link"]);
   expect(await search(workspace, "hit", { paths: ["binary", "link", "unknown", "a"] })).toEqual({
     matches: [{ path: "a", line: 2, text: "hit" }],
-    total: 1,
-    files: 1,
+    counts: expect.objectContaining({ size: 1 }),
   });
 });
 
@@ -37,7 +36,8 @@ test("the counts go on past the last match that is shown", async () => {
   const { store } = openStore();
   const texts = Object.fromEntries(Array.from({ length: 1200 }, (_, n) => [`${1000 + n}`, `hit hit\nhit ${n}`]));
   const found = await search(await store.open(await store.putFiles(texts)), "hit", { maxMatches: 1001 });
-  expect(found).toMatchObject({ total: 2400, files: 1200, matches: { length: 1001 } });
+  expect(found).toMatchObject({ matches: { length: 1001 } });
+  expect([...found.counts.values()]).toEqual(Array(1200).fill(2));
   expect(found.matches.at(-1)).toEqual({ path: "1500", line: 1, text: "hit hit" });
 });
 
@@ -56,7 +56,7 @@ test("a bad pattern is an error that says what to do", async () => {
 test("a pattern that overflows the engine's stack is an error, and the next search works", async () => {
   const workspace = await workspaceWith({ a: "ab".repeat(8_000_000) });
   expect((await search(workspace, "^(?:(a)|(b))*c")).error).toMatch(/The search failed/);
-  expect((await search(workspace, "^ab")).total).toBe(1);
+  expect((await search(workspace, "^ab")).matches).toHaveLength(1);
 });
 
 test("B09: a catastrophic pattern ends with an error, while timers keep running", async () => {
@@ -76,10 +76,10 @@ test("slow searches hold up no other, and end on abort, running or waiting", asy
     Array.from({ length: 4 }, () => search(workspace, CATASTROPHIC, { signal: AbortSignal.any([stop.signal]) }));
   await workspace.readText("big.txt");
   const running = startSlow();
-  expect((await search(workspace, "needle")).total).toBe(1);
+  expect((await search(workspace, "needle")).matches).toHaveLength(1);
   const waiting = startSlow();
   await new Promise(setImmediate);
   stop.abort();
   expect(await Promise.all([...running, ...waiting])).toEqual(Array(8).fill({ error: "The search was cancelled." }));
-  expect((await search(workspace, "needle")).total).toBe(1);
+  expect((await search(workspace, "needle")).matches).toHaveLength(1);
 });

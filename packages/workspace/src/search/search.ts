@@ -11,9 +11,10 @@ export type SearchQuery = {
   paths: readonly string[];
   maxMatches: number;
 };
-export type SearchMatch = { path: string; line: number; text: string };
-/** `total` counts all matching lines and `files` the files that hold one, also past `maxMatches`. */
-export type SearchResult = { matches: SearchMatch[]; total: number; files: number } | { error: string };
+/** A long line is cut around its first match, and `column` says where that is. */
+export type SearchMatch = { path: string; line: number; text: string; column?: number };
+/** `counts` has the matching lines of every file that holds one, also past `maxMatches`. */
+export type SearchResult = { matches: SearchMatch[]; counts: Map<string, number> } | { error: string };
 
 export type ReadFiles = (files: readonly StoredFile[]) => Promise<Buffer[]>;
 type SearchScope = { files: Iterable<StoredFile>; read: ReadFiles; signal: AbortSignal };
@@ -28,7 +29,7 @@ const TOO_SLOW = `The search was stopped after ${LIMIT_SECONDS} seconds. Search 
 export async function searchFiles(query: SearchQuery, { files, read, signal }: SearchScope): Promise<SearchResult> {
   const pattern = compilePattern(query.pattern);
   if ("error" in pattern) return pattern;
-  const found = { matches: [] as SearchMatch[], total: 0, files: 0 };
+  const found = { matches: [] as SearchMatch[], counts: new Map<string, number>() };
   let leftMs = LIMIT_SECONDS * 1000;
   for (const batch of inBatches(files, BATCH)) {
     const request = { pattern, ...joinTexts(await read(batch)), maxMatches: query.maxMatches - found.matches.length };
@@ -36,11 +37,9 @@ export async function searchFiles(query: SearchQuery, { files, read, signal }: S
       const scanned = leftMs > 0 && (await scanInThread(request, leftMs, signal));
       if (!scanned) return { error: TOO_SLOW };
       leftMs -= scanned.ms;
-      found.total += scanned.total;
-      found.files += scanned.files;
-      for (const { file, line, text } of scanned.matches) {
-        found.matches.push({ path: (batch[file] as StoredFile).path, line, text });
-      }
+      const pathOf = (file: number): string => (batch[file] as StoredFile).path;
+      for (const { file, lines } of scanned.counts) found.counts.set(pathOf(file), lines);
+      for (const { file, ...match } of scanned.matches) found.matches.push({ path: pathOf(file), ...match });
     } catch (error) {
       if (signal.aborted) return { error: "The search was cancelled." };
       return { error: `The search failed: ${causeOf(error)}. Try a simpler pattern.` };

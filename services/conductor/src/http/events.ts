@@ -1,4 +1,4 @@
-import { closedObject, EventPage } from "@tutti/contract";
+import { closedObject, EventPage, numeric } from "@tutti/contract";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { followRun } from "../feed/follow-run.ts";
@@ -7,15 +7,14 @@ import { type Api, type App, findRun, RunParams } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
 import { eventStreamReader, socketReader } from "./readers.ts";
 
-const Seq = z.coerce
-  .number("must be an event's seq")
+const Seq = numeric("an event's seq")
   .int()
   .min(0)
   .max(2 ** 32);
 const EventsQuery = closedObject({
   after: Seq.default(0).describe("The last seq that you have."),
   deltas: z.stringbool().optional().describe("Streams only: also send live text."),
-  limit: z.coerce.number("must be a number").int().min(1).max(10_000).default(10_000).describe("Pages only."),
+  limit: numeric().int().min(1).max(10_000).default(10_000).describe("Pages only."),
 });
 const EventsHeaders = z.object({ "last-event-id": Seq.optional().describe("Wins over `after`.") });
 

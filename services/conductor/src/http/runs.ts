@@ -1,17 +1,27 @@
 import { randomUUID } from "node:crypto";
-import { closedObject, InputError, isFinal, LIMITS, MessageRequest, Run, RunList, RunRequest } from "@tutti/contract";
+import {
+  closedObject,
+  InputError,
+  isFinal,
+  LIMITS,
+  MessageRequest,
+  numeric,
+  Run,
+  RunList,
+  RunRequest,
+} from "@tutti/contract";
 import { Recording } from "@tutti/models";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { runIdFor } from "../intake/intake.ts";
 import type { RunState } from "../run/state.ts";
+import { messageKey } from "../run/waiting.ts";
 import { recordingOf, viewOf } from "../view/run-view.ts";
 import { type Api, type App, findRun, RunParams } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
 
 const WaitQuery = closedObject({
-  wait: z.coerce
-    .number("must be a number of seconds")
+  wait: numeric("a number of seconds")
     .min(0)
     .max(LIMITS.waitSeconds)
     .optional()
@@ -59,7 +69,7 @@ export function runRoutes(app: App, api: Api): void {
   );
 
   const PageQuery = closedObject({
-    limit: z.coerce.number("must be a number").int().min(1).max(200).default(50),
+    limit: numeric().int().min(1).max(200).default(50),
     cursor: z.string().optional(),
   });
   app.get(
@@ -102,7 +112,7 @@ export function runRoutes(app: App, api: Api): void {
     async ({ params, body }, reply) => {
       const id = randomUUID();
       const state = await actor.deliverOnce(await findRun(api, params.id), { type: "message", id, text: body.text });
-      if (!state?.messageIds.includes(id))
+      if (!state?.messages.includes(messageKey(id)))
         throw new HttpError(409, "run_ended", "The run has ended, so it takes no message.");
       return reply.code(202).send(await view(state));
     },

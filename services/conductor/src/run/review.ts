@@ -1,5 +1,5 @@
 import { blocksAcceptance, type Finding } from "@tutti/contract";
-import { clip, type DocumentKey, type Outcome, type VerdictOutcome } from "@tutti/shared/protocol";
+import { CHARTER, clip, type DocumentKey, type Outcome, type VerdictOutcome } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { finish } from "./finish.ts";
@@ -13,7 +13,19 @@ export function startReview(change: Change, answer: DocumentKey): void {
   const { state } = change;
   const reports = state.packages.flatMap(({ status, report }) => (status === "accepted" && report) || []);
   const reviewer = state.reviewer ?? newAgent(passesOnly(state.caps) ? "review-pass" : "verifier");
-  state.reviewer = wake(reviewer, { kind: "review", tier: state.tier, answer, contract: state.contract, reports });
+  const before = new Set(state.reviewed.before);
+  const unseen = (keys: readonly DocumentKey[]): DocumentKey[] => keys.filter((key) => !before.has(key));
+  const contract = state.contract ? [state.contract] : [];
+  state.reviewed = { ...state.reviewed, now: [CHARTER, ...contract, ...reports, ...state.messages] };
+  state.reviewer = wake(reviewer, {
+    kind: "review",
+    tier: state.tier,
+    again: before.has(CHARTER),
+    answer,
+    contract: unseen(contract)[0],
+    reports: unseen(reports),
+    messages: unseen(state.messages),
+  });
   state.challenged = false;
   change.emit("review.started", { agent: reviewer.id, model: reviewerModel(state), tier: state.tier });
 }
@@ -45,6 +57,7 @@ function takeVerdict(change: Change, outcome: VerdictOutcome, key: DocumentKey):
   if (verdict !== "fail" || cameBack || state.repairs >= state.policy.repairs) return finish(change);
 
   state.repairs++;
+  state.reviewed = { before: state.reviewed.now, now: [] };
   state.repairing = hashes;
   state.challenged = false;
   for (const pkg of state.packages) if (pkg.status === "accepted") change.put({ ...pkg, followUps: 0 });

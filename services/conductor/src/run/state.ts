@@ -70,8 +70,8 @@ export type RunState = {
   /** Why no more work may start. */
   closing?: string;
   end?: { status: FinalStatus; at: number; gaps: string[]; error?: RunError };
-  /** The last few, so that one that is delivered twice counts once. */
-  messageIds: readonly string[];
+  /** What people have written to the run. */
+  messages: readonly DocumentKey[];
 
   lead: Agent;
   /** A person wrote, and the lead has yet to act on it. */
@@ -89,6 +89,8 @@ export type RunState = {
   /** Whether the answer, or the verdict, in hand has had its one challenge. */
   challenged: boolean;
   reviewer?: Agent;
+  /** What the reviewer had been shown when it gave its last verdict, or is being shown now. */
+  reviewed: { before: readonly DocumentKey[]; now: readonly DocumentKey[] };
   repairs: number;
   /** Hashes of the blocking findings that the last repair was to mend. */
   repairing: readonly string[];

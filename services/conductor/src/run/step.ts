@@ -7,7 +7,7 @@ import { takeReport, takeStop } from "./packages.ts";
 import { takeReviewerOutcome } from "./review.ts";
 import { schedule } from "./schedule.ts";
 import type { Agent, RunState } from "./state.ts";
-import { takeMessage, waitForPerson } from "./waiting.ts";
+import { messageKey, takeMessage, waitForPerson } from "./waiting.ts";
 
 export type Message =
   | ({ type: "outcome" } & Omit<Mail, "runId">)
@@ -35,7 +35,7 @@ export function step(state: RunState, message: Message, at: number): Transition 
 
 function isNews(state: RunState, message: Message, at: number): boolean {
   if (message.type === "tick") return at >= nextAlarm(state, at);
-  if (message.type === "message") return !state.messageIds.includes(message.id);
+  if (message.type === "message") return !state.messages.includes(messageKey(message.id));
   if (message.type !== "outcome") return true;
   const isSender = (agent: Agent | undefined): boolean =>
     agent?.id === message.agent && agent.activity === "busy" && agent.assignments === message.assignment;

@@ -1,4 +1,5 @@
 import type { Waiting } from "@tutti/contract";
+import type { DocumentKey } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 
 /** Nothing new is assigned until a message comes, and the time does not count against the deadline. */
@@ -10,17 +11,18 @@ export function waitForPerson(change: Change, waiting: Waiting): void {
   change.emit("run.waiting", waiting);
 }
 
-const REMEMBERED_MESSAGES = 16;
+export const messageKey = (id: string): DocumentKey => `message.${id}`;
 
 /** Answers a question, resumes a run that was out of credit, or steers a live one. */
 export function takeMessage(change: Change, id: string, text: string): void {
   const { state } = change;
-  state.messageIds = [...state.messageIds, id].slice(-REMEMBERED_MESSAGES);
+  const key = change.store(messageKey(id), text);
+  state.messages = [...state.messages, key];
   change.emit("run.message", { text });
 
   // "I have topped up" is passed on, but is no reason to wake the lead.
   const steers = state.waiting?.reason !== "quota";
-  const note = { kind: "message", text: change.store(`message.${id}`, text), steers } as const;
+  const note = { kind: "message", text: key, steers } as const;
   state.lead = { ...state.lead, notes: [...state.lead.notes, note] };
   if (steers) {
     state.steered ||= !state.waiting;
