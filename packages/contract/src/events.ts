@@ -26,6 +26,10 @@ export type EventData = {
   "package.cancelled": { package: string; reason: string };
   /** Any other move of the lead's that the rules did not allow. */
   "lead.refused": { reasons: string[] };
+  /** `originals`: on the merged tree, with the tests and their configuration as they were. */
+  "check.finished": { command: string; tree: "untouched" | "merged" | "originals"; passed: boolean; seconds: number };
+  "changes.merged": { packages: string[]; files: number };
+  "changes.conflicted": { conflicts: { path: string; between: string[] }[] };
   "answer.drafted": { citations: number };
   "answer.challenged": { claims: UnbackedClaim[] };
   "review.started": { agent: string; model: string; tier: Verification };

@@ -12,6 +12,8 @@ export const LIMITS = {
   /** A claim, a criterion, a quote. */
   shortTextChars: 10_000,
   nameChars: 100,
+  commandChars: 30_000,
+  checks: 50,
   pathChars: 4096,
   listItems: 1000,
   planPackages: 2000,

@@ -3,7 +3,9 @@ import { closedObject, filledText, text } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
 
 export const Statements = z.array(filledText(LIMITS.shortTextChars)).max(LIMITS.listItems);
-const Paths = z.array(filledText(LIMITS.pathChars)).max(LIMITS.listItems);
+export const Paths = z.array(filledText(LIMITS.pathChars)).max(LIMITS.listItems);
+export const Command = filledText(LIMITS.commandChars).regex(/^[^\0]*$/, "must not hold a NUL character");
+export const Commands = z.array(Command).max(LIMITS.checks);
 export const PackageId = filledText(LIMITS.nameChars);
 
 export const Assessment = closedObject({
@@ -22,6 +24,7 @@ export const WorkPackage = closedObject({
   dependsOn: z.array(PackageId).max(LIMITS.planPackages).optional(),
   context: text(LIMITS.longTextChars).optional(),
   reads: Paths.optional(),
+  writes: Paths.optional(),
   excludes: Paths.optional(),
   acceptance: Statements.optional(),
   tier: z.enum(["fast", "strong"]).optional(),
@@ -39,6 +42,10 @@ export const Plan = closedObject({
   unknowns: Statements.optional(),
   assessment: Assessment.optional(),
   packages: z.array(WorkPackage).min(1).max(LIMITS.planPackages),
+  checks: Commands.optional(),
+  /** The task is to make `checks` pass, so they bind even though they failed before any change. */
+  fixesChecks: z.boolean().optional(),
+  changesTests: filledText(LIMITS.shortTextChars).optional(),
 });
 export type Plan = z.infer<typeof Plan>;
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { closedObject, count, filledText, text } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
-import { Plan, Statements } from "./plan.ts";
+import { Command, Commands, Paths, Plan, Statements } from "./plan.ts";
 
 export const Preset = z.enum(["adaptive"]);
 export type Preset = z.infer<typeof Preset>;
@@ -13,7 +13,7 @@ export const PolicyOverrides = closedObject({
   preset: Preset.optional(),
   verification: Verification.optional().describe("Pins the tier. Without it the router picks."),
   followUps: count.max(10).optional().describe("Follow-ups for each package."),
-  repairs: count.max(10).optional().describe("Repairs after a failed review."),
+  repairs: count.max(10).optional().describe("Repairs after a failed check or review."),
 });
 export type PolicyOverrides = z.infer<typeof PolicyOverrides>;
 
@@ -39,10 +39,18 @@ export const RunRequest = closedObject({
   task: filledText(LIMITS.taskChars),
   workspace: z
     .union(
-      [closedObject({ files: z.record(z.string(), z.string()) }), closedObject({ snapshot: Sha256 })],
-      'must be { "files": { PATH: TEXT } } or { "snapshot": ID }',
+      [
+        closedObject({ files: z.record(z.string(), z.string()) }),
+        closedObject({ snapshot: Sha256 }),
+        closedObject({ git: filledText(LIMITS.pathChars), ref: filledText(LIMITS.pathChars).optional() }),
+      ],
+      'must be { "files": { PATH: TEXT } }, { "snapshot": ID } or { "git": URL }',
     )
     .optional(),
+  setup: Command.optional().describe("Installs dependencies, with network, before the first command."),
+  checks: Commands.optional().describe("Commands that must exit 0 on the merged result."),
+  protect: Paths.optional().describe("Paths that no agent may change."),
+  changesTests: filledText(LIMITS.shortTextChars).optional().describe("Why the task needs existing tests edited."),
   acceptance: Statements.optional(),
   model: filledText(LIMITS.pathChars).optional().describe("One of the models that the operator set up."),
   plan: z

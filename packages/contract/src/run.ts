@@ -39,13 +39,30 @@ export type Waiting = z.infer<typeof Waiting>;
 export const RunError = z.object({ code: z.string(), message: z.string() });
 export type RunError = z.infer<typeof RunError>;
 
+export const CheckResult = Check.extend({
+  before: z.boolean().optional().describe("Whether it passed on the untouched files."),
+  required: z.boolean().describe("False for a check of the lead's that was failing before, and was not the task."),
+  output: z.string().optional().describe("The end of a failing check's output."),
+});
+export type CheckResult = z.infer<typeof CheckResult>;
+
+export const FileChange = z.object({
+  path: z.string(),
+  status: z.enum(["added", "modified", "deleted", "renamed"]),
+  from: z.string().optional(),
+  added: z.int().optional(),
+  removed: z.int().optional(),
+  test: z.literal(true).optional().describe("It is an existing test, or configures the checks."),
+});
+export type FileChange = z.infer<typeof FileChange>;
+
 export const RunResult = z.object({
   answer: z.string(),
   verdict: Verdict.shape.verdict.optional(),
   findings: z.array(Finding),
   citations: z.array(Citation),
-  checks: z.array(Check),
-  changes: z.array(z.object({ path: z.string() })),
+  checks: z.array(CheckResult),
+  changes: z.array(FileChange),
   gaps: z.array(z.string()),
   verification: z.object({ tier: Verification, checked: z.array(z.string()), notChecked: z.array(z.string()) }),
 });

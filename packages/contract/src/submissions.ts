@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { filledText, text } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
-import { Assessment, PackageId, Statements } from "./plan.ts";
+import { Assessment, PackageId, Paths, Statements } from "./plan.ts";
 
 // What agents hand in. A model's unknown fields are dropped: refusing them would cost a call and gain nothing.
 
@@ -18,7 +18,7 @@ export type Evidence = z.infer<typeof Evidence>;
 export const Citation = Evidence.extend({ backing: z.enum(["quote found", "source seen"]) });
 export type Citation = z.infer<typeof Citation>;
 
-export const Check = z.object({ command: filledText(LIMITS.shortTextChars), passed: z.boolean() });
+export const Check = z.object({ command: filledText(LIMITS.commandChars), passed: z.boolean() });
 export type Check = z.infer<typeof Check>;
 
 const EvidenceList = z.array(Evidence).max(LIMITS.listItems);
@@ -66,6 +66,7 @@ export type Verdict = z.infer<typeof Verdict>;
 export const FollowUp = z.object({
   package: PackageId,
   message: filledText(LIMITS.shortTextChars),
+  writes: Paths.optional(),
   tier: z.enum(["strong"]).optional(),
   byLead: z.boolean().optional(),
 });
