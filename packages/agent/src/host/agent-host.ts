@@ -93,7 +93,9 @@ export class AgentHost {
       outcome = await underWay;
     } catch (error) {
       if (error instanceof HandBack) return delivery.handBack(error.delayMs);
-      if (!(error instanceof Fenced)) throw error;
+      // Only a new claim can tell whether the job is done with: the process that took over may not hold the job.
+      if (error instanceof Fenced) return delivery.handBack(0);
+      throw error;
     }
     const { runId, agent, number } = assignment;
     if (outcome) await this.options.report({ runId, agent, assignment: number, outcome }, delivery);

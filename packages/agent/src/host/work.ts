@@ -17,6 +17,7 @@ import type { SnapshotStore } from "@tutti/workspace";
 import { writeNotes } from "../brief/notes.ts";
 import { reportText } from "../brief/reports.ts";
 import type { Entry } from "../loop/journal.ts";
+import { LiveText } from "../loop/live-text.ts";
 import { runAgent } from "../loop/run-agent.ts";
 import { ROLES } from "../roles/roles.ts";
 import { FileView } from "../tools/file-view.ts";
@@ -38,7 +39,9 @@ export async function work(workplace: Workplace, shift: Shift): Promise<Outcome 
   let outcome: Outcome;
   try {
     if (claim.crashes >= MOST_CRASHES) throw new Error(`${claim.crashes} processes died on it`);
-    outcome = await runAgent(await prepare(workplace, shift, claim));
+    const bench = await prepare(workplace, shift, claim);
+    if (claim.crashes > 0) LiveText.withdrawUnfinished(bench);
+    outcome = await runAgent(bench);
   } catch (error) {
     waiting.throwIfAborted();
     if (error instanceof HandBack || error instanceof Fenced) throw error;

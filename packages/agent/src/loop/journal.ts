@@ -57,6 +57,8 @@ export type Result = {
 /** An agent's journal is all that it was told and did, in order. Another process can go on from it. */
 export type Entry = Told | Notice | Reply | Result;
 
+export const turnsTaken = (journal: readonly Entry[]): number => journal.filter(({ kind }) => kind === "reply").length;
+
 export function callsOf({ reply, recovered }: Reply): Call[] {
   const made = reply.content.filter((part) => part.type === "tool-call");
   return recovered ?? made.map(({ toolCallId, toolName, input }) => ({ id: toolCallId, name: toolName, input }));

@@ -1,7 +1,9 @@
 import type { Delta } from "@tutti/contract";
 import type { Workbench } from "../host/workbench.ts";
+import { turnsTaken } from "./journal.ts";
 
 const BATCH_MS = 40;
+const WITHDRAWN = { text: "", withdrawn: true } as const;
 
 /** Passes a reply's text on as it streams, a few words at a time. None of it is stored. */
 export class LiveText {
@@ -16,6 +18,11 @@ export class LiveText {
     this.turn = turn;
   }
 
+  /** Takes back whatever a process that died had shown of the reply that it was waiting for. */
+  static withdrawUnfinished(bench: Workbench): void {
+    new LiveText(bench, turnsTaken(bench.journal) + 1).send(WITHDRAWN);
+  }
+
   readonly add = (text: string): void => {
     this.unsent += text;
     this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
@@ -28,7 +35,7 @@ export class LiveText {
 
   withdraw(): void {
     this.takeUnsent();
-    if (this.sentAny) this.send({ text: "", withdrawn: true });
+    if (this.sentAny) this.send(WITHDRAWN);
   }
 
   private takeUnsent(): string {

@@ -16,6 +16,7 @@ type Request = Omit<ModelRequest, "maxOutputTokens">;
 const OUTPUT_FLOOR = 1024;
 /** A longer wait gives the agent's place in this process to another. */
 const LONGEST_WAIT_IN_PLACE_MS = 5000;
+const SLOWEST_POLL_MS = 250;
 
 const jittered = (ms: number): number => Math.round(ms * (0.75 + Math.random() / 2));
 
@@ -43,7 +44,8 @@ export async function callModel(bench: Workbench, model: Model, request: Request
 }
 
 async function attempt(bench: Workbench, model: Model, request: Request, input: number): Promise<CallResult> {
-  for (let pollMs = 10; ; pollMs = Math.min(pollMs * 1.5, 250)) {
+  let waitedMs = 0;
+  for (let pollMs = 10; ; pollMs = Math.min(pollMs * 1.5, SLOWEST_POLL_MS)) {
     await waitOutCoolDown(bench, model);
     bench.waiting.throwIfAborted();
     // The slot comes first, so that the fence is checked, and money held, only when the call can really be made.
@@ -63,6 +65,9 @@ async function attempt(bench: Workbench, model: Model, request: Request, input: 
     } finally {
       leaveSlot?.();
     }
+    // The reservation in the way may be a dead process's, whose agent needs this very place to be taken over.
+    if (waitedMs > LONGEST_WAIT_IN_PLACE_MS) throw new HandBack(SLOWEST_POLL_MS);
+    waitedMs += pollMs;
     await sleep(jittered(pollMs), undefined, { signal: bench.waiting });
   }
 }

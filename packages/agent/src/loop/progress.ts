@@ -1,4 +1,4 @@
-import type { Entry, Result } from "./journal.ts";
+import { type Call, callsOf, type Entry, type Result } from "./journal.ts";
 
 const WARN_AT = 3;
 const LOOP_WARNING =
@@ -8,6 +8,19 @@ const LOOP_WARNING =
 export class Progress {
   private readonly seen = new Set<string>();
   private readonly repeats = new Map<string, { count: number; warnedInTurn?: number }>();
+
+  /** Starts from the calls made since the run last told the agent something, whichever process made them. */
+  constructor(journal: readonly Entry[]) {
+    const lastTold = journal.findLastIndex(({ kind }) => kind === "told");
+    let turn = 0;
+    let unanswered: Call[] = [];
+    for (const [place, entry] of journal.entries()) {
+      if (entry.kind === "reply") {
+        turn++;
+        unanswered = [...callsOf(entry)];
+      } else if (entry.kind === "result" && place > lastTold) this.note(unanswered.shift()?.input, entry, turn);
+    }
+  }
 
   /** Takes note of a call, and says whether to warn the agent, or stop it because it has ignored the warning. */
   note(input: unknown, result: Result, turn: number): { warning?: string; looping?: true } {

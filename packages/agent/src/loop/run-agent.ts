@@ -5,7 +5,7 @@ import { ROLES, toolsOf } from "../roles/roles.ts";
 import type { Tool } from "../tools/tool.ts";
 import { inputBound, messagesOf } from "./conversation.ts";
 import { handIn } from "./hand-in.ts";
-import { callsOf, type Entry, type Reply, type Result, textOf } from "./journal.ts";
+import { callsOf, type Entry, type Reply, type Result, textOf, turnsTaken } from "./journal.ts";
 import { callModel } from "./model-caller.ts";
 import { takeReplyWithoutCall } from "./no-call.ts";
 import { Progress, sinceLastSuccess } from "./progress.ts";
@@ -31,15 +31,13 @@ export async function runAgent(bench: Workbench): Promise<Outcome> {
   }
   const attachments = journal.some((entry) => entry.kind === "told" && Object.keys(entry.attachments ?? {}).length > 0);
   const tools = toolsOf(assignment.role, { workspace: files.workspace !== undefined, attachments });
-  const agent: Agent = { bench, model, tools, progress: new Progress(), runningLow: false };
+  const agent: Agent = { bench, model, tools, progress: new Progress(journal), runningLow: false };
 
   for (;;) {
     const outcome = (await actOnLastReply(agent)) ?? (await askModel(agent));
     if (outcome) return outcome;
   }
 }
-
-const turnsTaken = (journal: readonly Entry[]): number => journal.filter(({ kind }) => kind === "reply").length;
 
 /** Does what the model's last reply asks for, as far as that has not been done. */
 async function actOnLastReply({ bench, tools, progress }: Agent): Promise<Outcome | undefined> {

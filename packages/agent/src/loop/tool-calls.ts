@@ -56,9 +56,14 @@ function whyNotRun(call: Call, { reply }: Turn, [first]: Submission[], isFull: b
 async function runCall({ files, session }: Workbench, { name, input }: Call, tools: Tool[]): Promise<ToolOutput> {
   session.signal.throwIfAborted();
   const tool = tools.find(({ spec }) => spec.name === name);
-  if (tool) return tool.call(input, { files, signal: session.signal });
-  const reason = `You have no such tool. Yours are ${tools.map(({ spec }) => spec.name).join(", ")}.`;
-  return { kind: "refusal", target: "", reason };
+  if (!tool) {
+    const reason = `You have no such tool. Yours are ${tools.map(({ spec }) => spec.name).join(", ")}.`;
+    return { kind: "refusal", target: "", reason };
+  }
+  const output = await tool.call(input, { files, signal: session.signal });
+  // What a tool says when it is cut off is not its result. Whoever goes on runs it again.
+  session.signal.throwIfAborted();
+  return output;
 }
 
 function resultOf({ name }: Call, output: ToolOutput): Result {

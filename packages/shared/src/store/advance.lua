@@ -12,7 +12,8 @@ end
 if account.fence ~= fence then return { 'fenced' } end
 
 local function reserve(totals, want)
-  if totals.calls >= want.limit.calls then return { 'refused', 'modelCalls' } end
+  -- A call in flight is given back if the provider turns it away.
+  if totals.calls >= want.limit.calls then return totals.holds > 0 and { 'wait' } or { 'refused', 'modelCalls' } end
 
   -- The output that fits beside the input, and the cap that bounds it.
   local function room(held_tokens, held_usd)

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { LIFECYCLE_EVENTS, type NewEvent } from "@tutti/contract";
 import type { Redis } from "ioredis";
 import type { Assignment, DocumentKey } from "../protocol/index.ts";
@@ -46,7 +47,7 @@ export class RunStore {
 
   async load(runId: string): Promise<StoredRun | undefined> {
     const [stateKey] = this.keys.ofRun(runId);
-    const { version, format, ...fields } = await this.redis.hgetall(stateKey);
+    const { version, format, step: _, ...fields } = await this.redis.hgetall(stateKey);
     if (!version) return undefined;
     if (Number(format) !== FORMAT)
       throw new Error(`Run ${runId} is stored in format ${format}. Upgrade Tutti to open it.`);
@@ -60,13 +61,15 @@ export class RunStore {
 
   /** Stores state, documents, events and outbox together. False when another step came first. */
   async commit({ runId, version, at, pieces, documents, events, stop, assign }: Commit): Promise<boolean> {
-    const fields = ["version", version + 1, ...Object.entries(pieces).flat()];
+    const stepId = randomUUID();
+    const fields = ["version", version + 1, "step", stepId, ...Object.entries(pieces).flat()];
     if (version === 0) fields.push("format", FORMAT);
     if (assign.length > 0) fields.push(`${OUTBOX}${version + 1}`, JSON.stringify(assign));
     const inLifecycle = events.some(({ type }) => LIFECYCLE_EVENTS.includes(type));
     const stored = await commitScript(this.redis, this.keys.ofRun(runId), [
       runId,
       version,
+      stepId,
       this.keys.channel(`events:${runId}`),
       inLifecycle ? this.keys.channel("lifecycle") : "",
       this.keys.channel("stop"),
