@@ -17,8 +17,8 @@ const STARTERS = { conductor: startConductor, worker: startWorker, verifier: sta
 
 /**
  * The three services on real Redis, with a scripted model, for the length of one test. They run in the test's own
- * process, or with `processes` as `tutti conductor` and so on, which a test can signal. At the end of the test the
- * model must have refused no request.
+ * process, or with `processes` (true, or a list of kinds) as `tutti conductor` and so on, which a test can signal. At
+ * the end of the test the model must have refused no request.
  */
 export async function startStack(script, options = {}) {
   const { settings: overrides = {}, processes = false, conductors = 1, workers = 1, verifiers = 1, window } = options;
@@ -33,7 +33,7 @@ export async function startStack(script, options = {}) {
       token: TOKEN,
       model: "openai-compatible/scripted",
       modelUrl: model.url,
-      logLevel: processes ? "info" : "silent",
+      logLevel: "silent",
       stopSeconds: 0.2,
       ...overrides,
     },
@@ -42,13 +42,14 @@ export async function startStack(script, options = {}) {
   const started = [];
   const add = async (kind, extra = {}) => {
     const own = { ...settings, ...extra };
-    const service = Object.assign(await (processes ? spawnService(kind, own) : STARTERS[kind](own)), { kind });
+    const isProcess = Array.isArray(processes) ? processes.includes(kind) : processes;
+    const service = Object.assign(await (isProcess ? spawnService(kind, own) : STARTERS[kind](own)), { kind });
     started.push(service);
     return service;
   };
   const several = (kind, count) => Promise.all(Array.from({ length: count }, () => add(kind)));
   onTestFinished(async () => {
-    await Promise.all(started.map((service) => (processes ? service.signal("SIGKILL") : service.stop())));
+    await Promise.all(started.map((service) => (service.pid ? service.signal("SIGKILL") : service.stop())));
     await model.close();
     expect(model.errors).toEqual([]);
     if (!window) expect(model.rejections).toEqual([]);
@@ -71,7 +72,7 @@ export async function startStack(script, options = {}) {
 }
 
 async function spawnService(kind, settings) {
-  const env = { PATH: process.env.PATH, ...settingsAsEnv(settings) };
+  const env = { PATH: process.env.PATH, ...settingsAsEnv({ ...settings, logLevel: "info" }) };
   const child = spawn(process.execPath, [BIN, kind], { env, cwd: tmpdir(), stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(child, "exit");
   const logs = [];
