@@ -6,13 +6,29 @@ import { Sha256 } from "./request.ts";
 /** The most that one `BlobBatch` holds. Bytes are counted before compression. */
 export const BATCH_LIMITS = { blobs: LIMITS.listItems, bytes: LIMITS.fileBytes } as const;
 
-export const SnapshotFile = closedObject({
-  path: z.string().max(LIMITS.pathChars).describe("From the workspace's root, with `/` between folders."),
+const path = z.string().max(LIMITS.pathChars).describe("From the workspace's root, with `/` between folders.");
+
+/** A file's content and mode, wherever it lies. */
+export const FileRef = closedObject({
   hash: Sha256.describe("Of the file's bytes, or of a link's target."),
   size: count.describe("In bytes, before compression."),
   mode: z.enum(["executable", "link"]).optional().describe("Left out for an ordinary file."),
 });
+export type FileRef = z.infer<typeof FileRef>;
+
+export const SnapshotFile = closedObject({ path, ...FileRef.shape });
 export type SnapshotFile = z.infer<typeof SnapshotFile>;
+
+export const Edit = closedObject({
+  path,
+  before: FileRef.nullable().describe("Null for a new file."),
+  after: FileRef.nullable().describe("Null for a deleted file."),
+});
+export type Edit = z.infer<typeof Edit>;
+
+/** The answer of `GET /v1/runs/:id/changes`. */
+export const RunChanges = z.object({ edits: z.array(Edit) });
+export type RunChanges = z.infer<typeof RunChanges>;
 
 /** The body of `POST /v1/snapshots`. */
 export const SnapshotManifest = closedObject({ files: z.array(SnapshotFile).max(LIMITS.snapshotFiles) });

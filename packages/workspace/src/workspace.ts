@@ -20,23 +20,22 @@ export interface Workspace {
 
 const utf8 = new TextDecoder();
 
-export function workspaceOf(id: string, sorted: readonly StoredFile[], read: ReadFiles): Workspace {
-  const files = new Map(sorted.map((file) => [file.path, file]));
+type Files = { get(path: string): StoredFile | undefined; read: ReadFiles };
 
+/** What a snapshot and a tree do alike. */
+export function readersOf({ get, read }: Files): Omit<Workspace, "id" | "paths"> {
   function* searchable(paths: readonly string[]): Generator<StoredFile> {
     for (const path of paths) {
-      const file = files.get(path);
+      const file = get(path);
       if (file && file.mode !== "link") yield file;
     }
   }
 
   return {
-    id,
-    paths: [...files.keys()],
-    has: (path) => files.has(path),
-    sizeOf: (path) => files.get(path)?.size,
+    has: (path) => get(path) !== undefined,
+    sizeOf: (path) => get(path)?.size,
     async readText(path) {
-      const file = files.get(path);
+      const file = get(path);
       const [bytes] = file ? await read([file]) : [];
       if (!file || !bytes) return undefined;
       if (file.mode === "link") return { kind: "link", target: bytes.toString() };

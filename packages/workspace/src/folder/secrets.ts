@@ -62,3 +62,6 @@ export function secretIn(path: string, bytes: Buffer): string | undefined {
   if (!ANY_NAME.test(path)) return undefined;
   return RULES.find((rule) => rule.path.test(path) && (rule.holding?.test(bytes.toString()) ?? true))?.what;
 }
+
+/** Whether the name alone marks a secret. `secretIn` finds more, from the content. */
+export const isSecretName = (path: string): boolean => secretIn(path, Buffer.alloc(0)) !== undefined;

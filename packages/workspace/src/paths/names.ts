@@ -9,8 +9,23 @@ export function normalizePath(path: string): string | undefined {
   return normal === "." ? "" : normal;
 }
 
-/** In any case, because some disks ignore it. */
-export const isInGit = (path: string): boolean => /(^|\/)\.git(\/|$)/i.test(path);
+/** HFS+ passes over these when it compares names. */
+const INVISIBLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
+
+/** In any spelling that some disk takes for `.git`. */
+export const isInGit = (path: string): boolean => /(^|\/)(\.git|git~1)[. ]*(\/|$)/i.test(path.replace(INVISIBLE, ""));
+
+/** Equal for names that a disk may take for the same: it may ignore case, and how accents are composed. */
+export const folded = (path: string): string => path.normalize().toLowerCase();
+
+/** The folders that lead to a path, outermost first. */
+export function foldersOf(path: string): string[] {
+  const folders: string[] = [];
+  for (let end = path.indexOf("/"); end >= 0; end = path.indexOf("/", end + 1)) folders.push(path.slice(0, end));
+  return folders;
+}
+
+export const byPath = (a: { path: string }, b: { path: string }): number => (a.path < b.path ? -1 : 1);
 
 /** Why a snapshot cannot hold this path. These rules are what makes a snapshot safe to write to disk. */
 export function pathProblem(path: string): string | undefined {

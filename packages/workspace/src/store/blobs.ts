@@ -19,20 +19,23 @@ for i, key in ipairs(KEYS) do
 end
 return sizes`;
 
+export type BlobCache = LRUCache<string, Buffer>;
+
+export const blobCache = (): BlobCache =>
+  new LRUCache({ maxSize: CACHE_BYTES, sizeCalculation: (bytes) => bytes.length + ENTRY_OVERHEAD_BYTES });
+
 /** Files' contents by hash, gzipped in Redis and plain in this process's cache. */
 export class BlobStore {
   readonly #redis: Redis;
   readonly #keyPrefix: string;
   readonly #lifeSeconds: number;
-  readonly #cache = new LRUCache<string, Buffer>({
-    maxSize: CACHE_BYTES,
-    sizeCalculation: (bytes) => bytes.length + ENTRY_OVERHEAD_BYTES,
-  });
+  readonly #cache: BlobCache;
 
-  constructor(redis: Redis, keyPrefix: string, lifeSeconds: number) {
+  constructor(redis: Redis, keyPrefix: string, lifeSeconds: number, cache: BlobCache) {
     this.#redis = redis;
     this.#keyPrefix = keyPrefix;
     this.#lifeSeconds = lifeSeconds;
+    this.#cache = cache;
   }
 
   /** Stores compressed blobs that are known to match their hashes. */

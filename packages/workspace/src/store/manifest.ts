@@ -1,7 +1,7 @@
 import { InputError, LIMITS, type SnapshotFile } from "@tutti/contract";
 import { megabytes } from "../bytes.ts";
 import { pacer } from "../pace.ts";
-import { pathProblem, quoted } from "../paths/names.ts";
+import { byPath, pathProblem, quoted } from "../paths/names.ts";
 
 /** A file of a small inline workspace, kept in the snapshot's own record. */
 export type InlineFile = { path: string; size: number; text: string; mode?: undefined };
@@ -15,7 +15,7 @@ export async function checkedTree<File extends StoredFile>(files: readonly File[
   if (files.length > LIMITS.snapshotFiles) {
     throw InputError.at("files", `a workspace holds at most ${LIMITS.snapshotFiles} files`, "invalid_workspace");
   }
-  const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  const sorted = files.toSorted(byPath);
   const pace = pacer();
   // The earlier paths that the current one starts with. Only the longest can clash with it.
   const prefixes: string[] = [];

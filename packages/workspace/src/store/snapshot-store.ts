@@ -3,10 +3,13 @@ import type { Redis } from "ioredis";
 import { LRUCache } from "lru-cache";
 import { compress, decompress, inBatches, sha256 } from "../bytes.ts";
 import { pacer } from "../pace.ts";
-import { type Workspace, workspaceOf } from "../workspace.ts";
-import { BlobStore, checkedBlobs } from "./blobs.ts";
+import { type Tree, treeOf } from "../tree/tree.ts";
+import type { Workspace } from "../workspace.ts";
+import { BlobStore, blobCache, checkedBlobs } from "./blobs.ts";
 import { checkedTree, type InlineFile, refusal, type StoredFile } from "./manifest.ts";
 import { MissingSnapshotError } from "./missing.ts";
+import { RunBlobs } from "./run-blobs.ts";
+import { Snapshot } from "./snapshot.ts";
 
 const HOUR = 3600;
 /**
@@ -27,14 +30,15 @@ export class SnapshotStore {
   readonly #redis: Redis;
   readonly #keyPrefix: string;
   readonly #blobs: BlobStore;
+  readonly #cache = blobCache();
   /** Sized by the records' JSON; the objects take two or three times that. */
-  readonly #opened = new LRUCache<string, Workspace>({ max: 512, maxSize: 48 * 2 ** 20 });
-  readonly #opening = new Map<string, Promise<Workspace>>();
+  readonly #opened = new LRUCache<string, Snapshot>({ max: 512, maxSize: 48 * 2 ** 20 });
+  readonly #opening = new Map<string, Promise<Snapshot>>();
 
   constructor(redis: Redis, keyPrefix: string) {
     this.#redis = redis;
     this.#keyPrefix = keyPrefix;
-    this.#blobs = new BlobStore(redis, keyPrefix, RENEWED);
+    this.#blobs = new BlobStore(redis, keyPrefix, RENEWED, this.#cache);
   }
 
   /** Stores an inline workspace, whole and retained. A small one takes one command. */
@@ -76,6 +80,15 @@ export class SnapshotStore {
 
   /** Throws a `MissingSnapshotError`, as does reading a file whose content is gone. */
   async open(id: string): Promise<Workspace> {
+    return (await this.#open(id)).workspace;
+  }
+
+  /** The snapshot, ready for edits. What they hold is kept in the hash at `runBlobsKey`, which never expires. */
+  async openTree(id: string, runBlobsKey: string): Promise<Tree> {
+    return treeOf(await this.#open(id), new RunBlobs(this.#redis, runBlobsKey, this.#cache));
+  }
+
+  async #open(id: string): Promise<Snapshot> {
     const known = this.#opened.get(id) ?? this.#opening.get(id);
     if (known) return known;
     const opening = this.#load(id).finally(() => this.#opening.delete(id));
@@ -83,16 +96,16 @@ export class SnapshotStore {
     return opening;
   }
 
-  async #load(id: string): Promise<Workspace> {
+  async #load(id: string): Promise<Snapshot> {
     const record = await this.#readRecord(id);
     if (!record) throw new MissingSnapshotError(id);
     return this.#remember(id, record.files, record.bytes);
   }
 
-  #remember(id: string, files: StoredFile[], size: number): Workspace {
-    const workspace = workspaceOf(id, files, (wanted) => this.#readFiles(id, wanted));
-    this.#opened.set(id, workspace, { size });
-    return workspace;
+  #remember(id: string, files: StoredFile[], size: number): Snapshot {
+    const snapshot = new Snapshot(id, files, (wanted) => this.#readFiles(id, wanted));
+    this.#opened.set(id, snapshot, { size });
+    return snapshot;
   }
 
   async #readRecord(id: string): Promise<{ files: StoredFile[]; bytes: number } | undefined> {

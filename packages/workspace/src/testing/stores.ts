@@ -35,3 +35,30 @@ export async function workspaceWith(contents, links = []) {
   await store.putBlobs(batchOf(...Object.values(contents)));
   return store.open((await store.putManifest({ files })).id);
 }
+
+/** A file is its content, or `{ content, mode }`. */
+export const fileFrom = (file) => (file.content === undefined ? { content: file } : file);
+
+/** `files` is an object or a Map. `reopen()` gives the snapshot's tree as another process would see it. */
+export async function treeWith(files) {
+  const { redis, store, another, keys } = openStore();
+  const entries = entriesOf(files).map(([path, file]) => ({ path, ...fileFrom(file) }));
+  await store.putBlobs(batchOf(...entries.map(({ content }) => content)));
+  const { id } = await store.putManifest({
+    files: entries.map(({ path, content, mode }) => entryOf(path, content, mode)),
+  });
+  const blobsKey = randomUUID();
+  const tree = await store.openTree(id, blobsKey);
+  return { tree, redis, keys, blobsKey, reopen: () => another().openTree(id, blobsKey) };
+}
+
+const entriesOf = (files) => (files instanceof Map ? [...files] : Object.entries(files));
+
+/** Null deletes a file. */
+export async function edited(tree, files) {
+  const edits = entriesOf(files).map(async ([path, file]) => {
+    const { content, mode } = file === null ? {} : fileFrom(file);
+    return { path, after: file === null ? null : await tree.store(Buffer.from(content), mode) };
+  });
+  return tree.with(await Promise.all(edits));
+}

@@ -1,0 +1,108 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { buffer, text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+
+const TIMEOUT_SECONDS = 120;
+
+export type GitOptions = {
+  input?: Iterable<Buffer | string> | AsyncIterable<Buffer | string>;
+  env?: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+  /** By default only 0. */
+  isSuccess?: (exitCode: number) => boolean;
+};
+
+export class GitError extends Error {
+  readonly stderr: string;
+
+  constructor(command: string, stderr: string) {
+    super(`git ${command} failed: ${stderr.trim()}`);
+    this.name = "GitError";
+    this.stderr = stderr;
+  }
+}
+
+/** An empty bare repository of our own. Git reads no config or attributes there, so it runs no other program. */
+export class ScratchRepository {
+  readonly folder: string;
+
+  private constructor(folder: string) {
+    this.folder = folder;
+  }
+
+  static async use<T>(work: (repository: ScratchRepository) => Promise<T>): Promise<T> {
+    const folder = mkdtempSync(join(tmpdir(), "tutti-git-"));
+    try {
+      // All that `git init` would add is a process.
+      for (const name of ["objects", "refs"]) mkdirSync(join(folder, name));
+      writeFileSync(join(folder, "HEAD"), "ref: refs/heads/unborn\n");
+      writeFileSync(
+        join(folder, "config"),
+        "[core]\nbare = true\nfsync = none\nprotectNTFS = false\nquotePath = false\n",
+      );
+      return await work(new ScratchRepository(folder));
+    } finally {
+      await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+    }
+  }
+
+  async git(args: string[], options: GitOptions = {}): Promise<{ stdout: Buffer; exitCode: number }> {
+    const { input = [], env, isSuccess = (exitCode) => exitCode === 0 } = options;
+    const signal = options.signal ?? AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
+    signal.throwIfAborted();
+    const child = await this.#start(args, env);
+    const stop = (): void => endGroup(child);
+    signal.addEventListener("abort", stop);
+    if (signal.aborted) stop();
+    try {
+      const [stdout, stderr, [exitCode], feedingError] = await Promise.all([
+        buffer(child.stdout),
+        text(child.stderr),
+        once(child, "close"),
+        pipeline(Readable.from(input), child.stdin).catch((error: NodeJS.ErrnoException) => error),
+      ]);
+      signal.throwIfAborted();
+      // When git stops reading, its own message says why.
+      if (feedingError && !/^(EPIPE|ERR_STREAM_)/.test(feedingError.code ?? "")) throw feedingError;
+      if (exitCode === null || !isSuccess(exitCode)) throw new GitError(args[0] ?? "", stderr);
+      return { stdout, exitCode };
+    } finally {
+      signal.removeEventListener("abort", stop);
+    }
+  }
+
+  async #start(args: string[], env: NodeJS.ProcessEnv | undefined): Promise<ChildProcessWithoutNullStreams> {
+    const child = spawn("git", args, {
+      cwd: this.folder,
+      // A group of its own, so that its helpers end with it, and no terminal to ask at.
+      detached: true,
+      env: {
+        PATH: process.env.PATH,
+        LC_ALL: "C",
+        GIT_DIR: this.folder,
+        GIT_CONFIG_GLOBAL: "/dev/null",
+        GIT_CONFIG_NOSYSTEM: "1",
+        GIT_ATTR_NOSYSTEM: "1",
+        ...env,
+      },
+    });
+    await once(child, "spawn").catch((error: NodeJS.ErrnoException) => {
+      throw error.code === "ENOENT" ? new Error("This needs git, which is not on the PATH. Install it.") : error;
+    });
+    return child;
+  }
+}
+
+function endGroup({ pid }: ChildProcessWithoutNullStreams): void {
+  try {
+    process.kill(-(pid as number), "SIGKILL");
+  } catch {
+    // It has just ended by itself.
+  }
+}
