@@ -31,7 +31,7 @@ export function randomChange(seed) {
     ])();
   const file = () =>
     below(6) === 0
-      ? { content: Buffer.from(pick(["../outside", "/nowhere", ...NAMES])), mode: "link" }
+      ? { content: Buffer.from(pick(["../outside", "/nowhere", ".", `to ${pick(NAMES)}`])), mode: "link" }
       : { content: content(), mode: pick([undefined, undefined, "executable"]) };
   const path = () => some(3, () => pick(NAMES)).join("/");
   const put = (files, at, value) => {

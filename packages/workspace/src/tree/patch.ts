@@ -29,14 +29,17 @@ export async function makePatch(tree: Tree): Promise<Patch> {
   if (tree.edits.length === 0) return { patch: Buffer.alloc(0), diff: "", files: [] };
   return ScratchRepository.use(async (repository) => {
     await repository.git(["fast-import", "--quiet", "--done"], { input: importStream(tree) });
+    // `git apply` refuses to make a folder where a link was, if the link leaves by a rename.
+    const replacesLink = tree.edits.some(({ path, before }) => before?.mode === "link" && tree.inTheWayOf(path).length > 0);
+    const renames = replacesLink ? "--no-renames" : "--find-renames";
     const compare = async (...format: string[]): Promise<Buffer> =>
-      (await repository.git(["diff-tree", "-r", "-M", ...format, "refs/heads/before", "refs/heads/after"])).stdout;
+      (await repository.git(["diff-tree", "-r", renames, ...format, "refs/heads/before", "refs/heads/after"])).stdout;
     const listing = await compare("-z", "--raw", "--numstat", "--patch");
     const end = listing.indexOf("\0\0");
     const files = parseListing(listing.toString("utf8", 0, end).split("\0"));
     const plain = listing.subarray(end + 2);
     const hasBinary = files.some(({ added }) => added === undefined);
-    return { patch: hasBinary ? await compare("--binary") : plain, diff: plain.toString(), files };
+    return { patch: withClearHeaders(hasBinary ? await compare("--binary") : plain), diff: plain.toString(), files };
   });
 }
 
@@ -63,6 +66,13 @@ async function* importStream(tree: Tree): AsyncGenerator<Buffer | string> {
 }
 
 const cQuoted = (path: string): string => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+
+/** Git 2.39 misreads its own header for a folder whose name ends in a space, unless the path is quoted. */
+function withClearHeaders(patch: Buffer): Buffer {
+  if (!patch.includes(" /")) return patch;
+  const header = /(?<=^|\n)diff --git a\/(?=[^\n]* \/)([^\n]+) b\/\1(?=\n)/g;
+  return Buffer.from(patch.toString("latin1").replace(header, 'diff --git "a/$1" "b/$1"'), "latin1");
+}
 
 /** All the `--raw` records come first, then a `--numstat` record for each in the same order. */
 function parseListing(fields: string[]): PatchFile[] {
