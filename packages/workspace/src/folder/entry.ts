@@ -20,7 +20,7 @@ export function readEntry(root: string, path: string): Entry | undefined {
 }
 
 // Synchronous, because a small file takes a fraction of the time that way.
-function readFileOrLink(location: string): Entry {
+export function readFileOrLink(location: string): Entry {
   let descriptor: number;
   try {
     // The flags hold even if the file has become a link or a FIFO since it was listed.

@@ -1,15 +1,9 @@
-import { lstatSync, realpathSync, statSync } from "node:fs";
-import {
-  BATCH_LIMITS,
-  type BlobBatch,
-  InputError,
-  LIMITS,
-  type SnapshotFile,
-  type SnapshotManifest,
-} from "@tutti/contract";
+import { lstatSync } from "node:fs";
+import { BATCH_LIMITS, type BlobBatch, LIMITS, type SnapshotFile, type SnapshotManifest } from "@tutti/contract";
 import { compress, megabytes, sha256 } from "../bytes.ts";
 import { pacer } from "../pace.ts";
 import { readEntry } from "./entry.ts";
+import { realFolder } from "./real-folder.ts";
 import { tooLarge } from "./too-large.ts";
 import { type Skipped, walkFolder } from "./walk.ts";
 
@@ -80,16 +74,6 @@ export async function snapshotFolder(dir: string): Promise<FolderSnapshot> {
 }
 
 const emptyBatch = (): BlobBatch & { count: number; bytes: number } => ({ blobs: {}, count: 0, bytes: 0 });
-
-function realFolder(dir: string): string {
-  try {
-    if (statSync(dir).isDirectory()) return realpathSync.native(dir);
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    throw InputError.at(dir, code === "ENOENT" ? "does not exist" : `cannot be read (${code})`, "invalid_workspace");
-  }
-  throw InputError.at(dir, "is not a folder", "invalid_workspace");
-}
 
 /** What a manifest's entry takes as JSON, besides its path. */
 const ENTRY_BYTES = 125;

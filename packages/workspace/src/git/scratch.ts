@@ -5,15 +5,17 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { buffer, text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 
 const TIMEOUT_SECONDS = 120;
+const MOST_MESSAGE_BYTES = 2 ** 20;
 
 export type GitOptions = {
   input?: Iterable<Buffer | string> | AsyncIterable<Buffer | string>;
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
+  /** Past this much output, git is stopped with a `TooMuchOutput`. */
+  mostBytes?: number;
   /** By default only 0. */
   isSuccess?: (exitCode: number) => boolean;
 };
@@ -27,6 +29,8 @@ export class GitError extends Error {
     this.stderr = stderr;
   }
 }
+
+export class TooMuchOutput extends Error {}
 
 /** An empty bare repository of our own. Git reads no config or attributes there, so it runs no other program. */
 export class ScratchRepository {
@@ -53,7 +57,7 @@ export class ScratchRepository {
   }
 
   async git(args: string[], options: GitOptions = {}): Promise<{ stdout: Buffer; exitCode: number }> {
-    const { input = [], env, isSuccess = (exitCode) => exitCode === 0 } = options;
+    const { input = [], env, mostBytes = Infinity, isSuccess = (exitCode) => exitCode === 0 } = options;
     const signal = options.signal ?? AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
     signal.throwIfAborted();
     const child = await this.#start(args, env);
@@ -62,18 +66,19 @@ export class ScratchRepository {
     if (signal.aborted) stop();
     try {
       const [stdout, stderr, [exitCode], feedingError] = await Promise.all([
-        buffer(child.stdout),
-        text(child.stderr),
+        collect(child.stdout, mostBytes),
+        collect(child.stderr, MOST_MESSAGE_BYTES),
         once(child, "close"),
         pipeline(Readable.from(input), child.stdin).catch((error: NodeJS.ErrnoException) => error),
       ]);
       signal.throwIfAborted();
       // When git stops reading, its own message says why.
       if (feedingError && !/^(EPIPE|ERR_STREAM_)/.test(feedingError.code ?? "")) throw feedingError;
-      if (exitCode === null || !isSuccess(exitCode)) throw new GitError(args[0] ?? "", stderr);
+      if (exitCode === null || !isSuccess(exitCode)) throw new GitError(args[0] ?? "", stderr.toString());
       return { stdout, exitCode };
     } finally {
       signal.removeEventListener("abort", stop);
+      if (child.exitCode === null && child.signalCode === null) stop();
     }
   }
 
@@ -97,6 +102,17 @@ export class ScratchRepository {
     });
     return child;
   }
+}
+
+async function collect(stream: Readable, mostBytes: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of stream) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > mostBytes) throw new TooMuchOutput(`git printed more than ${mostBytes} bytes.`);
+  }
+  return Buffer.concat(chunks);
 }
 
 function endGroup({ pid }: ChildProcessWithoutNullStreams): void {

@@ -70,6 +70,21 @@ export class SnapshotStore {
     await this.#blobs.put(await checkedBlobs(batch));
   }
 
+  /** For contents that this process has read itself. Answers their hashes. */
+  async putContents(contents: readonly Buffer[]): Promise<string[]> {
+    const hashes: string[] = [];
+    const blobs = new Map<string, Buffer>();
+    const pace = pacer();
+    for (const bytes of contents) {
+      const hash = sha256(bytes);
+      hashes.push(hash);
+      blobs.set(hash, await compress(bytes));
+      await pace();
+    }
+    await this.#blobs.put(blobs);
+    return hashes;
+  }
+
   /** Whether the snapshot is whole. If so, it is kept for 7 days from now. */
   async retain(id: string): Promise<boolean> {
     if ((await this.#redis.ttl(this.#key(id))) > KEPT) return true;
@@ -147,17 +162,9 @@ export class SnapshotStore {
 
   async #moveToBlobs(inline: InlineFile[]): Promise<StoredFile[]> {
     const files: StoredFile[] = [];
-    const pace = pacer();
     for (const batch of inBatches(inline, BATCH_LIMITS)) {
-      const blobs = new Map<string, Buffer>();
-      for (const { path, size, text } of batch) {
-        const bytes = Buffer.from(text);
-        const hash = sha256(bytes);
-        blobs.set(hash, await compress(bytes));
-        files.push({ path, hash, size });
-        await pace();
-      }
-      await this.#blobs.put(blobs);
+      const hashes = await this.putContents(batch.map(({ text }) => Buffer.from(text)));
+      files.push(...batch.map(({ path, size }, index) => ({ path, hash: hashes[index] as string, size })));
     }
     return files;
   }

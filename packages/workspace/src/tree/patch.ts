@@ -1,28 +1,21 @@
-import { BATCH_LIMITS, type Edit, type FileRef } from "@tutti/contract";
+import { BATCH_LIMITS, type Edit, type FileChange, type FileRef } from "@tutti/contract";
 import { inBatches } from "../bytes.ts";
 import { gitModeOf } from "../git/modes.ts";
 import { ScratchRepository } from "../git/scratch.ts";
 import { byPath } from "../paths/names.ts";
+import { contentsOf } from "./file-ref.ts";
 import type { Tree } from "./tree.ts";
-
-/** A binary file has no counts of lines. */
-export type PatchFile = {
-  path: string;
-  status: "added" | "modified" | "deleted" | "renamed";
-  from?: string;
-  added?: number;
-  removed?: number;
-};
 
 export type Patch = {
   /** As `git apply` takes it. */
   patch: Buffer;
   /** For reading: it names binary files, but holds none. */
   diff: string;
-  files: PatchFile[];
+  /** A binary file has no counts of lines. */
+  files: FileChange[];
 };
 
-const STATUSES: Record<string, PatchFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
+const STATUSES: Record<string, FileChange["status"]> = { A: "added", D: "deleted", R: "renamed" };
 
 /** The tree's edits as a patch. Both sides of each are kept with the run, because its snapshot will expire. */
 export async function makePatch(tree: Tree): Promise<Patch> {
@@ -30,7 +23,9 @@ export async function makePatch(tree: Tree): Promise<Patch> {
   return ScratchRepository.use(async (repository) => {
     await repository.git(["fast-import", "--quiet", "--done"], { input: importStream(tree) });
     // `git apply` refuses to make a folder where a link was, if the link leaves by a rename.
-    const replacesLink = tree.edits.some(({ path, before }) => before?.mode === "link" && tree.inTheWayOf(path).length > 0);
+    const replacesLink = tree.edits.some(
+      ({ path, before }) => before?.mode === "link" && tree.inTheWayOf(path).length > 0,
+    );
     const renames = replacesLink ? "--no-renames" : "--find-renames";
     const compare = async (...format: string[]): Promise<Buffer> =>
       (await repository.git(["diff-tree", "-r", renames, ...format, "refs/heads/before", "refs/heads/after"])).stdout;
@@ -45,9 +40,8 @@ export async function makePatch(tree: Tree): Promise<Patch> {
 
 /** Two commits that hold only the changed files. */
 async function* importStream(tree: Tree): AsyncGenerator<Buffer | string> {
-  const sides = tree.edits.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
   const marks = new Map<string, number>();
-  for (const batch of inBatches(new Map(sides.map((file) => [file.hash, file])).values(), BATCH_LIMITS)) {
+  for (const batch of inBatches(contentsOf(tree.edits), BATCH_LIMITS)) {
     const contents = await tree.readBytes(batch);
     const stored = await Promise.all(contents.map((bytes) => tree.store(bytes)));
     yield Buffer.concat(
@@ -75,8 +69,8 @@ function withClearHeaders(patch: Buffer): Buffer {
 }
 
 /** All the `--raw` records come first, then a `--numstat` record for each in the same order. */
-function parseListing(fields: string[]): PatchFile[] {
-  const files: PatchFile[] = [];
+function parseListing(fields: string[]): FileChange[] {
+  const files: FileChange[] = [];
   let at = 0;
   const take = (): string => fields[at++] ?? "";
   while (fields[at]?.startsWith(":")) {
