@@ -12,6 +12,7 @@ const EXAMPLES = `
 Examples:
   tutti demo                                    see a recorded run; needs no model
   tutti run "explain how retries work here"     ask about the current folder
+  tutti run "fix the tests" --check "npm test"  end in a checked patch, for tutti apply
   tutti up                                      keep a stack running, with its HTTP API
 
 Set TUTTI_MODEL to provider/name, and that provider's key, before a real task.`;
@@ -19,12 +20,18 @@ Set TUTTI_MODEL to provider/name, and that provider's key, before a real task.`;
 const RUN_EXAMPLES = `
 Examples:
   tutti run "explain how retries work here"
+  tutti run "fix the failing tests" --check "npm test" --apply
   tutti run --dir ../api --verification V2 --cap usd=2 "find what is wrong in src/auth"
   tutti run --no-workspace --model ollama/qwen3 "compare leases with locks"
   tutti run - --json < task.md
   tutti run --resume RUN_ID
 
 Exit codes: 0 completed, 1 failed or cancelled, 2 bad usage, 3 partial, 4 waiting for a reply.`;
+
+const NEW_RUN_FLAGS = [
+  ...["dir", "workspace", "git", "ref", "apply"],
+  ...["check", "setup", "protect", "changesTests", "policy", "verification", "plan", "cap"],
+];
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 const commaList = (value: string): string[] => value.split(",").map((item) => item.trim());
@@ -76,17 +83,20 @@ function addRunCommands(program: Command, finish: Finish): void {
     .argument("[task]", "what to do, or - to read it from stdin")
     .option("--dir <folder>", "the folder to work on (default: this one)")
     .addOption(new Option("--no-workspace", "send no files").conflicts("dir"))
+    .addOption(new Option("--git <url>", "work on this https repository instead").conflicts(["dir", "workspace"]))
+    .option("--ref <ref>", "its branch, tag or commit (default: its HEAD)")
+    .option("--check <command>", "must exit 0 on the result; repeatable", collect)
+    .option("--setup <command>", "installs dependencies, with network")
+    .option("--protect <path>", "a file, folder or glob that must not change; repeatable", collect)
+    .option("--changes-tests <why>", "let the run edit existing tests, for this reason")
+    .addOption(new Option("--apply", "change the folder if the run completes").conflicts(["git", "workspace"]))
     .option("--policy <preset>", "how the team works (default: adaptive)")
     .option("--verification <tier>", "V0, V1, V2 or V3 (default: chosen by risk)")
     .option("--plan <file>", "skip planning and use this plan, in JSON or YAML")
     .option("--cap <name=number>", "a limit such as usd, tokens, modelCalls, seconds or agents; repeatable", collect)
     .addOption(model())
     .addOption(json())
-    .addOption(
-      new Option("--resume <id>", "go on with an interrupted run")
-        .argParser(runId)
-        .conflicts(["dir", "workspace", "policy", "verification", "plan", "cap"]),
-    )
+    .addOption(new Option("--resume <id>", "go on with an interrupted run").argParser(runId).conflicts(NEW_RUN_FLAGS))
     .addHelpText("after", RUN_EXAMPLES)
     .action(async (task, flags) => finish((await import("./commands/run.ts")).run(task, flags)));
   program
@@ -104,7 +114,13 @@ function addRunCommands(program: Command, finish: Finish): void {
   onRun("show", "print a run's answer and summary")
     .addOption(json())
     .option("--recording", "print its model replies, for --model replay/FILE")
+    .addOption(new Option("--patch", "print its changes, as git apply takes them").conflicts(["json", "recording"]))
     .action(async (id, flags) => finish((await runCommands()).show(id, flags)));
+  onRun("apply", "make a run's changes in a folder: all of them or none")
+    .option("--dir <folder>", "the folder that the run worked on (default: this one)")
+    .option("--partial", "apply a run that is only partial")
+    .addOption(json("the outcome"))
+    .action(async (id, flags) => finish((await import("./commands/apply.ts")).apply(id, flags)));
   onRun("watch", "follow a run to its end; Ctrl-C leaves it running")
     .addOption(json())
     .action(async (id, flags) => finish((await runCommands()).watch(id, flags)));

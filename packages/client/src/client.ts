@@ -4,6 +4,7 @@ import {
   type Event,
   isFinal,
   type Run,
+  type RunChanges,
   type RunList,
   type RunRequest,
   type SnapshotManifest,
@@ -68,6 +69,20 @@ export class Client {
   /** The run's model replies, as the `replay/FILE` model reads them. */
   recording(id: string, { signal }: CallOptions = {}): Promise<unknown> {
     return this.#http.retrying({ path: `${runPath(id)}/recording`, signal });
+  }
+
+  /** What the run changed, as `git apply` takes it. Refused with `no_patch` if it changed nothing. */
+  patch(id: string, { signal }: CallOptions = {}): Promise<Uint8Array> {
+    return this.#http.download({ path: `${runPath(id)}/patch`, signal });
+  }
+
+  /** The same as whole files, whose contents `blob` gives. */
+  changes(id: string, { signal }: CallOptions = {}): Promise<RunChanges> {
+    return this.#http.retrying({ path: `${runPath(id)}/changes`, signal });
+  }
+
+  blob(id: string, hash: string, { signal }: CallOptions = {}): Promise<Uint8Array> {
+    return this.#http.download({ path: `${runPath(id)}/blobs/${encodeURIComponent(hash)}`, signal });
   }
 
   /** Names a workspace's files. The answer lists the contents that the conductor still needs from `putBlobs`. */

@@ -1,7 +1,7 @@
 import { type Delta, type Event, type EventPage, isFinal, type Run } from "@tutti/contract";
 import { createParser } from "eventsource-parser";
 import { ConnectionError } from "./errors.ts";
-import type { Http } from "./http.ts";
+import { decoded, type Http } from "./http.ts";
 import { Outage } from "./outage.ts";
 
 export type EventOptions = {
@@ -29,9 +29,9 @@ export async function* followEvents(
   for (;;) {
     let openedAt = Infinity;
     try {
-      const { text } = await http.open({ path: `${runPath}/events`, query: { after: last, deltas }, headers, signal });
+      const { bytes } = await http.open({ path: `${runPath}/events`, query: { after: last, deltas }, headers, signal });
       openedAt = Date.now();
-      for await (const event of parseEvents(text)) {
+      for await (const event of parseEvents(decoded(bytes))) {
         if (event.type !== "delta") last = event.seq;
         outage.end();
         yield event;

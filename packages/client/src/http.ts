@@ -19,6 +19,8 @@ export type Call = {
   signal?: AbortSignal;
 };
 
+type Piece = Uint8Array<ArrayBuffer>;
+
 export class Http {
   readonly url: string;
   readonly retrySeconds: number;
@@ -33,20 +35,33 @@ export class Http {
   }
 
   /** For calls that do no harm when they arrive twice. */
-  async retrying<Body>(call: Call): Promise<Body> {
+  retrying<Body>(call: Call): Promise<Body> {
+    return this.#persist(() => this.once<Body>(call), call.signal);
+  }
+
+  /** As `retrying`, for an answer that is not JSON. */
+  download(call: Call): Promise<Uint8Array> {
+    return this.#persist(async () => {
+      const pieces: Piece[] = [];
+      for await (const piece of (await this.open(call)).bytes) pieces.push(piece);
+      return new Uint8Array(await new Blob(pieces).arrayBuffer());
+    }, call.signal);
+  }
+
+  async #persist<Body>(attempt: () => Promise<Body>, signal: AbortSignal | undefined): Promise<Body> {
     const outage = new Outage(this.retrySeconds);
     for (;;) {
       try {
-        return await this.once<Body>(call);
+        return await attempt();
       } catch (error) {
-        await outage.endure(error, call.signal);
+        await outage.endure(error, signal);
       }
     }
   }
 
   async once<Body>(call: Call): Promise<Body> {
-    const { response, text } = await this.open(call);
-    const body = await joined(text);
+    const { response, bytes } = await this.open(call);
+    const body = await joined(bytes);
     if (response.status === 204) return undefined as Body;
     const value = parseJson(body);
     if (value === undefined) throw ProblemError.of(response, body);
@@ -54,7 +69,7 @@ export class Http {
   }
 
   /** A successful response, and its body as it arrives. */
-  async open(call: Call): Promise<{ response: Response; text: AsyncGenerator<string> }> {
+  async open(call: Call): Promise<{ response: Response; bytes: AsyncGenerator<Piece> }> {
     const connection = new AbortController();
     const signal = AbortSignal.any([connection.signal, ...(call.signal ? [call.signal] : [])]);
     const hear = async <Value>(pending: Promise<Value>): Promise<Value> => {
@@ -71,8 +86,8 @@ export class Http {
     };
 
     const response = await hear(this.#fetch(call, signal));
-    async function* read(): AsyncGenerator<string> {
-      const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+    async function* read(): AsyncGenerator<Piece> {
+      const reader = response.body?.getReader();
       if (!reader) return;
       try {
         for (let next = await hear(reader.read()); !next.done; next = await hear(reader.read())) yield next.value;
@@ -82,7 +97,7 @@ export class Http {
       }
     }
     if (!response.ok) throw ProblemError.of(response, await joined(read()));
-    return { response, text: read() };
+    return { response, bytes: read() };
   }
 
   #fetch({ method, path, query = {}, headers, json }: Call, signal: AbortSignal): Promise<Response> {
@@ -97,8 +112,13 @@ export class Http {
   }
 }
 
-async function joined(pieces: AsyncIterable<string>): Promise<string> {
+export async function* decoded(bytes: AsyncIterable<Piece>): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  for await (const piece of bytes) yield decoder.decode(piece, { stream: true });
+}
+
+async function joined(bytes: AsyncIterable<Piece>): Promise<string> {
   let whole = "";
-  for await (const piece of pieces) whole += piece;
+  for await (const piece of decoded(bytes)) whole += piece;
   return whole;
 }

@@ -1,10 +1,13 @@
 import { readFileSync } from "node:fs";
+import type { Client } from "@tutti/client";
+import type { Run } from "@tutti/contract";
 import type { ExitCode } from "../exit.ts";
 import { installedPath } from "../installation.ts";
+import { hasChanges } from "../runs/changes.ts";
 import { withOwnStack } from "../runs/connection.ts";
 import { settingsWithModel } from "../runs/settings.ts";
 import { submit } from "../runs/submit.ts";
-import { say } from "../terminal/output.ts";
+import { printPatch, say } from "../terminal/output.ts";
 
 export async function demo({ json }: { json?: boolean }): Promise<ExitCode> {
   const recording = installedPath("examples/demo/recording.json");
@@ -16,8 +19,16 @@ export async function demo({ json }: { json?: boolean }): Promise<ExitCode> {
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("TUTTI_MODEL")));
   const settings = settingsWithModel(`replay/${recording}`, env);
 
+  async function afterwards(client: Client, run: Run): Promise<undefined> {
+    if (json || !hasChanges(run)) return;
+    say("\nThe patch, which the demo does not apply:");
+    printPatch(await client.patch(run.id));
+  }
+
   say(`${label}\n`);
-  const code = await withOwnStack(settings, (client) => submit(client, { task }, { dir, json }));
+  const code = await withOwnStack(settings, (client) =>
+    submit(client, { task }, { folder: { dir, home: settings.home }, json, afterwards }),
+  );
   say(`\n${label}`);
   return code;
 }

@@ -1,5 +1,6 @@
 import { InputError } from "@tutti/contract";
 import type { ExitCode } from "../exit.ts";
+import { applyIfCompleted } from "../runs/changes.ts";
 import { findServer, requireModels, withConductor, withOwnStack } from "../runs/connection.ts";
 import { follow } from "../runs/follow.ts";
 import { inTermsOfFlags, type RequestFlags, readRequest } from "../runs/request.ts";
@@ -9,7 +10,14 @@ import { checkFolder, submit } from "../runs/submit.ts";
 import { say } from "../terminal/output.ts";
 import { firstSignal } from "../terminal/signals.ts";
 
-type RunFlags = RequestFlags & { dir?: string; workspace: boolean; model?: string; json?: boolean; resume?: string };
+type RunFlags = RequestFlags & {
+  dir?: string;
+  workspace: boolean;
+  model?: string;
+  json?: boolean;
+  resume?: string;
+  apply?: boolean;
+};
 
 export async function run(task: string | undefined, flags: RunFlags): Promise<ExitCode> {
   if (flags.resume !== undefined) {
@@ -20,15 +28,17 @@ export async function run(task: string | undefined, flags: RunFlags): Promise<Ex
 
   const { model, json } = flags;
   const settings = settingsWithModel(model);
-  const dir = flags.workspace ? (flags.dir ?? ".") : undefined;
+  const dir = flags.workspace && flags.git === undefined ? (flags.dir ?? ".") : undefined;
   if (dir !== undefined) checkFolder(dir);
   const request = await readRequest(task, flags);
+  const folder = dir === undefined ? undefined : { dir, home: settings.home };
+  const options = { folder, json, afterwards: flags.apply && folder ? applyIfCompleted(folder.dir) : undefined };
   const server = await findServer(settings);
   try {
-    if (!server) return await withOwnStack(settings, (client) => submit(client, request, { dir, json, model }));
+    if (!server) return await withOwnStack(settings, (client) => submit(client, request, { ...options, model }));
     say(`Using ${server.description}`);
     requireModels(server.unusableModels);
-    return await submit(server.client, { ...request, model }, { dir, json });
+    return await submit(server.client, { ...request, model }, options);
   } catch (error) {
     throw inTermsOfFlags(error, flags);
   }

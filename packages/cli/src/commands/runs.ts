@@ -1,12 +1,13 @@
 import { LIMITS, MessageRequest, parseInput } from "@tutti/contract";
 import { loadSettings } from "@tutti/shared/settings";
 import { EXIT, type ExitCode } from "../exit.ts";
+import { hasChanges, sayHowToApply } from "../runs/changes.ts";
 import { withConductor } from "../runs/connection.ts";
 import { follow, howToReply, howToResume } from "../runs/follow.ts";
 import { readArgument } from "../runs/request.ts";
 import { isInterrupted, resume } from "../runs/resume.ts";
 import { settingsWithModel } from "../runs/settings.ts";
-import { print, printJson, say } from "../terminal/output.ts";
+import { print, printJson, printPatch, say } from "../terminal/output.ts";
 import { report } from "../terminal/summary.ts";
 import { dollars, oneLine, table } from "../terminal/wording.ts";
 
@@ -32,7 +33,8 @@ export function list({ json, ...page }: Flags & { limit?: number; cursor?: strin
   });
 }
 
-export function show(id: string, { json, recording }: Flags & { recording?: boolean }): Promise<ExitCode> {
+export function show(id: string, flags: Flags & { recording?: boolean; patch?: boolean }): Promise<ExitCode> {
+  const { json, recording, patch } = flags;
   const settings = loadSettings();
   return withConductor(settings, async (client) => {
     if (recording) {
@@ -40,7 +42,13 @@ export function show(id: string, { json, recording }: Flags & { recording?: bool
       return EXIT.ok;
     }
     const run = await client.get(id);
+    if (patch) {
+      if (hasChanges(run)) printPatch(await client.patch(id));
+      else say(`Run ${id} is ${run.status}, and has no patch.`);
+      return EXIT.ok;
+    }
     report(run, json);
+    sayHowToApply(run);
     if (run.waiting) say(`\n${howToReply(run)}`);
     else if (await isInterrupted(run, settings)) say(`\n${howToResume(run)}`);
     return EXIT.ok;

@@ -6,11 +6,16 @@ import { progressLine } from "../terminal/progress.ts";
 import { ask, canAsk } from "../terminal/question.ts";
 import { report } from "../terminal/summary.ts";
 import { shellWord } from "../terminal/wording.ts";
+import { sayHowToApply } from "./changes.ts";
 
 export type FollowOptions = {
   json?: boolean;
   /** The `--model` that a later command must repeat to go on with this run. */
   model?: string;
+  /** The `--dir` that `tutti apply` must repeat. */
+  dir?: string;
+  /** Called once the run has ended and is reported, in place of showing how to apply it. May change the exit code. */
+  afterwards?: (client: Client, run: Run) => Promise<ExitCode | undefined>;
   /** What has happened so far, when the run is not new. */
   history?: Event[];
   /** A message has just been sent, so a wait at the end of `history` is over. */
@@ -38,6 +43,7 @@ export async function follow(client: Client, run: Run, options: FollowOptions): 
   const leave = new AbortController();
   let question: AbortController | undefined;
   let failure: unknown;
+  let isFollowing = true;
   const fail = (error: unknown): void => {
     failure = error;
     leave.abort();
@@ -55,13 +61,14 @@ export async function follow(client: Client, run: Run, options: FollowOptions): 
 
   cancelled
     ?.then(() => {
+      if (!isFollowing) return undefined;
       say("\nCancelling. Press Ctrl-C again to leave at once.");
       return client.cancel(run.id);
     })
     .catch(fail);
 
   showProgress(run, history);
-  if (await abandoned?.()) return conclude(await client.get(run.id), options);
+  if (await abandoned?.()) return conclude(client, await client.get(run.id), options);
   const lookout = abandoned && setInterval(() => abandoned().then((gone) => gone && leave.abort(), fail), LOOK_MS);
   const open = history.findLast((event) => event.type === "run.waiting" || endsWait(event));
   if (open?.type === "run.waiting" && !answered) answer(open.data).catch(fail);
@@ -74,10 +81,11 @@ export async function follow(client: Client, run: Run, options: FollowOptions): 
   } catch (error) {
     if (!leave.signal.aborted || failure) throw failure ?? error;
   } finally {
+    isFollowing = false;
     clearInterval(lookout);
     question?.abort();
   }
-  return conclude(await client.get(run.id), options);
+  return conclude(client, await client.get(run.id), options);
 }
 
 function ignoreEnded(error: unknown): void {
@@ -85,9 +93,12 @@ function ignoreEnded(error: unknown): void {
 }
 
 /** Reports a run that this command will follow no further. */
-function conclude(run: Run, { json, model }: FollowOptions): ExitCode {
+async function conclude(client: Client, run: Run, { json, model, dir, afterwards }: FollowOptions): Promise<ExitCode> {
   report(run, json);
-  if (isFinal(run.status)) return EXIT_OF_STATUS[run.status];
+  if (isFinal(run.status)) {
+    if (!afterwards) sayHowToApply(run, dir);
+    return (await afterwards?.(client, run)) ?? EXIT_OF_STATUS[run.status];
+  }
   say(`\n${run.waiting ? howToReply(run, model) : howToResume(run)}`);
   return run.waiting ? EXIT.waiting : EXIT.failed;
 }

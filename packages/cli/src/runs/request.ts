@@ -4,16 +4,41 @@ import { ProblemError } from "@tutti/client";
 import { InputError, LIMITS, parseInput, RunRequest } from "@tutti/contract";
 import { number } from "../terminal/wording.ts";
 
-export type RequestFlags = { policy?: string; verification?: string; plan?: string; cap?: string[] };
+export type RequestFlags = {
+  policy?: string;
+  verification?: string;
+  plan?: string;
+  cap?: string[];
+  git?: string;
+  ref?: string;
+  check?: string[];
+  setup?: string;
+  protect?: string[];
+  changesTests?: string;
+};
 
-/** The request that the flags describe, checked as far as it can be without a conductor. It has no workspace yet. */
+const FLAG_OF_FIELD = new Map([
+  ["model", "--model"],
+  ["checks", "--check"],
+  ["setup", "--setup"],
+  ["protect", "--protect"],
+  ["changesTests", "--changes-tests"],
+]);
+
+/** The request that the flags describe, checked as far as it can be without a conductor. A folder is added later. */
 export async function readRequest(task: string, flags: RequestFlags): Promise<RunRequest> {
-  const { policy: preset, verification, plan, cap } = flags;
+  const { policy: preset, verification, plan, cap, git, ref, check: checks, setup, protect, changesTests } = flags;
+  if (ref !== undefined && git === undefined) throw InputError.at("--ref", "needs --git");
   const request = {
     task: await readArgument(task, LIMITS.taskChars),
     plan: plan === undefined ? undefined : await readPlan(plan),
     policy: (preset ?? verification) === undefined ? undefined : { preset, verification },
     caps: cap && Object.fromEntries(cap.map(parseCap)),
+    workspace: git === undefined ? undefined : { git, ref },
+    checks,
+    setup,
+    protect,
+    changesTests,
   };
   try {
     return parseInput(RunRequest, request);
@@ -51,14 +76,15 @@ function parseCap(cap: string): [name: string, value: number] {
 }
 
 /** The person typed flags, not the fields of a request, so a refusal should name those. */
-export function inTermsOfFlags(error: unknown, { plan }: RequestFlags): unknown {
+export function inTermsOfFlags(error: unknown, { plan, git }: RequestFlags): unknown {
   if (!(error instanceof InputError || error instanceof ProblemError) || error.errors.length === 0) return error;
   const flagOf = (field: string): string => {
-    const [, name, rest = ""] = /^(\w+)\.?(.*)$/s.exec(field) ?? [];
+    const [, name = "", rest = ""] = /^(\w+)\.?(.*)$/s.exec(field) ?? [];
     if (name === "plan") return `--plan ${plan}${rest && `: ${rest}`}`;
     if (name === "caps") return `--cap ${rest}`.trim();
     if (name === "policy") return rest === "verification" ? "--verification" : "--policy";
-    return field === "model" ? "--model" : field;
+    if (name === "workspace" && git !== undefined) return rest === "ref" ? "--ref" : "--git";
+    return FLAG_OF_FIELD.get(name) ?? field;
   };
   return new InputError(
     error.code,

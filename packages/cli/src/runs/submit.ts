@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import type { Client } from "@tutti/client";
 import { InputError, type RunRequest } from "@tutti/contract";
+import { registerFolder } from "@tutti/workshop/register";
 import type { Skipped } from "@tutti/workspace/folder";
 import type { ExitCode } from "../exit.ts";
 import { say } from "../terminal/output.ts";
@@ -17,23 +18,29 @@ export function checkFolder(dir: string): void {
   throw InputError.at(`--dir ${dir}`, "is not a folder");
 }
 
+/** `home` is where a stack on this machine looks for the folder's dependencies. */
+export type Folder = { dir: string; home: string };
+
 /** Uploads the folder, if there is one, starts the run and follows it. Ctrl-C cancels it. */
 export async function submit(
   client: Client,
   request: RunRequest,
-  { dir, ...options }: FollowOptions & { dir?: string },
+  { folder, ...options }: FollowOptions & { folder?: Folder },
 ): Promise<ExitCode> {
-  const workspace = dir === undefined ? undefined : { snapshot: await upload(client, dir) };
+  const workspace = folder ? { snapshot: await upload(client, folder) } : request.workspace;
   // Heard from here on, since the run may exist before its id is known.
   const cancelled = firstSignal("SIGINT");
   const run = await client.submit({ ...request, workspace });
   say(`Run ${run.id}`);
-  return follow(client, run, { ...options, cancelled });
+  return follow(client, run, { ...options, cancelled, dir: folder?.dir });
 }
 
-async function upload(client: Client, dir: string): Promise<string> {
+async function upload(client: Client, { dir, home }: Folder): Promise<string> {
   const { uploadFolder } = await import("@tutti/workspace/folder");
   const { id, files, skipped } = await uploadFolder(dir, client);
+  await registerFolder(home, id, dir).catch((error: Error) =>
+    say(`Commands will not find this folder's installed dependencies: ${error.message}`),
+  );
   say(`Workspace: ${counted(files, "file")}`);
   // One line for all secrets, whatever their sort.
   const kindOf = ({ reason }: Skipped): string => reason.replace(/ \(.*/, "");

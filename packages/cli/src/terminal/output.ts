@@ -16,6 +16,12 @@ export function print(text: string): void {
 
 export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
+/** A file or a pipe gets the exact bytes, which `git apply` needs. */
+export function printPatch(patch: Uint8Array): void {
+  if (process.stdout.isTTY) print(new TextDecoder().decode(patch));
+  else process.stdout.write(patch);
+}
+
 /** Progress and errors, on stderr. */
 export function say(text: string, ending = "\n"): void {
   process.stderr.write(printable(text) + ending);

@@ -8,6 +8,8 @@ const unbacked = (claims: UnbackedClaim[]): string =>
 
 const who = (data: { agent: string; package?: string }): string => data.package ?? data.agent;
 
+const CHECKED_ON = { untouched: "before any change", merged: "with the changes", originals: "with the original tests" };
+
 /** Null for what the closing summary or the question itself says better. */
 const LINES: { [Type in EventType]: ((data: EventData[Type]) => string) | null } = {
   "run.created": ({ title }) => `task: ${title}`,
@@ -30,6 +32,11 @@ const LINES: { [Type in EventType]: ((data: EventData[Type]) => string) | null }
   "lead.refused": ({ reasons }) => `lead: move refused: ${reasons.join("; ")}`,
   "answer.drafted": ({ citations }) => `answer: drafted with ${counted(citations, "citation")}`,
   "answer.challenged": ({ claims }) => `answer: challenged on ${unbacked(claims)}`,
+  "check.finished": ({ command, tree, passed, seconds }) =>
+    `check: ${passed ? "passed" : "failed"} ${CHECKED_ON[tree]} in ${seconds.toFixed(1)} s: ${command}`,
+  "changes.merged": ({ packages, files }) => `changes: ${counted(files, "file")} from ${briefly(packages)}`,
+  "changes.conflicted": ({ conflicts }) =>
+    `changes: conflict in ${briefly(conflicts.map(({ path, between }) => `${path} (${between.join(" and ")})`))}`,
   "review.started": ({ tier, model }) => `review: started at ${tier} on ${model}`,
   "verdict.challenged": ({ claims }) => `review: challenged on ${unbacked(claims)}`,
   "verdict.returned": ({ verdict, findings }) => `review: ${verdict}, ${counted(findings.length, "finding")}`,

@@ -1,6 +1,9 @@
-import type { Citation, Finding, Run, Spend } from "@tutti/contract";
+import type { CheckResult, Citation, FileChange, Finding, Run, Spend } from "@tutti/contract";
 import { print, printJson, say } from "./output.ts";
-import { dollars, number, oneLine, table } from "./wording.ts";
+import { counted, dollars, number, oneLine, table } from "./wording.ts";
+
+const MOST_CHANGES = 50;
+const MOST_OUTPUT_LINES = 10;
 
 /** The answer alone goes on stdout, so that it can be piped. */
 export function report(run: Run, json = false): void {
@@ -20,6 +23,8 @@ export function summary(run: Run): string {
       "Packages not accepted",
       unaccepted.map(({ id, status, detail }) => `${id}: ${status}${detail ? `: ${detail}` : ""}`),
     ),
+    ...checkLines(result?.checks),
+    ...list("Changes", result && changeLines(result.changes)),
     ...list(`Checked (${result?.verification.tier})`, result?.verification.checked),
     ...list("Not checked", result?.verification.notChecked),
     ...(result?.verdict ? [`Verdict: ${result.verdict}`] : []),
@@ -36,6 +41,31 @@ function list(heading: string, items: string[] = []): string[] {
 
 function duration({ createdAt, finishedAt }: Run): string {
   return finishedAt ? ` after ${((Date.parse(finishedAt) - Date.parse(createdAt)) / 1000).toFixed(1)} s` : "";
+}
+
+function checkLines(checks: CheckResult[] = []): string[] {
+  const lines = checks.flatMap(({ command, passed, before, required, output }) => {
+    const changed = before === passed ? ", as before" : ` now, ${before ? "passed" : "failed"} before`;
+    const earlier = before === undefined ? "" : changed;
+    const tail = output?.trimEnd().split("\n").slice(-MOST_OUTPUT_LINES) ?? [];
+    return [
+      `  - ${oneLine(command)}: ${passed ? "passes" : "fails"}${earlier}${required ? "" : " (not required)"}`,
+      ...tail.map((line) => `    | ${line}`),
+    ];
+  });
+  return lines.length === 0 ? [] : ["Checks:", ...lines];
+}
+
+function changeLines(changes: FileChange[]): string[] {
+  // Edits to tests come first, so that a long list cannot hide them.
+  const shown = changes.toSorted((a, b) => Number(b.test ?? 0) - Number(a.test ?? 0)).slice(0, MOST_CHANGES);
+  const lines = shown.map(({ path, status, from, added, removed, test }) => {
+    const size = added === undefined ? "binary" : `+${added} -${removed}`;
+    return `${status} ${from ? `${from} to ` : ""}${path} (${size}${test ? "; a test or its configuration" : ""})`;
+  });
+  return changes.length > shown.length
+    ? [...lines, `and ${counted(changes.length - shown.length, "more file")}`]
+    : lines;
 }
 
 const findingLine = ({ severity, criterion, evidence }: Finding): string => `${severity}: ${criterion}: ${evidence}`;

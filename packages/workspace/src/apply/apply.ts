@@ -12,6 +12,7 @@ export type Applied =
   /** `merged` are those of `paths` that had been edited meanwhile. */
   | { outcome: "applied"; paths: string[]; merged: string[] }
   | { outcome: "already_applied" }
+  | { outcome: "no_changes" }
   /** Nothing was changed. */
   | { outcome: "refused"; refusals: Refusal[] };
 
@@ -26,6 +27,7 @@ const AT_ONCE = { blobs: 16, bytes: Infinity };
 export async function applyEdits(dir: string, edits: readonly Edit[], { readBlob, signal }: Options): Promise<Applied> {
   const root = realFolder(dir);
   if (isInGit(root)) throw InputError.at(dir, "is in .git, where nothing is applied", "invalid_workspace");
+  if (edits.length === 0) return { outcome: "no_changes" };
   const blobs = await download(edits, readBlob);
   const contentOf = (file: FileRef | null): Content | null =>
     file && { bytes: blobs.get(file.hash) as Buffer, mode: file.mode };
