@@ -1,13 +1,24 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { readdirSync, rmSync, statSync } from "node:fs";
 import { mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 
 /** Where the user's repository stood when the folder was registered. Paths are absolute. */
-export type Repository = { top: string; gitFolder: string; commit: string; branch: string | undefined };
+export type Repository = {
+  top: string;
+  gitFolder: string;
+  commit: string;
+  branch: string | undefined;
+  /** A line for each, as in `packed-refs`. */
+  tags: string;
+};
 export type Registration = { folder: string; repository: Repository | undefined };
 
-export const registrationsIn = (home: string): string => join(home, "folders");
+/** Longer than a snapshot is kept. */
+const KEPT_MS = 30 * 24 * 3_600_000;
+
+const registrationsIn = (home: string): string => join(home, "folders");
 
 /** Tells the stacks with this home where a snapshot's folder is, so that commands get its dependencies and history. */
 export async function registerFolder(home: string, snapshotId: string, folder: string): Promise<void> {
@@ -17,6 +28,7 @@ export async function registerFolder(home: string, snapshotId: string, folder: s
   const draft = join(registrationsIn(home), randomUUID());
   await writeFile(draft, JSON.stringify(registration));
   await rename(draft, join(registrationsIn(home), snapshotId));
+  forgetOld(registrationsIn(home));
 }
 
 export async function registrationOf(home: string, snapshotId: string): Promise<Registration | undefined> {
@@ -28,16 +40,27 @@ export async function registrationOf(home: string, snapshotId: string): Promise<
   }
 }
 
-/** Undefined when there is no git, no repository or no commit. `rev-parse` runs no program that a config names. */
-function repositoryOf(folder: string): Promise<Repository | undefined> {
-  const args = ["rev-parse", "--show-toplevel", "--git-common-dir", "HEAD", "--symbolic-full-name", "HEAD"];
+function forgetOld(registrations: string): void {
+  for (const name of readdirSync(registrations)) {
+    const stats = statSync(join(registrations, name), { throwIfNoEntry: false });
+    if (stats && stats.mtimeMs < Date.now() - KEPT_MS) rmSync(join(registrations, name), { force: true });
+  }
+}
+
+/** Undefined when there is no git, no repository or no commit. */
+async function repositoryOf(folder: string): Promise<Repository | undefined> {
+  const [found, tags] = await Promise.all([
+    git(folder, ["rev-parse", "--show-toplevel", "--git-common-dir", "HEAD", "--symbolic-full-name", "HEAD"]),
+    git(folder, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]),
+  ]);
+  const [top, gitFolder, commit, head] = found.split("\n");
+  if (!top || !gitFolder || !commit) return undefined;
+  return { top, gitFolder: resolve(folder, gitFolder), commit, branch: head === "HEAD" ? undefined : head, tags };
+}
+
+/** Empty after a failure. Neither command runs a program that a config names. */
+function git(cwd: string, args: string[]): Promise<string> {
   // Run from a hook, we would inherit another repository's GIT_DIR.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_)/.test(name)));
-  return new Promise((answer) => {
-    execFile("git", args, { cwd: folder, env }, (error, stdout) => {
-      const [top, gitFolder, commit, head] = stdout.split("\n");
-      if (error || !top || !gitFolder || !commit) return answer(undefined);
-      answer({ top, gitFolder: resolve(folder, gitFolder), commit, branch: head === "HEAD" ? undefined : head });
-    });
-  });
+  return new Promise((answer) => execFile("git", args, { cwd, env }, (error, stdout) => answer(error ? "" : stdout)));
 }

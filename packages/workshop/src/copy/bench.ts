@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import { ignoreRulesOf, type Tree } from "@tutti/workspace";
+import { clone } from "../disk/clone.ts";
+import { FolderWriter } from "../disk/files.ts";
+import type { Lease } from "../home/cache.ts";
+import type { LocalFolder } from "../local/folder.ts";
+import { historyOf } from "../local/history.ts";
+import { obtainProducts } from "../setup/obtain.ts";
+import type { Products } from "../setup/products.ts";
+import { Supplies } from "../supplies/supplies.ts";
+import type { Tools } from "../tools.ts";
+import { checkoutOf, withoutEdits } from "./checkout.ts";
+import type { CommandResult, RunOptions } from "./copy.ts";
+import { Mirror } from "./mirror.ts";
+import { NOWHERE, Site } from "./site.ts";
+
+type Order = { tree: Tree; local: LocalFolder | undefined; setup: string | undefined; signal: AbortSignal };
+type Parts = { site: Site; mirror: Mirror; supplies: Supplies; products: Products | undefined; leases: Lease[] };
+
+/** A site with all that commands need in it. It serves for as long as its supplies suit the tree. */
+export class Bench {
+  readonly #tools: Tools;
+  readonly #order: Order;
+  readonly #parts: Parts;
+
+  static async open(tools: Tools, order: Order): Promise<Bench> {
+    const { tree, local, setup, signal } = order;
+    const place = local?.place ?? NOWHERE;
+    const snapshot = withoutEdits(tree);
+    const leases: Lease[] = [];
+    let site: Site | undefined;
+    try {
+      leases.push(await checkoutOf(tools.cache, snapshot));
+      const checkout = join((leases[0] as Lease).folder, "files");
+      const job = { tree, checkout, place, isShared: !local, signal };
+      const products = setup ? await obtainProducts(tools, { ...job, command: setup }) : undefined;
+      if (products) leases.push(products.lease);
+
+      site = await Site.open(tools, place, tools.sandbox.canOverlay ? checkout : undefined);
+      const mirror = await Mirror.of(site, snapshot, checkout);
+      await mirror.bringTo(tree, signal);
+      const supplies = await Supplies.bring(site, { tree, products, local, signal });
+      if (local?.repository) {
+        const history = await historyOf(tools.cache, local.repository, { folder: local.folder, snapshot });
+        const git = new FolderWriter(place.inner ? site.session.folder : site.own).placeFor(".git");
+        await clone(join(history.folder, "git"), git).finally(history.release);
+      }
+      return new Bench(tools, order, { site, mirror, supplies, products, leases });
+    } catch (error) {
+      release(tools, site, leases);
+      throw error;
+    }
+  }
+
+  private constructor(tools: Tools, order: Order, parts: Parts) {
+    this.#tools = tools;
+    this.#order = order;
+    this.#parts = parts;
+  }
+
+  suits(tree: Tree): boolean {
+    const { products, supplies } = this.#parts;
+    return tree.snapshot === this.#order.tree.snapshot && (products?.suit(tree) ?? true) && supplies.suit(tree);
+  }
+
+  async run(tree: Tree, command: string, { signal, keeps }: RunOptions): Promise<CommandResult> {
+    const { site, mirror, supplies } = this.#parts;
+    const { sandbox, settings } = this.#tools;
+    await mirror.bringTo(tree, signal);
+    const began = performance.now();
+    const outcome = await site.run({
+      command,
+      mounts: supplies.mounts(),
+      // Bytecode written now would hide an edit of the same size that the command makes in the same second.
+      env: { ...supplies.env(), PYTHONDONTWRITEBYTECODE: "1" },
+      network: false,
+      timeoutMs: settings.commandSeconds * 1000,
+      signal,
+    });
+    const seconds = (performance.now() - began) / 1000;
+    const ignoredByTree = await ignoreRulesOf(tree);
+    const isIgnored = (path: string, isFolder: boolean): boolean =>
+      supplies.hold(path) || ignoredByTree(path, isFolder) || this.#order.local?.ignores(path, isFolder) === true;
+    const changes = await mirror.changes({ isIgnored, keeps, signal });
+    return { ...outcome, ...changes, seconds, shortcomings: [...sandbox.shortcomings, ...supplies.shortcomings] };
+  }
+
+  close(): void {
+    release(this.#tools, this.#parts.site, this.#parts.leases);
+  }
+}
+
+function release({ yard, cache }: Tools, site: Site | undefined, leases: Lease[]): void {
+  site?.close();
+  for (const lease of leases) lease.release();
+  yard.inBackground(cache.trim());
+}

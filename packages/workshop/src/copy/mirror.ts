@@ -1,0 +1,97 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Tree } from "@tutti/workspace";
+import { clone } from "../disk/clone.ts";
+import { parentOf } from "../disk/files.ts";
+import { pacer } from "../disk/pace.ts";
+import { obstacleTo, statsOf } from "../disk/walk.ts";
+import { admit, type Changes } from "./admit.ts";
+import { writeFiles } from "./checkout.ts";
+import { type Site, shellWord } from "./site.ts";
+import { foldersIn, type IsIgnored, Surveyor } from "./survey.ts";
+
+/** Keeps a site's files and a tree in step, in both directions. */
+export class Mirror {
+  readonly #site: Site;
+  readonly #surveyor: Surveyor;
+  /** What the site holds, but for the paths in `#last.reverted`. */
+  #held: Tree;
+  #last: Pick<Changes, "edits" | "reverted"> = { edits: [], reverted: [] };
+
+  static async of(site: Site, snapshot: Tree, checkout: string): Promise<Mirror> {
+    const mirror = new Mirror(site, snapshot);
+    if (!site.isOverlay) {
+      await clone(checkout, site.own);
+      await mirror.#surveyor.trustAll();
+    }
+    return mirror;
+  }
+
+  private constructor(site: Site, snapshot: Tree) {
+    this.#site = site;
+    this.#surveyor = new Surveyor(site);
+    this.#held = snapshot;
+  }
+
+  async bringTo(tree: Tree, signal: AbortSignal): Promise<void> {
+    const { own } = this.#site;
+    const paths = [...new Set([...tree.editsSince(this.#held).map(({ path }) => path), ...this.#last.reverted])];
+    const wanted = paths.filter(tree.has);
+    const touched = [...paths, ...this.#last.edits.map(({ path }) => path)];
+    const unwanted = [
+      ...this.#bytecodeOf(touched, tree),
+      ...paths.filter((path) => !tree.has(path) || statsOf(`${own}/${path}`)?.isDirectory()),
+    ].filter((path) => !obstacleTo(own, path));
+
+    // Only the kernel can delete from an overlay, or make a folder there that hides the checkout's.
+    await this.#site.chore(removalOf(unwanted, tree), signal);
+    const obstacles = new Set(wanted.flatMap((path) => obstacleTo(own, path) ?? []));
+    await this.#site.chore(
+      [...obstacles].map((path) => `rm -f -- ${shellWord(path)}; mkdir -- ${shellWord(path)}`),
+      signal,
+    );
+
+    const pace = pacer();
+    for (const path of wanted) {
+      if (!obstacleTo(own, path)) rmSync(`${own}/${path}`, { force: true });
+      await pace();
+    }
+    await writeFiles(own, tree, wanted);
+    this.#held = tree;
+    this.#last = { edits: [], reverted: [] };
+  }
+
+  async changes(options: {
+    isIgnored: IsIgnored;
+    keeps(path: string): boolean;
+    signal: AbortSignal;
+  }): Promise<Changes> {
+    const tree = this.#held;
+    const differences = await this.#surveyor.compareWith(tree, options.isIgnored, options.signal);
+    const changes = await admit(differences, { root: this.#site.own, tree, keeps: options.keeps });
+    this.#held = tree.with(changes.edits);
+    this.#last = changes;
+    return changes;
+  }
+
+  /** Python trusts bytecode while its source has the same size, and the same mtime in whole seconds. */
+  #bytecodeOf(paths: string[], tree: Tree): string[] {
+    const caches = paths.filter((path) => path.endsWith(".py")).map((path) => join(parentOf(path), "__pycache__"));
+    return [...new Set(caches)].filter((path) => statsOf(`${this.#site.own}/${path}`) && !foldersIn(tree).has(path));
+  }
+}
+
+/** As with git, a folder goes with its last file. */
+function removalOf(paths: string[], tree: Tree): string[] {
+  const lines: string[] = [];
+  for (let start = 0; start < paths.length; start += 16) {
+    lines.push(
+      `rm -rf -- ${paths
+        .slice(start, start + 16)
+        .map(shellWord)
+        .join(" ")}`,
+    );
+  }
+  const emptied = [...new Set(paths.map(parentOf))].filter((folder) => folder && !foldersIn(tree).has(folder));
+  return [...lines, ...emptied.map((folder) => `rmdir -p -- ${shellWord(folder)} 2>/dev/null || true`)];
+}

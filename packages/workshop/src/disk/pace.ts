@@ -1,0 +1,1 @@
+export { pacer } from "../../../workspace/src/pace.ts";

@@ -1,0 +1,45 @@
+import { openSandbox } from "@tutti/sandbox";
+import { Copy } from "./copy/copy.ts";
+import { Cache } from "./home/cache.ts";
+import { Yard } from "./home/yard.ts";
+import type { Tools, WorkshopOptions } from "./tools.ts";
+
+/** Hands out copies. Make one for each process: it touches nothing before the first command. */
+export class Workshop {
+  readonly #options: WorkshopOptions;
+  readonly #copies = new Set<Copy>();
+  #tools: Promise<Tools> | undefined;
+
+  constructor(options: WorkshopOptions) {
+    this.#options = options;
+  }
+
+  copy({ setup }: { setup?: string } = {}): Copy {
+    const copy: Copy = new Copy({ setup, tools: () => this.#open(), onDisposed: () => this.#copies.delete(copy) });
+    this.#copies.add(copy);
+    return copy;
+  }
+
+  /** Ends the commands that still run, and waits until every copy is deleted. */
+  async close(): Promise<void> {
+    await Promise.all([...this.#copies].map((copy) => copy.dispose()));
+    const tools = await this.#tools?.catch(() => undefined);
+    await tools?.yard.close();
+  }
+
+  /** A failure is not remembered: the operator may install the sandbox while the service runs. */
+  #open(): Promise<Tools> {
+    this.#tools ??= openTools(this.#options).catch((error: unknown) => {
+      this.#tools = undefined;
+      throw error;
+    });
+    return this.#tools;
+  }
+}
+
+async function openTools(options: WorkshopOptions): Promise<Tools> {
+  const { settings } = options;
+  const sandbox = options.sandbox ?? (await openSandbox(settings));
+  const yard = new Yard(settings.home);
+  return { ...options, sandbox, yard, cache: new Cache(yard, settings.cacheMb * 2 ** 20) };
+}
