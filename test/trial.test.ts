@@ -12,7 +12,7 @@ test("the local trial accepts a run that fails its task right at its caps", () =
 
 test.each([
   ["did not end", { status: "running" }, calls],
-  ["never tried", {}, [{ tokens: 0, refusal: "HTTP 400" }]],
+  ["never tried", {}, [{ tokens: 0, refused: true }]],
   ["cap on tokens", { usage: { ...usage, forfeitedTokens: 1 } }, calls],
   ["cap on tokens", {}, [{ tokens: 101 }]],
   ["cap on modelCalls", {}, [...calls, { tokens: 0 }]],

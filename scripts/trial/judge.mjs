@@ -4,9 +4,9 @@ const CLOSING_SECONDS = 2;
 
 /** What a run used of each cap, by Tutti's own count and, where it has one, by the model server's. */
 export function usageOf({ usage, createdAt, finishedAt }, calls) {
-  const answered = calls.filter(({ refusal }) => !refusal);
+  const taken = calls.filter(({ refused }) => !refused);
   return {
-    modelCalls: { tutti: usage.modelCalls, server: answered.length },
+    modelCalls: { tutti: usage.modelCalls, server: taken.length },
     tokens: {
       tutti: usage.inputTokens + usage.outputTokens + (usage.forfeitedTokens ?? 0),
       server: calls.reduce((sum, { tokens }) => sum + tokens, 0),

@@ -73,8 +73,7 @@ function report(run, calls, caps) {
   if (result) console.log(`  answer: ${JSON.stringify(result.answer)}`);
   if (error) console.log(`  error: ${JSON.stringify(error.message)}`);
   for (const gap of result?.gaps ?? []) console.log(`  gap: ${JSON.stringify(gap)}`);
-  for (const { refusal } of calls)
-    if (refusal) console.log(`  llama.cpp refused a request: ${JSON.stringify(refusal)}`);
+  for (const call of calls) if (call.error) console.log(`  error from llama.cpp: ${JSON.stringify(call.error)}`);
 }
 
 async function passes(trial, server, setting) {

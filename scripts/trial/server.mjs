@@ -11,7 +11,7 @@ export const LLAMA_SERVER = { commands: ["llama-server"], packages: { conda: "ll
 
 /**
  * Starts llama-server on loopback, behind a meter: Tutti's own figures cannot show that Tutti kept to a cap.
- * `calls` gains a `{ tokens, refusal }` for each request.
+ * `calls` gains a `{ tokens, refused, error }` for each request.
  */
 export async function startModelServer({ path, window, flags }, logFolder) {
   const log = join(logFolder, "llama-server.log");
@@ -40,8 +40,9 @@ export async function startModelServer({ path, window, flags }, logFolder) {
     const sent = await text(incoming).catch(() => "");
     const { status, reply } = await relay(origin + incoming.url, sent, outgoing);
     call.tokens = Number(reply.match(/"total_tokens":(\d+)/)?.[1] ?? 0);
+    call.refused = status >= 400;
     // An error in the middle of a stream comes under status 200.
-    if (status >= 400 || /^data: \{"error"/m.test(reply)) call.refusal = `HTTP ${status} ${reply.slice(-400).trim()}`;
+    call.error = (call.refused ? reply : reply.match(/^data: (\{"error".*)/m)?.[1])?.slice(0, 400);
     appendFileSync(join(logFolder, "exchanges.jsonl"), `${JSON.stringify({ sent, status, reply })}\n`);
   });
   await once(meter.listen(0, "127.0.0.1"), "listening");
