@@ -1,9 +1,14 @@
-FROM node:24-alpine AS build
+FROM node:24-bookworm-slim AS build
 WORKDIR /source
 COPY . .
 RUN npm ci --ignore-scripts && npm run build
 
-FROM node:24-alpine
+FROM node:24-bookworm-slim
+# bash and setpriv come with the base image. Add your projects' toolchains to this list: see docs/deploy.md.
+RUN apt-get update \
+  && apt-get install --yes --no-install-recommends ca-certificates git nftables \
+  && rm -rf /var/lib/apt/lists/*
+COPY packages/sandbox/container/tutti-firewall /usr/local/bin/
 WORKDIR /app
 COPY --from=build /source/package.json ./package.json
 COPY --from=build /source/LICENSE ./LICENSE

@@ -50,6 +50,20 @@ x-service: &service
   restart: unless-stopped
   stop_grace_period: 35s
 
+# For the services that run agents' commands. See docs/sandbox.md.
+x-runs-commands: &runs-commands
+  <<: *service
+  environment:
+    <<: *settings
+    TUTTI_SANDBOX: container
+    TUTTI_SANDBOX_LIMITS:
+    TUTTI_SETUP_VARIABLES:
+  # Only root can give each agent's commands a user of their own. The commands get none of these capabilities.
+  user: root
+  # All but NET_ADMIN are among Docker's defaults. tutti-firewall drops the last two before the service starts.
+  cap_add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID, SETUID, SETPCAP, NET_ADMIN]
+  entrypoint: [tutti-firewall, node, /app/bin/tutti.js]
+
 services:
   redis:
     image: redis:7.4-alpine
@@ -89,11 +103,11 @@ services:
       start_period: 30s
 
   worker:
-    <<: *service
+    <<: *runs-commands
     command: [worker]
 
   verifier:
-    <<: *service
+    <<: *runs-commands
     command: [verifier]
 
 volumes:

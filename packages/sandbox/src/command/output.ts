@@ -40,10 +40,7 @@ export class Output {
     const head = this.#head.subarray(0, this.#headSize);
     const tail = this.#tail.subarray(0, this.#tailSize);
     const lost = this.#size - head.length - tail.length;
-    if (lost > 0) {
-      const [start, end] = [clean(head), clean(tail)];
-      return shorten(start, end, lost + Buffer.byteLength(start + end));
-    }
+    if (lost > 0) return shorten(clean(head), clean(tail), this.#size);
     const whole = clean(Buffer.concat([head, tail]));
     return whole.length <= HEAD + TAIL ? whole : shorten(whole, whole, Buffer.byteLength(whole));
   }

@@ -88,7 +88,9 @@ export function bubblewrapArguments(host: Host, features: Features, places: Plac
 
   const readable = host.readable(network);
   // One that keeps its path and is there already could lie behind a link, where nothing can be mounted.
-  const isThere = ({ at, from }: Mount): boolean => !at && readable.some((path) => contains(path, from));
+  const isThere = ({ at, from }: Mount): boolean =>
+    !at &&
+    readable.some((path) => contains(path, from) && !secrets.some((it) => contains(path, it) && contains(it, from)));
   const standIns = network ? ["passwd", "group"] : ["passwd", "group", "hosts"];
   return [
     ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--as-pid-1", "--cap-drop", "ALL"],

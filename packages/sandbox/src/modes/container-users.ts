@@ -8,7 +8,7 @@ import { namesIn, removeFolder, runProgram, SYSTEM_ENV } from "../host/paths.ts"
 import { NoSandbox } from "../sandbox.ts";
 import { watchdog } from "./watchdog.ts";
 
-/** Sessions get these as user and group ids. The firewall in container/firewall.nft names the same range. */
+/** Sessions get these as user and group ids. The firewall in container/tutti-firewall names the same range. */
 export const FIRST_ID = 40_000;
 export const IDS = 10_000;
 

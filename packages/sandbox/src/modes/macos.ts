@@ -14,7 +14,7 @@ const SYSTEM = [
 
 const BASE = `(version 1)
 (deny default)
-(allow process-exec process-fork file-read-metadata ipc-posix-sem ipc-posix-shm)
+(allow process-exec process-fork ipc-posix-sem ipc-posix-shm)
 (allow signal process-info* (target same-sandbox))
 (allow sysctl-read)
 (deny sysctl-read (sysctl-name-prefix "kern.procargs"))
@@ -40,7 +40,7 @@ export function seatbeltArguments(host: Host, places: Places, { network, mounts 
     path,
     action: "allow file-read*",
   }));
-  const secrets = host.secrets(mounted).map((path) => ({ path, action: "deny file-read-data" }));
+  const secrets = host.secrets(mounted).map((path) => ({ path, action: "deny file-read*" }));
   const own = [places.work, places.home, places.tmp];
   const profile = [
     BASE,
@@ -49,8 +49,10 @@ export function seatbeltArguments(host: Host, places: Places, { network, mounts 
     ...[...reads, ...secrets.filter(({ path }) => reads.some((read) => contains(read.path, path)))]
       .sort((a, b) => a.path.length - b.path.length)
       .map(({ action, path }) => rule(action, path)),
-    rule("allow file-read* file-read-data", places.given),
-    ...own.map((path) => rule("allow file-read* file-read-data file-write* network-bind network-outbound", path)),
+    rule("allow file-read*", places.given),
+    ...own.map((path) => rule("allow file-read* file-write* network-bind network-outbound", path)),
+    // Programs look at every folder on the way to their own.
+    "(allow file-read-metadata)",
   ];
   return [...parameters.flatMap((path, index) => ["-D", `P${index}=${path}`]), "-p", profile.join("\n")];
 }
