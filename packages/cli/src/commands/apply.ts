@@ -3,7 +3,7 @@ import { loadSettings } from "@tutti/shared/settings";
 import type { ExitCode } from "../exit.ts";
 import { applyCommand, applyRun } from "../runs/changes.ts";
 import { withConductor } from "../runs/connection.ts";
-import { checkFolder } from "../runs/submit.ts";
+import { checkFolder } from "../runs/folder.ts";
 
 type ApplyFlags = { dir?: string; partial?: boolean; json?: boolean };
 

@@ -5,6 +5,7 @@ import type { ExitCode } from "../exit.ts";
 import { installedPath } from "../installation.ts";
 import { hasChanges } from "../runs/changes.ts";
 import { withOwnStack } from "../runs/connection.ts";
+import { readFolder } from "../runs/folder.ts";
 import { settingsWithModel } from "../runs/settings.ts";
 import { submit } from "../runs/submit.ts";
 import { printPatch, say } from "../terminal/output.ts";
@@ -26,9 +27,8 @@ export async function demo({ json }: { json?: boolean }): Promise<ExitCode> {
   }
 
   say(`${label}\n`);
-  const code = await withOwnStack(settings, (client) =>
-    submit(client, { task }, { folder: { dir, home: settings.home }, json, afterwards }),
-  );
+  const folder = readFolder(dir, settings.home);
+  const code = await withOwnStack(settings, (client) => submit(client, { task }, { folder, json, afterwards }));
   say(`\n${label}`);
   return code;
 }

@@ -2,11 +2,12 @@ import { InputError } from "@tutti/contract";
 import type { ExitCode } from "../exit.ts";
 import { applyIfCompleted } from "../runs/changes.ts";
 import { findServer, requireModels, withConductor, withOwnStack } from "../runs/connection.ts";
+import { checkFolder, readFolder } from "../runs/folder.ts";
 import { follow } from "../runs/follow.ts";
 import { inTermsOfFlags, type RequestFlags, readRequest } from "../runs/request.ts";
 import { isInterrupted, resume } from "../runs/resume.ts";
 import { settingsWithModel } from "../runs/settings.ts";
-import { checkFolder, submit } from "../runs/submit.ts";
+import { submit } from "../runs/submit.ts";
 import { say } from "../terminal/output.ts";
 import { firstSignal } from "../terminal/signals.ts";
 
@@ -31,7 +32,7 @@ export async function run(task: string | undefined, flags: RunFlags): Promise<Ex
   const dir = flags.workspace && flags.git === undefined ? (flags.dir ?? ".") : undefined;
   if (dir !== undefined) checkFolder(dir);
   const request = await readRequest(task, flags);
-  const folder = dir === undefined ? undefined : { dir, home: settings.home };
+  const folder = dir === undefined ? undefined : readFolder(dir, settings.home);
   const options = { folder, json, afterwards: flags.apply && folder ? applyIfCompleted(folder.dir) : undefined };
   const server = await findServer(settings);
   try {

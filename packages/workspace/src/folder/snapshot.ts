@@ -9,13 +9,18 @@ import { type Skipped, walkFolder } from "./walk.ts";
 
 export type { Skipped };
 
+/** This much stays in memory from the first reading. A folder that fits is read once, and cannot be too large. */
+const HELD_BYTES = 32 * 2 ** 20;
+/** Fewer than the server takes, so that it can start early. */
+const BATCH_BLOBS = BATCH_LIMITS.blobs / 2;
+
 export type FolderSnapshot = {
   readonly manifest: SnapshotManifest;
   /** Secrets, and what is oversized or unreadable. Ignored files are not listed. */
   readonly skipped: Skipped[];
   /**
-   * Reads the files again. One that has changed is sent as it is now and `manifest` follows it, so that even a file
-   * that never stops changing is uploaded. Take `manifest` anew afterwards.
+   * Reads again the files that are not held. One that has changed is sent as it is now and `manifest` follows it, so
+   * that even a file that never stops changing is uploaded. Take `manifest` anew afterwards.
    */
   batches(hashes: readonly string[]): AsyncIterable<BlobBatch>;
 };
@@ -24,8 +29,9 @@ export type FolderSnapshot = {
 export async function snapshotFolder(dir: string): Promise<FolderSnapshot> {
   const root = realFolder(dir);
   const { paths, skipped } = await walkFolder(root);
-  await checkTotalSize(root, paths);
+  checkManifestSize(root, paths);
   const files = new Map<string, SnapshotFile>();
+  const held = new Map<string, Buffer>();
   const pace = pacer();
 
   function record(path: string): { hash: string; bytes: Buffer } | undefined {
@@ -45,9 +51,11 @@ export async function snapshotFolder(dir: string): Promise<FolderSnapshot> {
     const wanted = new Set(hashes);
     let batch = emptyBatch();
     for (const file of files.values()) {
-      const blob = wanted.has(file.hash) && record(file.path);
+      if (!wanted.has(file.hash)) continue;
+      const bytes = held.get(file.hash);
+      const blob = bytes ? { hash: file.hash, bytes } : record(file.path);
       if (!blob) continue;
-      if (batch.count === BATCH_LIMITS.blobs || batch.bytes + blob.bytes.length > BATCH_LIMITS.bytes) {
+      if (batch.count === BATCH_BLOBS || batch.bytes + blob.bytes.length > BATCH_LIMITS.bytes) {
         yield { blobs: batch.blobs };
         batch = emptyBatch();
       }
@@ -60,8 +68,14 @@ export async function snapshotFolder(dir: string): Promise<FolderSnapshot> {
     if (batch.count > 0) yield { blobs: batch.blobs };
   }
 
+  let room = HELD_BYTES;
   for (const path of paths) {
-    record(path);
+    const blob = record(path);
+    if (blob && room >= 0) {
+      room -= blob.bytes.length;
+      if (room >= 0) held.set(blob.hash, blob.bytes);
+      else await checkTotalSize(root, paths);
+    }
     await pace();
   }
   return {
@@ -78,17 +92,19 @@ const emptyBatch = (): BlobBatch & { count: number; bytes: number } => ({ blobs:
 /** What a manifest's entry takes as JSON, besides its path. */
 const ENTRY_BYTES = 125;
 
-/** Before any file is read, so that the refusal is quick. */
+function checkManifestSize(root: string, paths: string[]): void {
+  const bytes = paths.reduce((sum, path) => sum + Buffer.byteLength(path) + ENTRY_BYTES, 0);
+  if (bytes > LIMITS.requestBytes) throw tooLarge(root, "more files than one request can list");
+}
+
+/** Reads no file, so that the refusal is quick. */
 async function checkTotalSize(root: string, paths: string[]): Promise<void> {
   const pace = pacer();
-  let contentBytes = 0;
-  let manifestBytes = 0;
+  let bytes = 0;
   for (const path of paths) {
     const size = sizeOnDisk(`${root}/${path}`);
-    if (size <= LIMITS.fileBytes) contentBytes += size;
-    manifestBytes += Buffer.byteLength(path) + ENTRY_BYTES;
-    if (contentBytes > LIMITS.snapshotBytes) throw tooLarge(root, `more than ${megabytes(LIMITS.snapshotBytes)}`);
-    if (manifestBytes > LIMITS.requestBytes) throw tooLarge(root, "more files than one request can list");
+    if (size <= LIMITS.fileBytes) bytes += size;
+    if (bytes > LIMITS.snapshotBytes) throw tooLarge(root, `more than ${megabytes(LIMITS.snapshotBytes)}`);
     await pace();
   }
 }

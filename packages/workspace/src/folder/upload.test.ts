@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { appendFileSync, rmSync } from "node:fs";
+import { appendFileSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { BlobBatch, LIMITS, SnapshotManifest } from "@tutti/contract";
 import { expect, test } from "vitest";
@@ -46,8 +46,9 @@ test("many files, and the largest ones, go in requests that the server takes", a
   expect([files, await api.store.retain(id)]).toEqual([1102, true]);
 });
 
-test("files that change, vanish or become secret during the upload are taken as they then are", async () => {
-  const dir = folderWith({ log: "start", twin: "start", gone: "soon", ".npmrc": "save-exact=true" });
+test("in a large folder, files that change, vanish or become secret meanwhile are taken as they then are", async () => {
+  const large = { "-1": Buffer.alloc(LIMITS.fileBytes), "-2": Buffer.alloc(LIMITS.fileBytes) };
+  const dir = folderWith({ ...large, log: "start", twin: "start", gone: "soon", ".npmrc": "save-exact=true" });
   const api = server(() => {
     appendFileSync(join(dir, "log"), "+");
     rmSync(join(dir, "gone"), { force: true });
@@ -55,10 +56,22 @@ test("files that change, vanish or become secret during the upload are taken as 
   });
   const { id, skipped } = await uploadFolder(dir, api);
   const workspace = await api.store.open(id);
-  expect(workspace.paths).toEqual(["log", "twin"]);
+  expect(workspace.paths).toEqual(["-1", "-2", "log", "twin"]);
   expect(await workspace.readText("log")).toMatchObject({ text: "start+" });
   expect(await workspace.readText("twin")).toMatchObject({ text: "start" });
   expect(skipped).toEqual([{ path: ".npmrc", reason: "secret (registry token)" }]);
+});
+
+test("a small folder is uploaded as it was read, and an edit that keeps size and time is seen next time", async () => {
+  const dir = folderWith({});
+  const save = (a) => {
+    write(dir, { a });
+    utimesSync(join(dir, "a"), 1, 1);
+  };
+  save("old");
+  const api = server(() => save("new"));
+  const uploaded = async () => (await api.store.open((await uploadFolder(dir, api)).id)).readText("a");
+  expect([await uploaded(), await uploaded()]).toMatchObject([{ text: "old" }, { text: "new" }]);
 });
 
 test("a server that keeps nothing ends the upload with an error", async () => {

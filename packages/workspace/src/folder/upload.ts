@@ -1,5 +1,5 @@
 import type { BlobBatch, SnapshotManifest, SnapshotUpload } from "@tutti/contract";
-import { type Skipped, snapshotFolder } from "./snapshot.ts";
+import { type FolderSnapshot, type Skipped, snapshotFolder } from "./snapshot.ts";
 
 export type SnapshotApi = {
   putManifest(manifest: SnapshotManifest): Promise<SnapshotUpload>;
@@ -10,9 +10,13 @@ export type UploadedFolder = { id: string; files: number; skipped: Skipped[] };
 /** One round is enough, unless the server loses a blob meanwhile. */
 const MOST_ROUNDS = 3;
 
+const BATCHES_IN_FLIGHT = 3;
+
+export const uploadFolder = async (dir: string, api: SnapshotApi): Promise<UploadedFolder> =>
+  uploadSnapshot(await snapshotFolder(dir), api);
+
 /** Sends what the server lacks. A folder that it already holds costs one request. */
-export async function uploadFolder(dir: string, api: SnapshotApi): Promise<UploadedFolder> {
-  const snapshot = await snapshotFolder(dir);
+export async function uploadSnapshot(snapshot: FolderSnapshot, api: SnapshotApi): Promise<UploadedFolder> {
   for (let round = 0; ; round += 1) {
     const { manifest } = snapshot;
     const { id, missing } = await api.putManifest(manifest);
@@ -20,6 +24,11 @@ export async function uploadFolder(dir: string, api: SnapshotApi): Promise<Uploa
     if (round === MOST_ROUNDS) {
       throw new Error(`The server keeps losing uploaded files. Check that its Redis has room and evicts nothing.`);
     }
-    for await (const batch of snapshot.batches(missing)) await api.putBlobs(batch);
+    // The senders share one source, so the next batch is compressed while the server checks the last.
+    const batches = snapshot.batches(missing);
+    const send = async (): Promise<void> => {
+      for await (const batch of batches) await api.putBlobs(batch);
+    };
+    await Promise.all(Array.from({ length: BATCHES_IN_FLIGHT }, send));
   }
 }

@@ -30,7 +30,7 @@ export async function walkFolder(root: string): Promise<{ paths: string[]; skipp
       skipped.push({ path: folder, reason: unreadable(error) });
       return;
     }
-    const isRepository = entries.some((entry) => entry.name.toString() === ".git");
+    const isRepository = entries.some((entry) => entry.name.length === 4 && entry.name.toString() === ".git");
     const ignores = inherit && !isRepository ? inherit(location) : await ignoresAt(location);
 
     for (const entry of entries) {
@@ -51,8 +51,8 @@ export async function walkFolder(root: string): Promise<{ paths: string[]; skipp
       if (Math.max(paths.length, folders) > LIMITS.snapshotFiles) {
         throw tooLarge(root, `more than ${LIMITS.snapshotFiles} files`);
       }
-      await pace();
     }
+    await pace();
   }
 
   await visit("");

@@ -50,18 +50,13 @@ export class BlobStore {
   /** Renews the blobs that are stored, and answers their sizes. */
   async renew(wanted: Iterable<string>): Promise<Map<string, number>> {
     const found = new Map<string, number>();
-    for (const hashes of bySlot(wanted)) {
-      const sizes = (await this.#redis.eval(
-        RENEW,
-        hashes.length,
-        ...this.#keys(hashes),
-        this.#lifeSeconds,
-      )) as number[];
-      hashes.forEach((hash, index) => {
-        const size = sizes[index] ?? -1;
-        if (size >= 0) found.set(hash, size);
-      });
-    }
+    // All at once, so that a Redis that syncs each write to disk does it once.
+    const commands = bySlot(wanted).map(async (hashes) => {
+      const sizes = await this.#redis.eval(RENEW, hashes.length, ...this.#keys(hashes), this.#lifeSeconds);
+      for (const [index, size] of (sizes as number[]).entries())
+        if (size >= 0) found.set(hashes[index] as string, size);
+    });
+    await Promise.all(commands);
     return found;
   }
 

@@ -1,0 +1,42 @@
+import { statSync } from "node:fs";
+import type { Client } from "@tutti/client";
+import { InputError } from "@tutti/contract";
+import { registerFolder } from "@tutti/workshop/register";
+import { type Skipped, snapshotFolder, uploadSnapshot } from "@tutti/workspace/folder";
+import { say } from "../terminal/output.ts";
+import { briefly, counted, oneLine } from "../terminal/wording.ts";
+
+/** `upload` answers the snapshot's id. */
+export type Folder = { dir: string; upload(client: Client): Promise<string> };
+
+export function checkFolder(dir: string): void {
+  try {
+    if (statSync(dir).isDirectory()) return;
+  } catch (error) {
+    throw InputError.at(`--dir ${dir}`, `cannot be read: ${(error as Error).message}`);
+  }
+  throw InputError.at(`--dir ${dir}`, "is not a folder");
+}
+
+/** Starts at once, so that the folder is read while the services start. Stacks with this `home` learn where it is. */
+export function readFolder(dir: string, home: string): Folder {
+  const reading = snapshotFolder(dir);
+  // `upload` reports it.
+  reading.catch(() => {});
+
+  async function upload(client: Client): Promise<string> {
+    const { id, files, skipped } = await uploadSnapshot(await reading, client);
+    await registerFolder(home, id, dir).catch((error: Error) =>
+      say(`Commands will not find this folder's installed dependencies: ${error.message}`),
+    );
+    say(`Workspace: ${counted(files, "file")}`);
+    // One line for all secrets, whatever their sort.
+    const kindOf = ({ reason }: Skipped): string => reason.replace(/ \(.*/, "");
+    for (const kind of new Set(skipped.map(kindOf))) {
+      const paths = skipped.filter((file) => kindOf(file) === kind).map(({ path }) => oneLine(path));
+      say(`Left out (${kind}): ${briefly(paths)}`);
+    }
+    return id;
+  }
+  return { dir, upload };
+}
