@@ -87,6 +87,10 @@ test("bad input exits with 2, names its cause and starts nothing", async () => {
     [["run", "t", "--cap", "token=5"], /--cap: .*did you mean "tokens"/],
     [["run", "t", "--verification", "V9"], /--verification: .*V3/],
     [["run", "t", "--policy", "wild"], /--policy: .*adaptive/],
+    [["run", "t", "--check", "true", "--check", " "], /--check: must not be empty/],
+    [["run", "t", "--ref", "main"], /--ref: needs --git/],
+    [["run", "t", "--no-workspace", "--apply"], /--apply.*cannot be used with.*--no-workspace/],
+    [["apply", "r1", "--dir", "gone"], /--dir gone: cannot be read/],
     [["run", "t"], /TUTTI_CONCURRENCY: /, { TUTTI_CONCURRENCY: "many" }],
     [["worker"], /TUTTI_REDIS_URL: is not set/],
   ];

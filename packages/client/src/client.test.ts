@@ -38,6 +38,15 @@ test("a submission is sent again under the same key after a lost connection and 
   expect(requests[0].headers.authorization).toBe("Bearer secret");
 });
 
+test("a patch arrives as exact bytes, also after a download that broke off", async () => {
+  const patch = Buffer.from("\xef\xbb\xbf+caf\xe9\r\n", "latin1");
+  const { client } = await clientOf((response, number) => {
+    if (number === 1) response.write(patch.subarray(0, 4), () => response.destroy());
+    else response.end(patch);
+  });
+  expect(Buffer.from(await client.patch("r1"))).toEqual(patch);
+});
+
 test("a reply is never sent twice", async () => {
   const { client, requests } = await clientOf((response) => response.destroy());
   await expect(client.reply("r1", "yes")).rejects.toThrow(ConnectionError);

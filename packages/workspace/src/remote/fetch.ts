@@ -8,6 +8,15 @@ import { badUrl, type Remote } from "./remote.ts";
 const LOOK_MS = 100;
 const MOST_MESSAGE_CHARS = 500;
 
+const CONFIG = {
+  // One pack and no loose objects, so that there is one folder to measure.
+  "fetch.unpackLimit": "1",
+  "maintenance.auto": "false",
+  // Git leaves a silent server by itself, even if this process is killed.
+  "http.lowSpeedLimit": "1",
+  "http.lowSpeedTime": "120",
+};
+
 export const badRef = (problem: string): InputError => InputError.at("workspace.ref", problem, "invalid_workspace");
 
 /** Fetches one commit, with no history, as `FETCH_HEAD`. */
@@ -17,8 +26,7 @@ export async function fetchCommit(
   { ref, mostBytes, signal }: { ref: string; mostBytes: number; signal: AbortSignal },
 ): Promise<void> {
   await requirePinning(repository);
-  // One pack and no loose objects, so that there is one folder to measure.
-  const config = Object.entries({ ...remote.config, "fetch.unpackLimit": "1", "maintenance.auto": "false" });
+  const config = Object.entries({ ...CONFIG, ...remote.config });
   const env: NodeJS.ProcessEnv = {
     GIT_ALLOW_PROTOCOL: "https",
     GIT_TERMINAL_PROMPT: "0",
