@@ -1,5 +1,8 @@
+import { statSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { openSandbox } from "@tutti/sandbox";
 import { Copy } from "./copy/copy.ts";
+import { NOWHERE, Site } from "./copy/site.ts";
 import { Cache } from "./home/cache.ts";
 import { Yard } from "./home/yard.ts";
 import type { Tools, WorkshopOptions } from "./tools.ts";
@@ -41,5 +44,19 @@ async function openTools(options: WorkshopOptions): Promise<Tools> {
   const { settings } = options;
   const sandbox = options.sandbox ?? (await openSandbox(settings));
   const yard = new Yard(settings.home);
-  return { ...options, sandbox, yard, cache: new Cache(yard, settings.cacheMb * 2 ** 20) };
+  const tools = { ...options, sandbox, yard, cache: new Cache(yard, settings.cacheMb * 2 ** 20) };
+  // The sandbox has tried an overlay in the temporary folder, but not every disk can hold one.
+  const isElsewhere = statSync(yard.home).dev !== statSync(tmpdir()).dev;
+  if (sandbox.canOverlay && isElsewhere && !(await holdsOverlays(tools)))
+    tools.sandbox = { ...sandbox, canOverlay: false };
+  return tools;
+}
+
+async function holdsOverlays(tools: Tools): Promise<boolean> {
+  const site = await Site.open(tools, NOWHERE, tools.yard.newFolder());
+  const trial = site.chore(["mkdir probe"], new AbortController().signal).finally(() => site.close());
+  return trial.then(
+    () => true,
+    () => false,
+  );
 }

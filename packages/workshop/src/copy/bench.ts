@@ -5,6 +5,7 @@ import { FolderWriter } from "../disk/files.ts";
 import type { Lease } from "../home/cache.ts";
 import type { LocalFolder } from "../local/folder.ts";
 import { historyOf } from "../local/history.ts";
+import { withExecutables } from "../setup/executables.ts";
 import { obtainProducts } from "../setup/obtain.ts";
 import type { Products } from "../setup/products.ts";
 import { Supplies } from "../supplies/supplies.ts";
@@ -13,6 +14,13 @@ import { checkoutOf, withoutEdits } from "./checkout.ts";
 import type { CommandResult, RunOptions } from "./copy.ts";
 import { Mirror } from "./mirror.ts";
 import { NOWHERE, Site } from "./site.ts";
+
+const FIXED_ENV = {
+  // Bytecode written now would hide an edit of the same size that the command makes in the same second.
+  PYTHONDONTWRITEBYTECODE: "1",
+  // A workspace may be a mount of its own below its repository.
+  GIT_DISCOVERY_ACROSS_FILESYSTEM: "1",
+};
 
 type Order = { tree: Tree; local: LocalFolder | undefined; setup: string | undefined; signal: AbortSignal };
 type Parts = { site: Site; mirror: Mirror; supplies: Supplies; products: Products | undefined; leases: Lease[] };
@@ -41,7 +49,7 @@ export class Bench {
       await mirror.bringTo(tree, signal);
       const supplies = await Supplies.bring(site, { tree, products, local, signal });
       if (local?.repository) {
-        const history = await historyOf(tools.cache, local.repository, { folder: local.folder, snapshot });
+        const history = await historyOf(tools, local.repository, { folder: local.folder, snapshot });
         const git = new FolderWriter(place.inner ? site.session.folder : site.own).placeFor(".git");
         await clone(join(history.folder, "git"), git).finally(history.release);
       }
@@ -64,15 +72,16 @@ export class Bench {
   }
 
   async run(tree: Tree, command: string, { signal, keeps }: RunOptions): Promise<CommandResult> {
-    const { site, mirror, supplies } = this.#parts;
+    const { site, mirror, supplies, products } = this.#parts;
     const { sandbox, settings } = this.#tools;
-    await mirror.bringTo(tree, signal);
+    const { shown, unshow } = withExecutables(tree, products?.executables ?? []);
+    await mirror.bringTo(shown, signal);
     const began = performance.now();
     const outcome = await site.run({
       command,
       mounts: supplies.mounts(),
-      // Bytecode written now would hide an edit of the same size that the command makes in the same second.
-      env: { ...supplies.env(), PYTHONDONTWRITEBYTECODE: "1" },
+
+      env: { ...supplies.env(), ...FIXED_ENV },
       network: false,
       timeoutMs: settings.commandSeconds * 1000,
       signal,
@@ -82,7 +91,8 @@ export class Bench {
     const isIgnored = (path: string, isFolder: boolean): boolean =>
       supplies.hold(path) || ignoredByTree(path, isFolder) || this.#order.local?.ignores(path, isFolder) === true;
     const changes = await mirror.changes({ isIgnored, keeps, signal });
-    return { ...outcome, ...changes, seconds, shortcomings: [...sandbox.shortcomings, ...supplies.shortcomings] };
+    const shortcomings = [...sandbox.shortcomings, ...supplies.shortcomings];
+    return { ...outcome, ...changes, edits: unshow(changes.edits), seconds, shortcomings };
   }
 
   close(): void {

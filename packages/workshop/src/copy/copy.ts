@@ -68,7 +68,7 @@ export class Copy {
     const tools = await this.#options.tools();
     const snapshot = withoutEdits(tree);
     if (this.#local?.snapshot !== tree.snapshot) {
-      this.#local = { snapshot: tree.snapshot, folder: await findLocalFolder(tools.yard.home, snapshot) };
+      this.#local = { snapshot: tree.snapshot, folder: await findLocalFolder(tools, snapshot) };
     }
     return Bench.open(tools, { tree, local: this.#local.folder, setup: this.#options.setup, signal });
   }

@@ -69,6 +69,7 @@ export class Mirror {
     const tree = this.#held;
     const differences = await this.#surveyor.compareWith(tree, options.isIgnored, options.signal);
     const changes = await admit(differences, { root: this.#site.own, tree, keeps: options.keeps });
+    this.#surveyor.overlook(changes.dropped, differences);
     this.#held = tree.with(changes.edits);
     this.#last = changes;
     return changes;

@@ -39,6 +39,14 @@ export class Surveyor {
     });
   }
 
+  /** New files that were not kept are reported again only when they change. */
+  overlook(dropped: readonly string[], { written }: Differences): void {
+    for (const path of dropped) {
+      const stats = written.get(path);
+      if (stats) this.#stamps.set(path, stampOf(stats));
+    }
+  }
+
   async compareWith(tree: Tree, isIgnored: IsIgnored, signal: AbortSignal): Promise<Differences> {
     const { own } = this.#site;
     const folders = foldersIn(tree);

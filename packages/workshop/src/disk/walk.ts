@@ -8,7 +8,7 @@ const LARGE_FOLDER_BYTES = 256 * 1024;
 const OWNER_ALL = 0o700;
 const OWNER_READ = 0o400;
 
-/** `stats` is undefined for what cannot be reached: a name that is not UTF-8, or a path that is too long. */
+/** `stats` is undefined for a name that is not UTF-8, a path that is too long, and a hard link to another user's file. */
 export type Visit = (path: string, stats: Stats | undefined) => boolean | Promise<boolean>;
 
 /** Of the entry itself, never of what a link points to. Undefined when there is none. */
@@ -24,15 +24,17 @@ export function statsOf(location: string): Stats | undefined {
 /** Visits what is under `root`, parents first, and enters the folders for which `visit` is true. Follows no link. */
 export async function walk(root: string, visit: Visit): Promise<void> {
   const pace = pacer();
+  const top = lstatSync(root);
   async function enter(prefix: string, { size }: Stats): Promise<void> {
     const location = `${root}/${prefix}`;
     for (const name of size > LARGE_FOLDER_BYTES ? await readdir(location) : readdirSync(location)) {
-      const stats = statsOf(location + name);
+      const found = statsOf(location + name);
+      const stats = found?.isFile() && found.nlink > 1 && found.uid !== top.uid ? undefined : found;
       if ((await visit(prefix + name, stats)) && stats?.isDirectory()) await enter(`${prefix}${name}/`, stats);
       await pace();
     }
   }
-  await enter("", lstatSync(root));
+  await enter("", top);
 }
 
 /** As `walk`, for a folder that a command has had: whatever it locked with chmod is opened again. */

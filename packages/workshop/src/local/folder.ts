@@ -1,13 +1,15 @@
 import { type Dirent, existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
+import type { Mount } from "@tutti/sandbox";
 import type { Tree } from "@tutti/workspace";
 import type { Place } from "../copy/site.ts";
 import { foldersIn, type IsIgnored } from "../copy/survey.ts";
 import { pacer } from "../disk/pace.ts";
 import { statsOf } from "../disk/walk.ts";
 import { dependencyKind, isDependency, isNodeModules, type Supply } from "../supplies/supply.ts";
-import { objectFoldersOf } from "./history.ts";
+import type { Tools } from "../tools.ts";
+import { objectMounts } from "./history.ts";
 import { entriesOf, interpreterOf, isWithin, linksLeaving, secretsOf } from "./inspect.ts";
 import { outerIgnores } from "./outer-ignores.ts";
 import { type Repository, registrationOf } from "./register.ts";
@@ -21,7 +23,7 @@ export type LocalFolder = {
   /** Paths inside supplies that commands must not see. */
   secrets: string[];
   /** Outside the folder: git's objects, and the interpreters of virtual environments. */
-  readable: string[];
+  readable: Mount[];
   /** By the repository's rules that are not in the snapshot. */
   ignores: IsIgnored;
   shortcomings: string[];
@@ -34,8 +36,8 @@ const INSTALLED =
 /** Ignored folders that hold dependencies one level down. */
 const HOLDERS = /(^|\/)(\.yarn|\.venvs|\.direnv|\.?envs|\.pixi|\.pixi\/envs)$/;
 
-export async function findLocalFolder(home: string, snapshot: Tree): Promise<LocalFolder | undefined> {
-  const registration = await registrationOf(home, snapshot.snapshot);
+export async function findLocalFolder({ yard, sandbox }: Tools, snapshot: Tree): Promise<LocalFolder | undefined> {
+  const registration = await registrationOf(yard.home, snapshot.snapshot);
   if (!registration || !statsOf(registration.folder)?.isDirectory()) return undefined;
   const { folder } = registration;
   // A repository of the whole home folder keeps dotfiles, and is not the project's.
@@ -57,7 +59,9 @@ export async function findLocalFolder(home: string, snapshot: Tree): Promise<Loc
   ];
 
   const dependencies = supplies.filter(isDependency);
-  const pythons = supplies.filter(({ kind }) => kind === "python");
+  const pythons = supplies.filter(({ kind }) => kind === "python").map(({ from }) => from);
+  // The scripts of an environment that the folder only links to name its real place.
+  const forPython = new Set([...pythons.flatMap(interpreterOf), ...pythons.filter((from) => !isWithin(from, root))]);
   return {
     folder,
     place: { root, inner: relative(root, folder) },
@@ -65,10 +69,8 @@ export async function findLocalFolder(home: string, snapshot: Tree): Promise<Loc
     supplies,
     secrets: dependencies.flatMap(secretsOf).filter((path) => !snapshot.has(path)),
     readable: [
-      ...(repository ? objectFoldersOf(repository) : []),
-      ...new Set(pythons.flatMap(({ from }) => interpreterOf(from))),
-      // The scripts of an environment that the folder only links to name its real place.
-      ...pythons.map(({ from }) => from).filter((from) => !isWithin(from, root)),
+      ...(repository ? objectMounts(repository, sandbox.canMount) : []),
+      ...[...forPython].map((from): Mount => ({ kind: "read-only", from })),
     ],
     ignores: repository ? outerIgnores(repository, folder) : () => false,
     shortcomings: linksLeaving(folder, dependencies),

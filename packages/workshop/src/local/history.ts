@@ -1,21 +1,31 @@
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { promisify } from "node:util";
+import type { Mount } from "@tutti/sandbox";
 import { ALWAYS_IGNORED, type Tree } from "@tutti/workspace";
 import { bytesOnDisk, FolderWriter } from "../disk/files.ts";
 import { statsOf } from "../disk/walk.ts";
-import { type Cache, keyOf, type Lease } from "../home/cache.ts";
+import { keyOf, type Lease } from "../home/cache.ts";
+import type { Tools } from "../tools.ts";
 import { textOf } from "./inspect.ts";
 import type { Repository } from "./register.ts";
 
+const ALTERNATES = "objects/info/alternates";
 const MOST_LISTED_BYTES = 256 * 2 ** 20;
 
+/** At their own path they would hide the objects of the copy's git folder. */
+const SHOWN_OBJECTS = "/run/history";
+
 /** All that commands see of the user's repository: its objects, and those that it borrows. */
-export function objectFoldersOf({ gitFolder }: Repository): string[] {
+export function objectMounts({ gitFolder }: Repository, canMount: boolean): Mount[] {
   const objects = join(gitFolder, "objects");
   const borrowed = textOf(join(objects, "info/alternates")).split("\n").filter(Boolean);
-  return [objects, ...borrowed.map((path) => resolve(objects, path))].filter((folder) => existsSync(folder));
+  const mounts: Mount[] = [
+    { kind: "read-only", from: objects, at: canMount ? SHOWN_OBJECTS : undefined },
+    ...borrowed.map((path): Mount => ({ kind: "read-only", from: resolve(objects, path) })),
+  ];
+  return mounts.filter(({ from }) => existsSync(from));
 }
 
 /**
@@ -23,11 +33,11 @@ export function objectFoldersOf({ gitFolder }: Repository): string[] {
  * pointer to the user's objects. Git runs on it here only, before any command has had it.
  */
 export function historyOf(
-  cache: Cache,
+  { cache, sandbox }: Tools,
   repository: Repository,
   of: { folder: string; snapshot: Tree },
 ): Promise<Lease> {
-  return cache.obtain(keyOf("history", repository, of.folder, of.snapshot.id), async (entry) => {
+  return cache.obtain(keyOf("history", repository, of.folder, of.snapshot.id, sandbox.canMount), async (entry) => {
     const { top, gitFolder, commit, branch, tags } = repository;
     const shallow = textOf(join(gitFolder, "shallow"));
     const files = {
@@ -36,8 +46,8 @@ export function historyOf(
       ...(tags && { "packed-refs": tags }),
       ...(shallow && { shallow }),
       config: configFor(commit),
-      "info/exclude": ALWAYS_IGNORED.join("\n"),
-      "objects/info/alternates": join(gitFolder, "objects"),
+      "info/exclude": [...ALWAYS_IGNORED, textOf(join(gitFolder, "info/exclude"))].join("\n"),
+      [ALTERNATES]: join(gitFolder, "objects"),
     };
     const writer = new FolderWriter(entry);
     writer.folder("git/refs");
@@ -56,6 +66,7 @@ export function historyOf(
       .filter((path) => path && !path.includes("\ufffd") && isLeftOut(path));
     if (leftOut.length > 0)
       await git(entry, ["update-index", "--skip-worktree", "-z", "--stdin"], `${leftOut.join("\0")}\0`);
+    if (sandbox.canMount) writeFileSync(join(entry, "git", ALTERNATES), `${SHOWN_OBJECTS}\n`);
     return bytesOnDisk(statsOf(join(entry, "git/index"))?.size ?? 0) + 16 * bytesOnDisk(0);
   });
 }

@@ -12,6 +12,8 @@ export type Label = {
   inputs: Inputs;
   /** The outermost of the products in `files`. */
   paths: string[];
+  /** Files of the tree that it made executable. */
+  executables: string[];
   /** Only where the sandbox cannot show every copy at the same path. */
   madeIn?: { root: string; home: string };
 };
@@ -24,6 +26,7 @@ export class Products {
   readonly lease: Lease;
   readonly home: string;
   readonly supplies: Supply[];
+  readonly executables: string[];
   readonly madeIn: Label["madeIn"];
   readonly #label: Label;
   #suitedId: string | undefined;
@@ -33,6 +36,7 @@ export class Products {
     this.lease = lease;
     this.#label = readLabel(lease.folder);
     this.home = join(lease.folder, "home");
+    this.executables = this.#label.executables;
     this.madeIn = this.#label.madeIn;
     this.supplies = this.#label.paths
       .filter((path) => !obstacleTo(files, path))

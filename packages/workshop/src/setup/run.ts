@@ -1,4 +1,13 @@
-import { copyFileSync, lstatSync, rmSync, type Stats, utimesSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  lstatSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  type Stats,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { pathProblem, secretIn, type Tree } from "@tutti/workspace";
 import { CannotRun } from "../cannot-run.ts";
@@ -7,11 +16,11 @@ import { Mirror } from "../copy/mirror.ts";
 import { type Place, Site } from "../copy/site.ts";
 import { foldersIn } from "../copy/survey.ts";
 import { CLONE_FLAGS, clone } from "../disk/clone.ts";
-import { FolderWriter, readPlainFile } from "../disk/files.ts";
+import { FolderWriter, modeOf, readPlainFile } from "../disk/files.ts";
 import { walkUnlocking } from "../disk/walk.ts";
 import type { Tools } from "../tools.ts";
-import { digestOf, manifestsOf } from "./inputs.ts";
-import { writeLabel } from "./products.ts";
+import { digestOf, type Inputs, manifestsOf } from "./inputs.ts";
+import { type Label, writeLabel } from "./products.ts";
 
 export type SetupJob = { command: string; tree: Tree; checkout: string; place: Place; signal: AbortSignal };
 
@@ -48,11 +57,16 @@ export async function runSetup(tools: Tools, job: SetupJob, entry: string): Prom
     }
 
     site.reclaim();
-    const { paths, ...used } = await traces(site.own, tree, (stats) => seesReads && stats.atimeMs < LONG_AGO_MS);
+    const { paths, executables, ...used } = await traces(
+      site.own,
+      tree,
+      (stats) => seesReads && stats.atimeMs < LONG_AGO_MS,
+    );
     writeLabel(entry, {
       manifests: manifestsOf(tree),
       inputs: { ...used, digest: digestOf(tree, used) },
       paths,
+      executables,
       madeIn: tools.sandbox.canMount ? undefined : { root: site.shownRoot, home: site.session.home },
     });
     return await harvest(site, paths, entry);
@@ -61,15 +75,17 @@ export async function runSetup(tools: Tools, job: SetupJob, entry: string): Prom
   }
 }
 
-/** Not so on a disk that is mounted with `noatime`, or that can copy a file without reading it. */
-function keepsAccessTimes(folder: string): boolean {
-  const probe = join(folder, ".probe");
-  writeFileSync(probe, "probe");
-  utimesSync(probe, 0, new Date());
-  copyFileSync(probe, `${probe}-copy`, CLONE_FLAGS);
-  const { atimeMs } = lstatSync(probe);
-  for (const location of [probe, `${probe}-copy`]) rmSync(location);
-  return process.platform === "linux" && atimeMs > LONG_AGO_MS;
+/** Not so on a disk that is mounted with `noatime` or `nodiratime`, or that can copy a file without reading it. */
+function keepsAccessTimes(parent: string): boolean {
+  const folder = mkdtempSync(join(parent, "probe-"));
+  const file = join(folder, "file");
+  writeFileSync(file, "probe");
+  for (const location of [file, folder]) utimesSync(location, 0, new Date());
+  copyFileSync(file, `${file}-copy`, CLONE_FLAGS);
+  readdirSync(folder);
+  const areMoved = [file, folder].every((location) => lstatSync(location).atimeMs > LONG_AGO_MS);
+  rmSync(folder, { recursive: true });
+  return process.platform === "linux" && areMoved;
 }
 
 /** What setup made, and what it may have used: all of the tree that is not plainly untouched. */
@@ -77,21 +93,23 @@ async function traces(
   root: string,
   tree: Tree,
   isUnread: (stats: Stats) => boolean,
-): Promise<{ paths: string[]; read: string[]; listed: string[] }> {
+): Promise<Pick<Label, "paths" | "executables"> & Omit<Inputs, "digest">> {
   const folders = foldersIn(tree);
   const paths: string[] = [];
+  const executables: string[] = [];
   const untouched = new Set(isUnread(lstatSync(root)) ? [""] : []);
   await walkUnlocking(root, (path, stats) => {
     if (!stats) return false;
     if (tree.has(path) || folders.has(path)) {
       if (isUnread(stats) && (stats.isDirectory() || stats.nlink === 1)) untouched.add(path);
+      if (stats.isFile() && modeOf(stats) && !tree.fileOf(path)?.mode) executables.push(path);
     } else if (!pathProblem(path) && basename(path) !== "__pycache__") {
       paths.push(path);
     }
     return folders.has(path);
   });
   const wasUsed = (path: string): boolean => !untouched.has(path);
-  return { paths, read: tree.paths.filter(wasUsed), listed: ["", ...folders].filter(wasUsed) };
+  return { paths, executables, read: tree.paths.filter(wasUsed), listed: ["", ...folders].filter(wasUsed) };
 }
 
 /** Copied and not moved, so that the cache holds only plain files of Tutti's own user. */

@@ -57,7 +57,7 @@ export class Supplies {
       if (obstacleTo(located.root, `${located.path}/`)) return [];
       return [{ kind: "overlay", from, at: join(site.shown, path), changes: site.newFolder(`${index}`) }];
     });
-    return [...(this.#local?.readable ?? []).map((from): Mount => ({ kind: "read-only", from })), ...overlays];
+    return [...(this.#local?.readable ?? []), ...overlays];
   }
 
   env(): Record<string, string> {
