@@ -47,7 +47,7 @@ async function loadSources(folder) {
     external: ["@testcontainers/redis"],
     loader: { ".md": "text", ".lua": "text" },
     banner: {
-      js: 'import { createRequire as __require } from "node:module"; const require = __require(import.meta.url);',
+      js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
     },
   });
   return import(pathToFileURL(outfile));
