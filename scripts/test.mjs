@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { become, root } from "./setup/commands.mjs";
 import { ensurePackages } from "./setup/packages.mjs";
-import { ensurePrograms, PROGRAMS } from "./setup/programs.mjs";
+import { ensurePrograms, PROGRAMS, TEST_PROGRAMS } from "./setup/programs.mjs";
 
 await ensurePackages();
-await ensurePrograms(PROGRAMS);
+await ensurePrograms([...PROGRAMS, ...TEST_PROGRAMS]);
 await become(join(root, "node_modules/vitest/vitest.mjs"), ["run", ...process.argv.slice(2)]);

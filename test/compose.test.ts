@@ -1,5 +1,6 @@
 // Runs the commands and settings of docker-compose.yml and the Dockerfile as plain processes. Only what a container
-// would have to itself is changed: host names, ports and folders.
+// would have to itself is changed: host names, ports and folders. The firewall is left out, since here it
+// would be this machine's: packages/sandbox tests it, and the capabilities, in namespaces of its own.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
@@ -141,6 +142,18 @@ test("only the conductor is published, and only on loopback", () => {
   const published = Object.entries(written).flatMap(([name, { ports = [] }]) => ports.map((port) => [name, port]));
 
   expect(published).toEqual([["conductor", expect.stringMatching(/^127\.0\.0\.1:/)]]);
+});
+
+test("the services that run commands start behind the firewall, and the conductor has no privilege", () => {
+  const entry = JSON.parse(dockerfile.match(/^ENTRYPOINT (.*)$/m)[1]);
+  const guarded = {
+    user: "root",
+    entrypoint: ["tutti-firewall", ...entry],
+    environment: { TUTTI_SANDBOX: "container" },
+  };
+
+  expect(written).toMatchObject({ worker: guarded, verifier: { ...guarded, cap_add: written.worker.cap_add } });
+  expect([written.conductor.user, written.conductor.cap_add]).toEqual([undefined, undefined]);
 });
 
 test.each(Object.keys(SECRETS))("%s is required and has no default", (name) => {

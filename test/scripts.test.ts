@@ -15,7 +15,7 @@ const LOCK_ONLY = ["install", "--package-lock-only", "--offline"];
  * The real scripts around a one-line CLI, with dependencies that need no registry. PATH holds only the basics and
  * what a test adds, so no package manager of this machine is ever run.
  */
-function freshClone({ main = ECHO, programs = { "redis-server": "" } } = {}) {
+function freshClone({ main = ECHO, programs = { "redis-server": "", bwrap: "" } } = {}) {
   const base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "tutti scripts ")));
   onTestFinished(() => fs.rmSync(base, { recursive: true }));
   const clone = join(base, "clone");
@@ -96,7 +96,7 @@ test.each(["SIGINT", "SIGTERM"])("%s to npm start reaches tutti", async (signal)
 test("a missing program comes from the next installer when one fails, and is found again later", async () => {
   const conda = 'mkdir -p "$3/bin"; cp "$0" "$3/bin/redis-server"; echo chatter';
   const main = 'require("child_process").execFileSync("sh", ["-c", "command -v redis-server"], { stdio: "inherit" });';
-  const { base, run } = freshClone({ main, programs: { micromamba: "exit 1", conda } });
+  const { base, run } = freshClone({ main, programs: { micromamba: "exit 1", conda, bwrap: "" } });
 
   const first = await run("npm", ["start"]);
 
@@ -112,6 +112,15 @@ test("where a program cannot be installed, nothing starts and the command to run
 
   expect(stderr).toContain("\n  brew install redis\n");
   expect({ stdout, code }).toEqual({ stdout: "", code: 1 });
+});
+
+test.runIf(process.platform === "linux")("without bubblewrap, npm start says how to get it and goes on", async () => {
+  const { run } = freshClone({ programs: { "redis-server": "", micromamba: "exit 1" } });
+
+  const { stderr, code } = await run("npm", ["start"]);
+
+  expect(stderr).toMatch(/bwrap is missing. Installing it.*cannot run commands.*apt-get install bubblewrap/s);
+  expect(code).toBe(0);
 });
 
 test("a process that started before a rebuild can still load its lazy chunks, which npm pack leaves out", async () => {

@@ -22,7 +22,14 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
           cache: npm
+      - name: Install bubblewrap, and lift the AppArmor rule that keeps it from making namespaces
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes bubblewrap
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+      - name: Test the sandbox as root, which container mode needs
+        run: sudo env "PATH=$PATH" npm test -- packages/sandbox
 
   compose:
     runs-on: ubuntu-latest
@@ -37,6 +44,12 @@ jobs:
         run: |
           docker compose up --build --wait --scale worker=3
           test "$(docker compose ps --quiet --status running worker | wc -l)" -eq 3
+      - name: Check that a command's group cannot reach Redis, and that the service's can
+        run: |
+          reach() { docker compose exec -T --user "$1" verifier bash -c ": < /dev/tcp/$2/6379"; }
+          redis=$(docker compose exec -T redis hostname -i)
+          reach 0:0 "$redis"
+          if reach 40000:40000 "$redis"; then exit 1; fi
       - name: Submit the demo's task, which exits with 0 only if the run completes
         run: >-
           docker compose exec -T -e TUTTI_URL=http://127.0.0.1:7420 conductor

@@ -5,15 +5,32 @@ import { findOnPath } from "../path.mjs";
 import { cacheFolder, installUnless } from "./cache.mjs";
 import { fail, succeeds } from "./commands.mjs";
 
-/** What Tutti needs besides Node and git. Any one of `commands` will do; `packages` has its name in each manager. */
+const isRoot = process.getuid?.() === 0;
+const isLinux = process.platform === "linux";
+
+const BUBBLEWRAP = {
+  commands: ["bwrap"],
+  packages: { conda: "bubblewrap", apt: "bubblewrap", dnf: "bubblewrap", pacman: "bubblewrap" },
+  without: "Tasks that only read still work, but agents cannot run commands.",
+};
+
+/**
+ * What Tutti needs besides Node and git. Any one of `commands` will do; `packages` has its name in each manager. One
+ * that has `without` may stay missing, at that cost.
+ */
 export const PROGRAMS = [
   {
     commands: ["redis-server", "valkey-server"],
     packages: { conda: "redis-server", apt: "redis-server", brew: "redis", dnf: "valkey", pacman: "valkey" },
   },
+  ...(isLinux ? [BUBBLEWRAP] : []),
 ];
 
-const isRoot = process.getuid?.() === 0;
+/** For the tests of container mode, which run only as root. */
+export const TEST_PROGRAMS = (isLinux && isRoot ? Object.entries({ nft: "nftables", ip: "iproute2" }) : []).map(
+  ([command, apt]) => ({ commands: [command], packages: { apt }, without: "The tests of container mode will fail." }),
+);
+
 // Without a terminal, nobody could answer a password prompt.
 const asRoot = isRoot ? [] : ["sudo", ...(isatty(0) ? [] : ["-n"])];
 const sudo = isRoot ? "" : "sudo ";
@@ -66,7 +83,7 @@ export async function ensurePrograms(programs) {
   }
 }
 
-async function install({ commands, packages }, folder) {
+async function install({ commands, packages, without }, folder) {
   const known = INSTALLERS.filter(({ manager }) => packages[manager]);
   const present = known.filter(({ command }) => findOnPath(command));
   for (const { manager, step, where } of present.filter(({ step }) => step)) {
@@ -80,5 +97,7 @@ async function install({ commands, packages }, folder) {
   const remedy = best
     ? `Run this, then try again:\n\n  ${best.advice(packages[best.manager])}\n`
     : `It comes from conda-forge (${packages.conda}), which takes micromamba or conda on PATH.`;
-  fail(`${commands[0]} is missing and could not be installed. ${remedy}`);
+  const problem = `${commands[0]} is missing and could not be installed.`;
+  if (without) console.error(`${problem} ${without} ${remedy}`);
+  else fail(`${problem} ${remedy}`);
 }

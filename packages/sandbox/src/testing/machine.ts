@@ -17,7 +17,9 @@ const NOBODY = 65_534;
 export const KEY = "sk-only-the-service-knows";
 export const isLinux = process.platform === "linux";
 export const isRoot = isLinux && process.getuid() === 0;
-export const canBeNobody = isRoot && spawnSync(process.execPath, ["-v"], { uid: NOBODY }).status === 0;
+export const canBeNobody =
+  isRoot &&
+  [process.execPath, findOnPath("bwrap")].every((path) => spawnSync(path, ["--version"], { uid: NOBODY }).status === 0);
 
 export const settingsOf = (given) => SettingsFile.parse(given);
 
