@@ -72,7 +72,8 @@ export function environment(host: Host, seen: Places, { network, env = {} }: Com
     HOME: seen.home,
     TMPDIR: seen.tmp,
     ...host.toolchains.variables,
-    ...(network ? host.network.variables : {}),
+    // Or cargo would ask the registry before it looks in its cache.
+    ...(network ? host.network.variables : { CARGO_NET_OFFLINE: "true" }),
     ...env,
     PATH: [...(env.PATH ? [env.PATH] : []), ...host.toolchains.path].join(":"),
   };
