@@ -1,6 +1,6 @@
 import type { Caps, UnbackedClaim, Verification } from "@tutti/contract";
 
-export const WORKER_ROLES = ["explorer", "specialist", "scout"] as const;
+export const WORKER_ROLES = ["explorer", "specialist", "builder", "scout"] as const;
 export type WorkerRole = (typeof WORKER_ROLES)[number];
 export type Role = WorkerRole | "lead" | "verifier";
 
@@ -15,6 +15,9 @@ export type Charter = {
   task: string;
   acceptance?: string[];
   snapshot?: string;
+  setup?: string;
+  protect?: string[];
+  changesTests?: string;
   caps: Caps;
   /** The most workers that a first plan may have. */
   workerSeats: number;
@@ -31,14 +34,23 @@ export type Handback = {
   problem?: string;
 };
 
+/** A check, and what is known of it. One that is not `required` is only reported. */
+export type CheckStanding = { command: string; required: boolean; before?: boolean };
+
+/** The merged changes, and how the checks went on them. */
+export type Integration = { merge: DocumentKey; results?: DocumentKey; checks: CheckStanding[]; changesTests?: string };
+
 /** One thing that an agent is told. The rules choose notes; the agent's own process puts them into words. */
 export type Note =
   | { kind: "task" }
   | { kind: "given_plan"; contract: DocumentKey }
   | { kind: "brief"; role: string; contract: DocumentKey; spec: DocumentKey; inputs: Handback[] }
   | { kind: "challenge"; claims: UnbackedClaim[] }
-  | { kind: "follow_up"; message: string }
+  | { kind: "follow_up"; message: string; writes?: string[] }
   | { kind: "refusal"; reasons: string[] }
+  | { kind: "baseline"; results: DocumentKey }
+  | ({ kind: "integration"; repairsLeft: number } & Integration)
+  | { kind: "failed_checks"; results: DocumentKey; checks: CheckStanding[] }
   | { kind: "answer_too_early" }
   | { kind: "message"; text: DocumentKey; steers: boolean }
   | { kind: "handbacks"; handbacks: Handback[] }
@@ -55,27 +67,60 @@ export type Note =
       contract?: DocumentKey;
       reports: DocumentKey[];
       messages: DocumentKey[];
+      integration?: Integration;
     };
 
-/** One stretch of an agent's work: it is told the notes, and takes turns until it has an outcome. */
-export type Assignment = {
+/** An outcome that holds file edits, under the name of the package that made them. */
+export type Layer = { name: string; outcome: DocumentKey };
+
+/** What every job has. */
+export type Posting = {
   runId: string;
   agent: string;
   /** From 1, for each agent. */
   number: number;
+  /** The edits, in order, that turn the snapshot into the files that it works on. */
+  base: Layer[];
+};
+
+/** One stretch of an agent's work: it is told the notes, and takes turns until it has an outcome. */
+export type Assignment = Posting & {
   role: Role;
   model: string;
-  package?: { id: string; spec: DocumentKey };
+  package?: {
+    id: string;
+    spec: DocumentKey;
+    /** A builder with none owns everything. */
+    writes?: readonly string[];
+    /** The package's edits so far, for an agent that takes it over. */
+    edits?: DocumentKey;
+  };
   /** Whether the run has a plan yet. */
   planned: boolean;
+  /** The commands that the service will run itself. */
+  checks: string[];
   /** From this time on, only the answer and its review are worked on. */
   closesAt: number;
   /** Empty when the agent goes on after a pause. */
   notes: Note[];
 };
 
+/** Work for the verifier service that takes no model. */
+export type Errand = Posting & {
+  role: "checks";
+  /** `preflight` only sees that the commands can start. `merge` runs none, but they decide which files judge. */
+  task: "preflight" | "merge" | "run";
+  commands: string[];
+  /** Run those that pass again, with the tests and their configuration as they were. */
+  withOriginals?: boolean;
+};
+
+export type Job = Assignment | Errand;
+
 export function documentsOf(note: Note): DocumentKey[] {
   const ofHandback = ({ spec, outcome }: Handback): DocumentKey[] => [spec ?? [], outcome ?? []].flat();
+  const ofIntegration = (integration?: Integration): DocumentKey[] =>
+    [integration?.merge ?? [], integration?.results ?? []].flat();
   switch (note.kind) {
     case "given_plan":
       return [note.contract];
@@ -85,10 +130,15 @@ export function documentsOf(note: Note): DocumentKey[] {
       return note.handbacks.flatMap(ofHandback);
     case "message":
       return [note.text];
+    case "baseline":
+    case "failed_checks":
+      return [note.results];
+    case "integration":
+      return ofIntegration(note);
     case "findings":
       return [note.verdict];
     case "review":
-      return [note.answer, note.contract ?? [], note.reports, note.messages].flat();
+      return [note.answer, note.contract ?? [], note.reports, note.messages, ofIntegration(note.integration)].flat();
     default:
       return [];
   }

@@ -1,4 +1,15 @@
-import type { Answer, Citation, FollowUp, Plan, Report, UnbackedClaim, Verdict } from "@tutti/contract";
+import type {
+  Answer,
+  Citation,
+  Edit,
+  FileChange,
+  FileRef,
+  FollowUp,
+  Plan,
+  Report,
+  UnbackedClaim,
+  Verdict,
+} from "@tutti/contract";
 
 /** Why an agent ended without handing anything in. */
 export type StopReason = "loop" | "turns" | "cap" | "empty" | "malformed" | "context" | "timeout" | "model" | "crashed";
@@ -6,7 +17,14 @@ export type StopReason = "loop" | "turns" | "cap" | "empty" | "malformed" | "con
 /** A submission's evidence, split by whether the receipts back it. */
 type Audited = { citations: Citation[]; unbacked: UnbackedClaim[] };
 
-export type ReportOutcome = { kind: "report"; report: Omit<Report, "evidence"> } & Audited;
+export type ReportOutcome = {
+  kind: "report";
+  report: Omit<Report, "evidence" | "changes">;
+  /** What a builder really changed. */
+  edits?: Edit[];
+  /** New files that its commands made outside its write set. */
+  dropped?: string[];
+} & Audited;
 export type AnswerOutcome = {
   kind: "answer";
   answer: Omit<Answer, "citations">;
@@ -15,7 +33,35 @@ export type AnswerOutcome = {
   cut?: true;
 } & Audited;
 export type VerdictOutcome = { kind: "verdict"; verdict: Verdict; unbacked: UnbackedClaim[]; filesRead: number };
-export type StoppedOutcome = { kind: "stopped"; reason: StopReason; detail: string };
+export type StoppedOutcome = { kind: "stopped"; reason: StopReason; detail: string; edits?: Edit[] };
+
+export type MergeOutcome = {
+  kind: "merge";
+  edits: Edit[];
+  files: FileChange[];
+  patch: FileRef;
+  /** For a model to read. */
+  diff: string;
+  conflicts: { path: string; between: string[]; sides: string }[];
+  /** The edits that put the tests and their configuration back. */
+  originals: Edit[];
+};
+
+export type CheckRun = {
+  command: string;
+  passed: boolean;
+  seconds: number;
+  output: string;
+  /** There is no such command, no sandbox, or the setup failed. */
+  cannotStart?: true;
+};
+export type ChecksOutcome = {
+  kind: "checks";
+  runs: CheckRun[];
+  withOriginals: CheckRun[];
+  /** The sandbox's guards that could not be had. */
+  shortcomings: string[];
+};
 
 /** How an assignment ended. */
 export type Outcome =
@@ -23,6 +69,8 @@ export type Outcome =
   | AnswerOutcome
   | VerdictOutcome
   | StoppedOutcome
+  | MergeOutcome
+  | ChecksOutcome
   | { kind: "plan"; plan: Plan }
   | { kind: "follow_ups"; followUps: FollowUp[] }
   | { kind: "question"; question: string }

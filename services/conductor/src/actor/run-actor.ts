@@ -1,4 +1,4 @@
-import { type Assignment, type Backbone, RunIndex } from "@tutti/shared";
+import { type Backbone, type Job, RunIndex } from "@tutti/shared";
 import { LRUCache } from "lru-cache";
 import type { Transition } from "../run/change.ts";
 import { nextAlarm } from "../run/clock.ts";
@@ -125,7 +125,7 @@ export class RunActor {
     return true;
   }
 
-  private async send({ id, stack }: RunState, version: number, assignments: Assignment[]): Promise<void> {
+  private async send({ id, stack }: RunState, version: number, assignments: Job[]): Promise<void> {
     const { bus, runs } = this.backbone;
     await Promise.all(assignments.map((assignment) => bus.assign(stack, assignment)));
     // Left behind, the assignments are sent again, which is harmless.

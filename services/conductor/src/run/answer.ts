@@ -1,22 +1,37 @@
 import type { AnswerOutcome, DocumentKey } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 import { finish } from "./finish.ts";
+import { isIntegrated } from "./integration.ts";
 import { cancelOpenPackages } from "./packages.ts";
 import { startReview } from "./review.ts";
-import { needsReview, route } from "./router.ts";
-import { isRunning, wake } from "./state.ts";
+import { needsReview, raiseTier, tierForRisk } from "./router.ts";
+import { isAtWork, isRunning, wake } from "./state.ts";
 import { describeUnbacked } from "./wording.ts";
 
 /** `steered`: a person wrote to the lead, who may therefore end the run while work is under way. */
 export function takeAnswer(change: Change, outcome: AnswerOutcome, key: DocumentKey, steered: boolean): void {
   const { state } = change;
-  const unheard = state.steered || (!steered && state.packages.some((pkg) => isRunning(pkg) || pkg.news));
-  if (unheard) {
+  const hasHeardWorkers = !state.steered && (steered || !state.packages.some((pkg) => isRunning(pkg) || pkg.news));
+  if (hasHeardWorkers) {
+    cancelOpenPackages(change, steered ? "the lead answered without it" : "it had not started when the lead answered");
+  }
+  // Whatever a person says, an answer is about files that have been merged and checked.
+  const hasHeardChecks =
+    !isAtWork(state) &&
+    isIntegrated(change) &&
+    !state.merged?.news &&
+    !state.lead.notes.some(({ kind }) => kind === "baseline");
+  if (!hasHeardWorkers || !hasHeardChecks) {
     state.lead = { ...state.lead, notes: [{ kind: "answer_too_early" }, ...state.lead.notes] };
     return;
   }
-  cancelOpenPackages(change, steered ? "the lead answered without it" : "it had not started when the lead answered");
-  state.tier = route(state, outcome.answer.risk, outcome.usedTools);
+  const isUnchecked = state.merged !== undefined && state.merged.files > 0 && !state.merged.vouched;
+  raiseTier(
+    state,
+    tierForRisk(outcome.answer.risk),
+    outcome.usedTools && "V1",
+    isUnchecked && state.policy.uncheckedChange,
+  );
 
   const shortfalls = shortfallsOf(outcome);
   if (state.closing && state.plans === 0 && state.refusals > 0) shortfalls.push("No plan of the lead's was accepted.");

@@ -1,12 +1,12 @@
 import type { EventData, EventType, NewEvent } from "@tutti/contract";
-import { type Assignment, type DocumentKey, keepBack } from "@tutti/shared/protocol";
+import { type Assignment, type DocumentKey, type Errand, type Job, keepBack } from "@tutti/shared/protocol";
 import type { Agent, PackageState, RunState } from "./state.ts";
 
 export type Effects = {
   documents: Record<DocumentKey, unknown>;
   /** Agents that must stop at once. */
   stop: string[];
-  assign: Assignment[];
+  assign: Job[];
 };
 
 export type Transition = { state: RunState; events: NewEvent[]; effects: Effects };
@@ -48,12 +48,20 @@ export class Change implements Transition {
   }
 
   /** Sends the agent its notes, and returns it as busy. */
-  assign(agent: Agent, post: Pick<Assignment, "role" | "model" | "package">): Agent {
+  assign(agent: Agent, post: Pick<Assignment, "role" | "model" | "package" | "base">): Agent {
     const number = agent.assignments + 1;
     const run = { runId: this.state.id, planned: this.state.plans > 0, closesAt: closesAt(this.state) };
     const notes = [...agent.notes];
-    this.effects.assign.push({ ...run, agent: agent.id, number, ...post, notes });
+    const checks = this.state.checks.map(({ command }) => command);
+    this.effects.assign.push({ ...run, agent: agent.id, number, ...post, checks, notes });
     return { id: agent.id, assignments: number, activity: "busy", notes: [] };
+  }
+
+  /** The same, for work that takes no model. */
+  send(agent: Agent, errand: Pick<Errand, "task" | "commands" | "base" | "withOriginals">): Agent {
+    const number = agent.assignments + 1;
+    this.effects.assign.push({ runId: this.state.id, agent: agent.id, number, role: "checks", ...errand });
+    return { ...agent, assignments: number, activity: "busy" };
   }
 
   /** Ends whatever the agent is doing or was about to do, and returns it as idle. */

@@ -8,12 +8,15 @@ import type { RunState } from "./state.ts";
 export function nextAlarm(state: RunState, now: number): number {
   if (state.end || state.waiting) return Number.POSITIVE_INFINITY;
   const workIsOpen = state.packages.some(({ status }) => status === "pending" || status === "running");
-  return now < closesAt(state) || workIsOpen || !state.closing ? closesAt(state) : state.deadline;
+  const alarm = now < closesAt(state) || workIsOpen || !state.closing ? closesAt(state) : state.deadline;
+  // A gate's time is set by a later message, so until then the run is looked at often.
+  return state.gate ? Math.min(alarm, state.gate.until ?? now + 1000) : alarm;
 }
 
 /** Near the deadline work stops, so that there is time to answer. At the deadline the run ends with what it has. */
 export function keepTime(change: Change): void {
   const { state, at } = change;
+  if (state.gate?.until !== undefined && at >= state.gate.until) state.gate = undefined;
   if (state.end || state.waiting || at < closesAt(state)) return;
   const cap = `caps.seconds is ${state.caps.seconds}`;
   cancelOpenPackages(change, `time ran out (${cap})`);

@@ -1,21 +1,24 @@
 import type { FinalStatus, RunError } from "@tutti/contract";
 import type { Change } from "./change.ts";
+import { shortfallsOfFiles } from "./integration.ts";
 import { cancelOpenPackages } from "./packages.ts";
 import type { PackageState } from "./state.ts";
 
 /**
- * Code decides the status. `completed` needs an answer with no shortfall, every package of the plan accepted, no open
- * finding, and nothing cut short. `cutShort` says why the run ends before its proper end, if it does.
+ * Code decides the status. `completed` needs an answer with no shortfall, every package of the plan accepted, every
+ * required check passed, no open finding, and nothing cut short. `cutShort` says why the run ends before its proper end, if it does.
  */
 export function finish(change: Change, cutShort?: RunError): void {
   const { state } = change;
   cancelOpenPackages(change, "the run ended first");
   const { draft, packages } = state;
-  if (!draft && !packages.some(({ report }) => report)) return end(change, "failed", [], cutShort);
+  if (!draft && !state.merged?.files && !packages.some(({ report }) => report))
+    return end(change, "failed", [], cutShort);
 
   const gaps = [
     ...(cutShort ? [cutShort.message] : []),
     ...packages.filter(({ inPlan, status }) => inPlan && status !== "accepted").map(describeMissingWork),
+    ...shortfallsOfFiles(change),
     ...(draft?.shortfalls ?? []),
     ...(draft?.review?.shortfalls ?? []),
   ];
@@ -32,7 +35,7 @@ export const describeMissingWork = ({ id, status, problem }: PackageState): stri
 
 function end(change: Change, status: FinalStatus, gaps: string[], error?: RunError): void {
   const { state } = change;
-  state.lead = change.halt(state.lead);
+  for (const agent of ["lead", "baseline", "checker"] as const) state[agent] = change.halt(state[agent]);
   state.reviewer &&= change.halt(state.reviewer);
   state.waiting = undefined;
   state.end = { status, at: change.at, gaps, error };

@@ -1,6 +1,7 @@
 import type { FollowUp } from "@tutti/contract";
 import { clip } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
+import { isBuilder, onAcceptedWork } from "./layers.ts";
 import type { Staffed } from "./packages.ts";
 import { modelOf } from "./schedule.ts";
 import { isStuck, type PackageState, wake } from "./state.ts";
@@ -15,15 +16,12 @@ export function followUp(change: Change, request: FollowUp): string | undefined 
   if (!pkg.agent || !(isStuck(pkg) || pkg.status === "accepted")) {
     return `"${pkg.id}" is ${pkg.status}. Only a package that has come back can be followed up.`;
   }
-  const reopened: Staffed = {
-    ...pkg,
-    agent: pkg.agent,
-    status: "running",
-    inPlan: true,
-    problem: undefined,
-    news: false,
-  };
-  const note = { kind: "follow_up", message: request.message } as const;
+  const added = pkg.writes ? (request.writes ?? []).filter((path) => !pkg.writes?.includes(path)) : [];
+  if (request.writes?.length && !isBuilder(pkg)) return `"${pkg.id}" is not a builder, so it cannot be given writes.`;
+  const writes = pkg.writes && [...pkg.writes, ...added];
+  const afresh = { status: "running", inPlan: true, problem: undefined, news: false } as const;
+  const reopened: Staffed = onAcceptedWork(change, { ...pkg, agent: pkg.agent, writes, ...afresh });
+  const note = { kind: "follow_up", message: request.message, writes: added.length > 0 ? added : undefined } as const;
 
   if (request.byLead && !pkg.byLead) {
     // A fresh context: what led the worker astray should not lead the lead astray too.
@@ -32,6 +30,9 @@ export function followUp(change: Change, request: FollowUp): string | undefined 
   } else if (request.tier === "strong" && canEscalate(pkg)) {
     const escalated = change.put({ ...reopened, agent: wake(pkg.agent, note), tier: "strong", followUps: 0 });
     change.emit("package.escalated", { package: pkg.id, model: modelOf(change.state, escalated) });
+  } else if (added.length > 0) {
+    // Needing another path is no fault of the builder's, so it does not use the follow-up.
+    change.put({ ...reopened, agent: wake(pkg.agent, note) });
   } else if (pkg.followUps < change.state.policy.followUps) {
     change.put({ ...reopened, agent: wake(pkg.agent, note), followUps: pkg.followUps + 1 });
   } else {

@@ -5,10 +5,12 @@ import type { Change } from "./change.ts";
 import { close } from "./closing.ts";
 import { finish } from "./finish.ts";
 import { followUp } from "./follow-ups.ts";
+import { isIntegrated } from "./integration.ts";
+import { cancelOpenPackages } from "./packages.ts";
 import { checkPlan } from "./plan-check.ts";
 import { adoptPlan } from "./planning.ts";
 import { isReady, isSteering } from "./schedule.ts";
-import { isRunning, wake } from "./state.ts";
+import { isAtWork, wake } from "./state.ts";
 import { waitForPerson } from "./waiting.ts";
 import { describeStop } from "./wording.ts";
 
@@ -34,8 +36,10 @@ export function takeLeadOutcome(change: Change, outcome: Outcome, key: DocumentK
     case "follow_ups":
       return takeFollowUps(change, outcome.followUps);
     case "stopped":
-      // It gets another chance when the work under way is in.
-      if (state.packages.some(isRunning)) return;
+      // It gets another chance when the work under way is in, and merged.
+      if (isAtWork(state)) return;
+      cancelOpenPackages(change, "the lead could not go on");
+      if (!isIntegrated(change)) return;
       return finish(change, { code: outcome.reason, message: `The lead could not go on: ${describeStop(outcome)}.` });
     default:
       return takeWait(change);
@@ -46,7 +50,7 @@ function takePlan(change: Change, plan: Plan): void {
   const check = checkPlan(change.state, plan);
   if (change.state.closing) refuse(change, "plan.rejected", [noMoreWork(change.state.closing)]);
   else if (!check.ok) refuse(change, "plan.rejected", check.reasons);
-  else if (check.packages.every(({ kept }) => kept) && !workRemains(change) && !dropsStuckWork(change, plan)) {
+  else if (check.packages.every(({ kept }) => kept) && !workRemains(change) && !changesTheTerms(change, plan)) {
     refuse(change, "plan.rejected", ["Every package in this plan is already accepted. Answer, or plan new work."]);
   } else {
     change.state.refusals = 0;
@@ -67,12 +71,17 @@ function takeWait(change: Change): void {
 }
 
 const workRemains = (change: Change): boolean =>
-  change.state.packages.some((pkg) => isRunning(pkg) || pkg.news || isReady(change, pkg));
+  isAtWork(change.state) ||
+  change.state.merged?.news === true ||
+  change.state.packages.some((pkg) => pkg.news || isReady(change, pkg));
 
-const dropsStuckWork = ({ state }: Change, plan: Plan): boolean =>
-  state.packages.some(
-    ({ id, inPlan, status }) => inPlan && status !== "accepted" && !plan.packages.some((p) => p.id === id),
+function changesTheTerms({ state }: Change, { packages, checks = [], changesTests }: Plan): boolean {
+  const dropsWork = state.packages.some(
+    ({ id, inPlan, status }) => inPlan && status !== "accepted" && !packages.some((pkg) => pkg.id === id),
   );
+  const addsCheck = checks.some((command) => !state.checks.some((check) => check.command === command.trim()));
+  return dropsWork || addsCheck || (changesTests !== undefined && !state.changesTests);
+}
 
 const noMoreWork = (closing: string): string => `No more work can start: ${closing}.`;
 
@@ -82,7 +91,7 @@ function refuse(change: Change, event: "plan.rejected" | "lead.refused", reasons
   state.refusals++;
   const note = { kind: "refusal", reasons } as const;
   if (state.refusals < MOST_REFUSALS) state.lead = wake(state.lead, note);
-  else if (state.packages.some(isRunning)) state.lead = { ...state.lead, notes: [...state.lead.notes, note] };
+  else if (isAtWork(state)) state.lead = { ...state.lead, notes: [...state.lead.notes, note] };
   else if (state.refusals === MOST_REFUSALS) {
     close(change, `${MOST_REFUSALS} of the lead's moves in a row were refused`);
     state.lead = wake(state.lead, note);

@@ -8,7 +8,9 @@ import { describeStop, describeUnbacked } from "./wording.ts";
 export type Staffed = PackageState & { agent: Agent };
 
 /** A report is accepted only when it says `complete` and the receipts back every claim in it. */
-export function takeReport(change: Change, pkg: Staffed, { report, unbacked }: ReportOutcome, key: DocumentKey): void {
+export function takeReport(change: Change, returned: Staffed, outcome: ReportOutcome, key: DocumentKey): void {
+  const { report, unbacked, edits } = outcome;
+  const pkg = unbacked.length > 0 ? returned : { ...returned, edits: edits?.length ? key : undefined };
   change.emit("package.reported", { package: pkg.id, status: report.status, summary: clip(report.result, 200) });
 
   if (unbacked.length > 0) {
@@ -30,7 +32,8 @@ export function takeReport(change: Change, pkg: Staffed, { report, unbacked }: R
   }
 }
 
-export function takeStop(change: Change, pkg: Staffed, stop: StoppedOutcome): void {
+export function takeStop(change: Change, returned: Staffed, stop: StoppedOutcome, key: DocumentKey): void {
+  const pkg = stop.edits?.length ? { ...returned, edits: key } : returned;
   const cutShort = stop.reason === "loop" || stop.reason === "turns" || stop.reason === "cap";
   const status = cutShort ? "partial" : stop.reason === "empty" ? "blocked" : "failed";
   markStuck(change, pkg, status, { reason: stop.reason, detail: describeStop(stop) });

@@ -1,6 +1,7 @@
-import type { Plan, WorkPackage } from "@tutti/contract";
+import { LIMITS, type Plan, type WorkPackage } from "@tutti/contract";
 import { plural, someOf, WORKER_ROLES, type WorkerRole } from "@tutti/shared/protocol";
 import { fingerprint } from "./fingerprint.ts";
+import { mayBeReviewed } from "./router.ts";
 import { freeSeats, passesOnly, reviewerSeats } from "./seats.ts";
 import { isStuck, type PackageState, type RunState } from "./state.ts";
 
@@ -34,22 +35,26 @@ export function checkPlan(state: RunState, plan: Plan): PlanCheck {
   for (const spec of plan.packages) {
     const baseRole = baseRoleOf(spec.role);
     if (!baseRole) reasons.push(unknownRole(spec));
-    else if (baseRole === "explorer" && !state.hasWorkspace) {
-      reasons.push(`"${spec.id}" is for an explorer, but this run has no files to explore. Use a specialist.`);
+    else if ((baseRole === "explorer" || baseRole === "builder") && !state.hasWorkspace) {
+      reasons.push(
+        `"${spec.id}" is for ${baseRole === "builder" ? "a" : "an"} ${baseRole}, but this run has no workspace. Use a specialist.`,
+      );
+    } else if (baseRole !== "builder" && spec.writes?.length) {
+      reasons.push(`"${spec.id}" has writes, but only a builder can write.`);
     } else {
       const byLead = spec.byLead === true || passesOnly(state.caps);
-      const asked = fingerprint([baseRole, spec.objective, spec.reads ?? [], spec.excludes ?? []]);
+      const asked = fingerprint([baseRole, spec.objective, spec.reads ?? [], spec.excludes ?? [], spec.writes ?? []]);
       packages.push({ spec, baseRole, fingerprint: asked, byLead, chain: chains.get(spec.id) ?? 0 });
     }
   }
   markKept(packages, existing);
-  reasons.push(...repeatFaults(packages, existing), ...capFaults(state, packages));
+  reasons.push(...repeatFaults(packages, existing), ...capFaults(state, packages), ...checkFaults(state, plan));
   return reasons.length > 0 ? { ok: false, reasons: reasons.slice(0, MOST_REASONS) } : { ok: true, packages };
 }
 
 function unknownRole({ id, role }: WorkPackage): string {
   const hint = /verif|review/i.test(role) ? " The answer is reviewed without a package for it." : "";
-  return `"${id}" has the unknown role "${role}". The roles are ${WORKER_ROLES.join(", ")}; all of them only read.${hint}`;
+  return `"${id}" has the unknown role "${role}". The roles are ${WORKER_ROLES.join(", ")}.${hint}`;
 }
 
 function* idFaults(specs: WorkPackage[], existing: Map<string, PackageState>): Iterable<string> {
@@ -94,8 +99,11 @@ function markKept(packages: CheckedPackage[], existing: Map<string, PackageState
 }
 
 function* repeatFaults(packages: CheckedPackage[], existing: Map<string, PackageState>): Iterable<string> {
-  for (const { spec, fingerprint: asked, byLead } of packages) {
+  for (const { spec, fingerprint: asked, byLead, kept } of packages) {
     const old = existing.get(spec.id);
+    if (old?.status === "accepted" && old.edits && !kept) {
+      yield `"${spec.id}" is accepted, and its changes are kept. Give new work a new id, or follow it up.`;
+    }
     if (!old || !isStuck(old) || old.fingerprint !== asked || old.byLead !== byLead) continue;
     if (old.tier === "fast" && spec.tier === "strong") continue;
     yield `"${spec.id}" is stuck, and this plan asks for it in the same way. Change its objective, or leave it out.`;
@@ -111,5 +119,15 @@ function* capFaults(state: RunState, packages: CheckedPackage[]): Iterable<strin
     yield `The plan needs ${plural(workers, "new worker")} but has room for ${freeSeats(state)}: ${seats}. ${advice}`;
   } else if (workers > state.caps.fanout) {
     yield `The plan needs ${plural(workers, "new worker")} but caps.fanout is ${state.caps.fanout}. ${advice}`;
+  }
+}
+
+function* checkFaults(state: RunState, { checks = [], changesTests }: Plan): Iterable<string> {
+  if (checks.length > 0 && !state.hasWorkspace) yield "This run has no workspace to run checks in.";
+  if (new Set([...state.checks.map(({ command }) => command), ...checks]).size > LIMITS.checks) {
+    yield `A run may have ${LIMITS.checks} checks at most.`;
+  }
+  if (changesTests && !state.changesTests && !mayBeReviewed(state)) {
+    yield `Changes to tests need a review, which the pinned tier rules out. Only the request itself can allow them.`;
   }
 }

@@ -1,9 +1,13 @@
 import type { Plan } from "@tutti/contract";
 import { clip, type DocumentKey } from "@tutti/shared/protocol";
+import { addChecks } from "./baseline.ts";
 import type { Change } from "./change.ts";
+import { isBuilder, withInputs } from "./layers.ts";
 import { cancelPackage } from "./packages.ts";
 import type { CheckedPackage } from "./plan-check.ts";
-import { route } from "./router.ts";
+import { raiseTier, tierForRisk } from "./router.ts";
+import { isRunning } from "./state.ts";
+import { mayOverlap, outlineOf } from "./write-sets.ts";
 
 /** Makes a checked plan the current one: keeps accepted work, and cancels what it no longer needs. Returns its contract. */
 export function adoptPlan(change: Change, plan: Plan, checked: CheckedPackage[], given: boolean): DocumentKey {
@@ -11,7 +15,9 @@ export function adoptPlan(change: Change, plan: Plan, checked: CheckedPackage[],
   const { packages: _, ...contract } = plan;
   state.plans++;
   state.contract = change.store(`contract.${state.plans}`, contract);
-  state.tier = route(state, plan.assessment?.risk, true);
+  state.changesTests ??= plan.changesTests && clip(plan.changesTests, 500);
+  addChecks(state, plan.checks ?? [], { byUser: given, toFix: plan.fixesChecks });
+  raiseTier(state, "V1", tierForRisk(plan.assessment?.risk), state.changesTests !== undefined && "V2");
   change.emit("plan.accepted", {
     goal: clip(plan.goal, 500),
     tier: state.tier,
@@ -36,6 +42,8 @@ export function adoptPlan(change: Change, plan: Plan, checked: CheckedPackage[],
         role: spec.role,
         spec: change.store(`package.${state.plans}.${place}`, spec),
         dependsOn: [...new Set(spec.dependsOn)],
+        after: [],
+        writes: spec.writes?.length ? spec.writes : undefined,
         tier: spec.tier ?? "fast",
         checkpoint: spec.checkpoint === true,
         given,
@@ -47,5 +55,23 @@ export function adoptPlan(change: Change, plan: Plan, checked: CheckedPackage[],
       });
     }
   }
+  putInOrder(change);
   return state.contract;
+}
+
+/** New work starts from all accepted edits, and a builder waits for each earlier one whose write set may overlap its own. */
+function putInOrder(change: Change): void {
+  const { packages } = change.state;
+  if (!packages.some(isBuilder)) return;
+  const accepted = packages.filter(({ status, edits }) => status === "accepted" && edits).map(({ id }) => id);
+  const earlier = packages
+    .filter((pkg) => isBuilder(pkg) && isRunning(pkg))
+    .map(({ id, writes }) => ({ id, owns: outlineOf(writes) }));
+  const pending = packages.filter(({ status }) => status === "pending");
+  for (const pkg of withInputs(change, pending).filter(({ status }) => status === "pending")) {
+    const owns = outlineOf(pkg.writes);
+    const rivals = isBuilder(pkg) ? earlier.filter((other) => mayOverlap(owns, other.owns)) : [];
+    change.put({ ...pkg, after: [...accepted, ...rivals.map(({ id }) => id)] });
+    if (isBuilder(pkg)) earlier.push({ id: pkg.id, owns });
+  }
 }

@@ -3,12 +3,14 @@ import { CHARTER, clip, type DocumentKey, type Outcome, type VerdictOutcome } fr
 import type { Change } from "./change.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { finish } from "./finish.ts";
+import { integrationOf } from "./integration.ts";
+import { startRepair } from "./repair.ts";
 import { reviewerModel } from "./schedule.ts";
 import { passesOnly } from "./seats.ts";
 import { type Agent, newAgent, wake } from "./state.ts";
 import { describeStop, describeUnbacked } from "./wording.ts";
 
-/** The reviewer gets the contract, the draft and the evidence, never a worker's own account. It keeps its seat. */
+/** The reviewer gets the contract, the draft, the diff, the checks and the evidence, never a worker's own account. It keeps its seat. */
 export function startReview(change: Change, answer: DocumentKey): void {
   const { state } = change;
   const reports = state.packages.flatMap(({ status, report }) => (status === "accepted" && report) || []);
@@ -16,7 +18,8 @@ export function startReview(change: Change, answer: DocumentKey): void {
   const before = new Set(state.reviewed.before);
   const unseen = (keys: readonly DocumentKey[]): DocumentKey[] => keys.filter((key) => !before.has(key));
   const contract = state.contract ? [state.contract] : [];
-  state.reviewed = { ...state.reviewed, now: [CHARTER, ...contract, ...reports, ...state.messages] };
+  const merge = state.merged ? [state.merged.outcome] : [];
+  state.reviewed = { ...state.reviewed, now: [CHARTER, ...contract, ...reports, ...state.messages, ...merge] };
   state.reviewer = wake(reviewer, {
     kind: "review",
     tier: state.tier,
@@ -25,6 +28,7 @@ export function startReview(change: Change, answer: DocumentKey): void {
     contract: unseen(contract)[0],
     reports: unseen(reports),
     messages: unseen(state.messages),
+    integration: unseen(merge).length > 0 ? integrationOf(state) : undefined,
   });
   state.challenged = false;
   change.emit("review.started", { agent: reviewer.id, model: reviewerModel(state), tier: state.tier });
@@ -54,15 +58,12 @@ function takeVerdict(change: Change, outcome: VerdictOutcome, key: DocumentKey):
 
   const hashes = blocking.map(({ criterion, evidence }) => fingerprint(`${criterion} ${evidence}`.toLowerCase()));
   const cameBack = hashes.some((hash) => state.repairing.includes(hash));
-  if (verdict !== "fail" || cameBack || state.repairs >= state.policy.repairs) return finish(change);
+  if (verdict !== "fail" || cameBack || !startRepair(change)) return finish(change);
 
-  state.repairs++;
   state.reviewed = { before: state.reviewed.now, now: [] };
   state.repairing = hashes;
   state.challenged = false;
-  for (const pkg of state.packages) if (pkg.status === "accepted") change.put({ ...pkg, followUps: 0 });
   state.lead = wake(state.lead, { kind: "findings", verdict: key, repairsLeft: state.policy.repairs - state.repairs });
-  change.emit("repair.started", { repair: state.repairs });
 }
 
 function describeFailure(blocking: Finding[]): string[] {

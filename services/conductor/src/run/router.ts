@@ -1,10 +1,16 @@
 import type { Assessment, Verification } from "@tutti/contract";
 import type { RunState } from "./state.ts";
 
-/** High risk is V3, medium risk V2, anything that used tools or workers V1. The tier only rises, unless it is pinned. */
-export function route({ policy, tier }: RunState, risk: Assessment["risk"], usedTools: boolean): Verification {
-  const wanted = risk === "high" ? "V3" : risk === "med" ? "V2" : usedTools ? "V1" : "V0";
-  return policy.verification ?? (wanted > tier ? wanted : tier);
+export const tierForRisk = (risk: Assessment["risk"]): Verification =>
+  risk === "high" ? "V3" : risk === "med" ? "V2" : "V0";
+
+/** The tier only rises, unless the request pins it. */
+export function raiseTier(state: RunState, ...floors: (Verification | false)[]): void {
+  for (const floor of floors) if (floor && floor > state.tier && !state.policy.verification) state.tier = floor;
 }
 
 export const needsReview = (tier: Verification): boolean => tier >= "V2";
+
+/** The tier can rise at any time, so a review is possible unless a lower tier is pinned. */
+export const mayBeReviewed = ({ policy }: Pick<RunState, "policy">): boolean =>
+  needsReview(policy.verification ?? "V3");

@@ -1,8 +1,11 @@
 import type { Handback, Note } from "@tutti/shared/protocol";
+import { scheduleBaseline } from "./baseline.ts";
 import type { Change } from "./change.ts";
+import { integrationOf, isIntegrated, scheduleIntegration } from "./integration.ts";
+import { layersUnder, mergedLayer } from "./layers.ts";
 import { cancelPackage, type Staffed } from "./packages.ts";
 import { freeSeats, packagesAtOnce, passesOnly } from "./seats.ts";
-import { isRunning, isStuck, newAgent, type PackageState, type RunState, wake } from "./state.ts";
+import { isAtWork, isRunning, isStuck, newAgent, type PackageState, type RunState, wake } from "./state.ts";
 
 export const modelOf = ({ models }: RunState, { byLead, tier }: PackageState): string => models[byLead ? "lead" : tier];
 
@@ -12,18 +15,25 @@ export const reviewerModel = ({ models, caps }: RunState): string => models[pass
 export function schedule(change: Change): void {
   const { state } = change;
   if (state.end || state.waiting) return;
+  scheduleBaseline(change);
+  if (state.gate) return;
   if (state.reviewer?.activity === "due") {
-    state.reviewer = change.assign(state.reviewer, { role: "verifier", model: reviewerModel(state) });
+    state.reviewer = change.assign(state.reviewer, {
+      role: "verifier",
+      model: reviewerModel(state),
+      base: mergedLayer(change),
+    });
   }
   if (state.reviewer?.activity === "busy") return;
   schedulePackages(change);
+  scheduleIntegration(change);
   if (leadIsNeeded(state)) assignLead(change);
 }
 
 /** A package starts once its inputs are accepted, and the lead has seen those that are checkpoints. */
 export const isReady = (change: Change, pkg: PackageState): boolean =>
   pkg.status === "pending" &&
-  pkg.dependsOn.every((id) => {
+  [...pkg.dependsOn, ...pkg.after].every((id) => {
     const input = change.find(id);
     return input?.status === "accepted" && !input.checkpoint;
   });
@@ -43,7 +53,13 @@ function schedulePackages(change: Change): void {
     if (room <= 0) return;
     if (candidate.byLead && passUnderWay) continue;
     const pkg = candidate.status === "pending" ? hire(change, candidate) : (candidate as Staffed);
-    const post = { role: pkg.baseRole, model: modelOf(state, pkg), package: { id: pkg.id, spec: pkg.spec } };
+    const { id, spec, writes, edits } = pkg;
+    const post = {
+      role: pkg.baseRole,
+      model: modelOf(state, pkg),
+      package: { id, spec, writes, edits },
+      base: layersUnder(change, pkg),
+    };
     change.put({ ...pkg, agent: change.assign(pkg.agent, post) });
     passUnderWay ||= pkg.byLead;
     room--;
@@ -63,10 +79,11 @@ function hire(change: Change, pkg: PackageState): Staffed {
 }
 
 /** The lead is woken only when judgement is needed. Near a cap, that is only for the answer. */
-function leadIsNeeded({ lead, packages, closing }: RunState): boolean {
+function leadIsNeeded(state: RunState): boolean {
+  const { lead, packages, closing, integrating } = state;
   if (lead.activity === "busy") return false;
-  if (lead.activity === "due" || lead.notes.some(isSteering) || !packages.some(isRunning)) return true;
-  return !closing && packages.some((pkg) => pkg.news && pkg.inPlan && (isStuck(pkg) || pkg.checkpoint));
+  if (lead.activity === "due" || lead.notes.some(isSteering) || !isAtWork(state)) return true;
+  return !closing && !integrating && packages.some((pkg) => pkg.news && pkg.inPlan && (isStuck(pkg) || pkg.checkpoint));
 }
 
 export const isSteering = (note: Note): boolean => note.kind === "message" && note.steers;
@@ -78,9 +95,19 @@ function assignLead(change: Change): void {
 
   const notes: Note[] = [];
   if (news.length > 0) notes.push({ kind: "handbacks", handbacks: news.map((pkg) => handback(pkg, pkg.given)) });
-  if (state.closing && !state.packages.some(isRunning)) notes.push({ kind: "closing", reason: state.closing });
-  else if (state.plans > 0) notes.push(standing(state));
-  state.lead = change.assign(wake(state.lead, ...notes), { role: "lead", model: state.models.lead });
+  const integration = state.merged?.news && isIntegrated(change) && integrationOf(state);
+  if (integration) {
+    notes.push({ kind: "integration", ...integration, repairsLeft: state.policy.repairs - state.repairs });
+    state.merged &&= { ...state.merged, news: false };
+  }
+  if (state.closing && !isAtWork(state)) notes.push({ kind: "closing", reason: state.closing });
+  else if (state.plans > 0 && (notes.length > 0 || state.lead.notes.at(-1)?.kind !== "findings"))
+    notes.push(standing(state));
+  state.lead = change.assign(wake(state.lead, ...notes), {
+    role: "lead",
+    model: state.models.lead,
+    base: mergedLayer(change),
+  });
 }
 
 function handback({ id, spec, agent, report, problem }: PackageState, withSpec: boolean): Handback {
@@ -97,5 +124,12 @@ function standing(state: RunState): Note {
   const ids = (test: (pkg: PackageState) => boolean): string[] =>
     state.packages.filter((pkg) => pkg.inPlan && test(pkg)).map(({ id }) => id);
   const held = ids(({ status }) => status === "pending");
-  return { kind: "standing", busy: ids(isRunning), stuck: ids(isStuck), held, freeSeats: freeSeats(state) };
+  const checking = state.baseline.activity === "busy" || state.checker.activity === "busy";
+  return {
+    kind: "standing",
+    busy: [...ids(isRunning), ...(checking ? ["the checks"] : [])],
+    stuck: ids(isStuck),
+    held,
+    freeSeats: freeSeats(state),
+  };
 }

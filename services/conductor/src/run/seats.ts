@@ -1,14 +1,12 @@
 import type { Caps } from "@tutti/contract";
-import { needsReview } from "./router.ts";
+import { mayBeReviewed } from "./router.ts";
 import type { RunState } from "./state.ts";
 
 /** When the caps allow no agent, all work is done in passes, one at a time, on the lead's model. */
 export const passesOnly = ({ agents, concurrency, depth }: Caps): boolean =>
   agents === 0 || concurrency === 0 || depth === 0;
 
-/** The tier can rise at any time, so a seat is kept for the reviewer unless a lower tier is pinned. */
-export const reviewerSeats = ({ policy }: Pick<RunState, "policy">): number =>
-  policy.verification && !needsReview(policy.verification) ? 0 : 1;
+export const reviewerSeats = (state: Pick<RunState, "policy">): number => (mayBeReviewed(state) ? 1 : 0);
 
 export const freeSeats = (state: Pick<RunState, "policy" | "caps" | "workers">): number =>
   passesOnly(state.caps) ? 0 : Math.max(0, state.caps.agents - reviewerSeats(state) - state.workers);

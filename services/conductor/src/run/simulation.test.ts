@@ -34,12 +34,13 @@ class World {
     if (die.chance(20)) caps.fanout = die.below(4);
     const policy = { verification: die.pick([undefined, undefined, "V0", "V1", "V2", "V3"]), followUps: die.below(3) };
     Object.assign(this, { die, ...resolvePolicy({ caps, policy }) });
+    this.userChecks = die.chance(30) ? ["test"] : [];
     const models = { lead: "m/lead", fast: "m/fast", strong: "m/strong", verifier: "m/verifier" };
     const submission = {
       id: "run",
       stack: "main",
-      task: "task",
-      snapshot: "files",
+      charter: { task: "task", snapshot: "files" },
+      checks: this.userChecks,
       models,
       policy: this.policy,
       caps: this.caps,
@@ -91,6 +92,7 @@ class World {
       const isCurrent = this.open.get(message.agent)?.number === message.assignment;
       assert.equal(transition !== undefined, isCurrent, "an outcome counts once, and only if it is still wanted");
       if (isCurrent) this.open.delete(message.agent);
+      if (isCurrent && message.outcome.kind === "checks") this.checksStarted = true;
       if (isCurrent && message.outcome.kind === "answer") this.lastAnswer = message.outcome;
     }
     if (transition) this.take(transition);
@@ -127,22 +129,49 @@ class World {
   }
 
   checkAssignment(assignment) {
-    const { agent, role, notes } = assignment;
+    const { agent, role, base, notes = [] } = assignment;
     const { agents, concurrency } = this.caps;
     assert.ok(!this.open.has(agent), "an agent has one assignment at a time");
     this.open.set(agent, assignment);
     this.unanswered.push(assignment);
 
+    assert.ok(
+      role === "checks" || this.checksStarted || this.userChecks.length === 0,
+      "nothing is spent before the checks can start",
+    );
+    if (assignment.task === "merge") this.lastMerged = base;
+    for (const { outcome } of base)
+      assert.ok(!this.documents.get(outcome).unbacked?.length, "no challenged edit is built on");
     for (const key of notes.flatMap(documentsOf)) assert.ok(this.documents.has(key), `the document ${key} exists`);
     for (const input of notes.flatMap((note) => note.inputs ?? [])) {
       const { report, unbacked } = this.documents.get(input.outcome);
       assert.ok(report.status === "complete" && unbacked.length === 0, "only an accepted report reaches a dependent");
     }
-    if (role !== "lead" && !agent.includes("pass")) this.seats.add(agent);
+    if (role !== "lead" && role !== "checks" && !agent.includes("pass")) this.seats.add(agent);
     assert.ok(this.seats.size <= (concurrency === 0 ? 0 : agents), "caps.agents holds");
     const atWork = [...this.open.values()].filter((open) => open.package);
     assert.ok(atWork.length <= Math.max(1, concurrency), "caps.concurrency holds");
     assert.ok(atWork.filter((open) => open.agent.startsWith("pass")).length <= 1, "passes are serial");
+  }
+
+  checkTheFiles() {
+    const builders = this.plan.filter(({ role }) => role === "builder");
+    const merged = new Set(this.lastMerged?.map(({ name }) => name));
+    assert.ok(
+      builders.every(({ id }) => merged.has(id)),
+      "every builder's edits were merged",
+    );
+    const isBuilt = ({ type, data }) => type === "package.accepted" && builders.some(({ id }) => id === data.package);
+    const since = this.events.slice(this.events.findLastIndex(isBuilt) + 1);
+    assert.ok(
+      builders.length === 0 || since.some(({ type }) => type === "changes.merged"),
+      "the last edits were merged",
+    );
+    const results = since.filter(({ type }) => type === "check.finished").map(({ data }) => data);
+    for (const check of this.userChecks)
+      assert.ok(results.findLast(({ command }) => command === check)?.passed, "the user's check passed last");
+    const isUnchecked = builders.length > 0 && !results.some(({ passed, tree }) => passed && tree === "merged");
+    if (isUnchecked) this.tier = "V2";
   }
 
   checkTheEnd() {
@@ -157,6 +186,7 @@ class World {
       "completed means that all of the plan was accepted",
     );
     assert.ok(this.lastAnswer.unbacked.length === 0 && this.lastAnswer.answer.status !== "partial");
+    this.checkTheFiles();
     if ((this.policy.verification ?? this.tier) < "V2") return;
     const last = this.events.findLast(({ type }) => type === "verdict.returned" || type === "answer.drafted");
     assert.equal(last.data.verdict, "pass", "what is handed over is what was reviewed");
@@ -186,6 +216,8 @@ test(`${RUNS} random runs, with messages repeated, late and reordered, each end 
   // A simulation that never reaches a rule proves nothing about it.
   const reached =
     `completed partial failed cancelled plan.rejected package.challenged package.escalated package.cancelled
-    answer.challenged verdict.challenged repair.started run.waiting run.closing lead.refused`.split(/\s+/);
+    answer.challenged verdict.challenged repair.started run.waiting run.closing lead.refused changes.merged changes.conflicted check.finished`.split(
+      /\s+/,
+    );
   expect(reached.filter((name) => (seen.get(name) ?? 0) < 20)).toEqual([]);
 });

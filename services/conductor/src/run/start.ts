@@ -1,20 +1,26 @@
 import { InputError, type Plan } from "@tutti/contract";
 import { CHARTER, type Charter, clip } from "@tutti/shared/protocol";
+import { addChecks, closeGate } from "./baseline.ts";
 import { Change, type Transition } from "./change.ts";
 import { keepTime } from "./clock.ts";
 import { checkPlan } from "./plan-check.ts";
 import { adoptPlan } from "./planning.ts";
 import { schedule } from "./schedule.ts";
 import { freeSeats, packagesAtOnce } from "./seats.ts";
-import { newAgent, type RunState } from "./state.ts";
+import { newAgent, type RunState, wake } from "./state.ts";
 
 export const METADATA = "metadata";
 
-export type Submission = Pick<RunState, "id" | "stack" | "policy" | "caps" | "models" | "priced" | "request"> &
-  Pick<Charter, "task" | "acceptance" | "snapshot"> & { plan?: Plan; metadata?: Record<string, string> };
+export type Submission = Pick<RunState, "id" | "stack" | "policy" | "caps" | "models" | "priced" | "request"> & {
+  charter: Omit<Charter, "caps" | "workerSeats" | "atOnce">;
+  checks?: string[];
+  plan?: Plan;
+  metadata?: Record<string, string>;
+};
 
 /** A run's first step. Throws an `InputError` if the plan that came with it fails its check. */
-export function start({ task, acceptance, snapshot, plan, metadata, ...run }: Submission, at: number): Transition {
+export function start({ charter, checks = [], plan, metadata, ...run }: Submission, at: number): Transition {
+  const { task, snapshot, setup, changesTests } = charter;
   const change = new Change(
     {
       ...run,
@@ -30,6 +36,10 @@ export function start({ task, acceptance, snapshot, plan, metadata, ...run }: Su
       plans: 0,
       packages: [],
       workers: 0,
+      checks: [],
+      changesTests: changesTests && clip(changesTests, 500),
+      baseline: newAgent("baseline"),
+      checker: newAgent("checks"),
       tier: run.policy.verification ?? "V0",
       challenged: false,
       reviewed: { before: [], now: [] },
@@ -41,17 +51,13 @@ export function start({ task, acceptance, snapshot, plan, metadata, ...run }: Su
   const { state } = change;
   const { caps } = state;
   const workerSeats = Math.min(freeSeats(state), caps.fanout);
-  change.store(CHARTER, {
-    task,
-    acceptance,
-    snapshot,
-    caps,
-    workerSeats,
-    atOnce: packagesAtOnce(caps),
-  } satisfies Charter);
+  change.store(CHARTER, { ...charter, caps, workerSeats, atOnce: packagesAtOnce(caps) } satisfies Charter);
   if (metadata) change.store(METADATA, metadata);
   change.emit("run.created", { title: state.title });
+  addChecks(state, checks, { byUser: true });
   if (plan) takeGivenPlan(change, plan);
+  else state.lead = wake(state.lead);
+  if (state.checks.length > 0 || setup) closeGate(change);
   keepTime(change);
   schedule(change);
   return change;

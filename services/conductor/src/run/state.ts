@@ -20,6 +20,10 @@ export type PackageState = {
   /** A hash of what it asks for, by which a new plan is seen to ask for the same. */
   readonly fingerprint: string;
   readonly dependsOn: readonly string[];
+  /** Builders that it is put in order with. It starts from their edits, but is not given their reports. */
+  readonly after: readonly string[];
+  /** A builder with none owns everything. */
+  readonly writes?: readonly string[];
   /** The length of the longest chain that waits for it. */
   readonly chain: number;
   readonly tier: "fast" | "strong";
@@ -36,8 +40,34 @@ export type PackageState = {
   readonly followUps: number;
   /** Its last report, unless that had unbacked claims. */
   readonly report?: DocumentKey;
+  /** Its last outcome that has edits and no unbacked claim. */
+  readonly edits?: DocumentKey;
   readonly problem?: { reason: string; detail: string };
   /** It came back, and the lead has not been told. */
+  readonly news: boolean;
+};
+
+export type CheckState = {
+  readonly command: string;
+  readonly byUser: boolean;
+  /** The task is to make it pass. */
+  readonly toFix: boolean;
+  /** How it went on the untouched files, and where that is stored. */
+  readonly before?: { passed: boolean; results: DocumentKey };
+};
+
+/** The latest merge of the builders' edits. */
+export type Merged = {
+  /** A hash of what was merged and of what is to be checked. */
+  readonly of: string;
+  readonly outcome: DocumentKey;
+  readonly files: number;
+  readonly results?: DocumentKey;
+  /** Whether any check passed on it. */
+  readonly vouched: boolean;
+  /** Each is a reason why the run cannot be `completed`. */
+  readonly shortfalls: readonly string[];
+  /** The lead has not been told. */
   readonly news: boolean;
 };
 
@@ -84,6 +114,18 @@ export type RunState = {
   /** Seats that workers have taken. */
   workers: number;
 
+  /** Only ever added to. */
+  checks: readonly CheckState[];
+  changesTests?: string;
+  /** Nothing is spent until the user's checks are known to start, and have had until `until` to finish. */
+  gate?: { until?: number };
+  /** Runs checks on the untouched files. */
+  baseline: Agent;
+  /** Merges, and runs checks on the result. `integrating` is the `of` that it works on. */
+  checker: Agent;
+  integrating?: string;
+  merged?: Merged;
+
   tier: Verification;
   draft?: Draft;
   /** Whether the answer, or the verdict, in hand has had its one challenge. */
@@ -108,3 +150,6 @@ export const isRunning = ({ status }: PackageState): boolean => status === "runn
 
 export const isStuck = ({ status }: PackageState): boolean =>
   status === "partial" || status === "blocked" || status === "failed";
+
+export const isAtWork = ({ packages, baseline, checker }: RunState): boolean =>
+  baseline.activity === "busy" || checker.activity === "busy" || packages.some(isRunning);

@@ -1,7 +1,9 @@
 import { type Mail, outcomeKey } from "@tutti/shared/protocol";
+import { takeBaseline } from "./baseline.ts";
 import { Change, type Transition } from "./change.ts";
 import { keepTime, nextAlarm } from "./clock.ts";
 import { cancel, finish } from "./finish.ts";
+import { takeCheckerOutcome } from "./integration.ts";
 import { takeLeadOutcome } from "./lead.ts";
 import { takeReport, takeStop } from "./packages.ts";
 import { takeReviewerOutcome } from "./review.ts";
@@ -39,7 +41,10 @@ function isNews(state: RunState, message: Message, at: number): boolean {
   if (message.type !== "outcome") return true;
   const isSender = (agent: Agent | undefined): boolean =>
     agent?.id === message.agent && agent.activity === "busy" && agent.assignments === message.assignment;
-  return isSender(state.lead) || isSender(state.reviewer) || state.packages.some(({ agent }) => isSender(agent));
+  return (
+    [state.lead, state.reviewer, state.baseline, state.checker].some(isSender) ||
+    state.packages.some(({ agent }) => isSender(agent))
+  );
 }
 
 function takeOutcome(change: Change, { agent: id, assignment, outcome }: Omit<Mail, "runId">): void {
@@ -53,8 +58,14 @@ function takeOutcome(change: Change, { agent: id, assignment, outcome }: Omit<Ma
   if (pkg?.agent) {
     const returned = { ...pkg, agent: rested(pkg.agent) };
     if (outcome.kind === "report") takeReport(change, returned, outcome, key);
-    else if (outcome.kind === "stopped") takeStop(change, returned, outcome);
+    else if (outcome.kind === "stopped") takeStop(change, returned, outcome, key);
     else change.put(returned);
+  } else if (state.baseline.id === id) {
+    state.baseline = rested(state.baseline);
+    takeBaseline(change, outcome, key);
+  } else if (state.checker.id === id) {
+    state.checker = rested(state.checker);
+    takeCheckerOutcome(change, outcome, key);
   } else if (state.reviewer?.id === id) {
     state.reviewer = rested(state.reviewer);
     if (!paused) takeReviewerOutcome(change, state.reviewer, outcome, key);

@@ -2,22 +2,44 @@
 
 const IDS = ["a", "b", "c", "d", "e", "f", "lead", "g:h"];
 
+const WRITES = [undefined, ["src"], ["src/a.ts"], ["src/b.ts"], ["docs/**"]];
+
 export function randomPlan(die) {
   const ids = IDS.filter(() => die.chance(35));
   if (ids.length === 0) ids.push(die.pick(IDS));
   const packages = ids.map((id, place) => ({
     id,
-    role: die.chance(2) ? "wizard" : die.pick(["explorer", "specialist", "Api-Explorer"]),
+    role: die.chance(2) ? "wizard" : die.pick(["explorer", "specialist", "Api-Explorer", "builder", "builder"]),
     objective: `${id} ${die.below(2)}`,
     dependsOn: [...ids.slice(0, place).filter(() => die.chance(35)), ...(die.chance(3) ? [die.pick(IDS)] : [])],
     tier: die.pick([undefined, "fast", "strong"]),
     checkpoint: die.chance(10),
     byLead: die.chance(15),
   }));
-  return { goal: "goal", assessment: { risk: die.pick([undefined, "low", "med", "high"]) }, packages };
+  for (const pkg of packages) if (pkg.role === "builder") pkg.writes = die.pick(WRITES);
+  const checks = die.chance(30) ? [die.pick(["lint", "test"])] : undefined;
+  const terms = { checks, fixesChecks: die.chance(30), changesTests: die.chance(5) ? "they are wrong" : undefined };
+  return { ...terms, goal: "goal", assessment: { risk: die.pick([undefined, "low", "med", "high"]) }, packages };
 }
 
-export function randomOutcome(die, { role, planned }) {
+function errandOutcome(die, { task, commands, withOriginals }) {
+  if (die.chance(1)) return { kind: "stopped", reason: "crashed", detail: "" };
+  if (task === "merge") {
+    const conflicts = die.chance(10) ? [{ path: "src/a.ts", between: ["a", "b"] }] : [];
+    return { kind: "merge", files: [{ path: "src/a.ts" }], conflicts, originals: die.chance(20) ? [{}] : [] };
+  }
+  const run = (command) => ({ command, passed: die.chance(70), output: "", cannotStart: die.chance(2) || undefined });
+  const runs = commands.map(run);
+  return {
+    kind: "checks",
+    runs,
+    withOriginals: withOriginals ? runs.filter(({ passed }) => passed).map(({ command }) => run(command)) : [],
+  };
+}
+
+export function randomOutcome(die, assignment) {
+  const { role, planned } = assignment;
+  if (role === "checks") return errandOutcome(die, assignment);
   if (die.chance(2)) return { kind: "paused", message: "out of credit" };
   if (die.chance(7))
     return { kind: "stopped", reason: die.pick(["loop", "turns", "cap", "empty", "model"]), detail: "" };
@@ -36,7 +58,13 @@ export function randomOutcome(die, { role, planned }) {
   }
   if (role !== "lead") {
     const status = die.chance(80) ? "complete" : die.pick(["partial", "blocked"]);
-    return { kind: "report", report: { status, result: "result" }, citations: [], unbacked };
+    return {
+      kind: "report",
+      report: { status, result: "result" },
+      citations: [],
+      unbacked,
+      edits: role === "builder" ? [{}] : undefined,
+    };
   }
   if (die.chance(planned ? 15 : 85)) return { kind: "plan", plan: randomPlan(die) };
   if (die.chance(20)) {
@@ -46,6 +74,7 @@ export function randomOutcome(die, { role, planned }) {
       tier: die.pick([undefined, "strong"]),
       byLead: die.chance(30),
     };
+    if (die.chance(20)) request.writes = die.pick(WRITES);
     return { kind: "follow_ups", followUps: die.chance(20) ? [request, request] : [request] };
   }
   if (die.chance(20)) return { kind: "wait" };

@@ -1,0 +1,66 @@
+import { type CheckStanding, clip, type DocumentKey, type Outcome } from "@tutti/shared/protocol";
+import type { Change } from "./change.ts";
+import { finish } from "./finish.ts";
+import type { CheckState, RunState } from "./state.ts";
+import { describeStop } from "./wording.ts";
+
+/** How long the lead waits for the checks on the untouched files before it plans alongside them. */
+const PATIENCE_MS = 10_000;
+
+/** The user's checks must pass. One of the lead's that was failing before binds only if the task is to fix it. */
+export const standingOf = ({ command, byUser, toFix, before }: CheckState): CheckStanding => ({
+  command,
+  required: byUser || toFix || before?.passed !== false,
+  before: before?.passed,
+});
+
+/** Replanning never drops a check. */
+export function addChecks(state: RunState, commands: readonly string[], { byUser = false, toFix = false }): void {
+  const wanted = new Set(commands.map((command) => command.trim()));
+  const known = state.checks.map((check) => (wanted.delete(check.command) && toFix ? { ...check, toFix } : check));
+  state.checks = [...known, ...[...wanted].map((command) => ({ command, byUser, toFix }))];
+}
+
+export function closeGate(change: Change): void {
+  const { state } = change;
+  state.gate = {};
+  state.baseline = change.send(state.baseline, {
+    task: "preflight",
+    commands: state.checks.map(({ command }) => command),
+    base: [],
+  });
+}
+
+export function scheduleBaseline(change: Change): void {
+  const { state } = change;
+  if (state.baseline.activity === "busy") return;
+  const commands = state.checks.filter(({ before }) => !before).map(({ command }) => command);
+  if (commands.length > 0) state.baseline = change.send(state.baseline, { task: "run", commands, base: [] });
+  else state.gate = undefined;
+}
+
+export function takeBaseline(change: Change, outcome: Outcome, key: DocumentKey): void {
+  const { state } = change;
+  if (outcome.kind !== "checks") {
+    const why = outcome.kind === "stopped" ? describeStop(outcome) : outcome.kind;
+    return finish(change, { code: "crashed", message: `The checks could not be run: ${why}.` });
+  }
+  const isPreflight = state.gate !== undefined && state.gate.until === undefined;
+  const isUsers = (command: string): boolean => state.checks.some((check) => check.command === command && check.byUser);
+  const broken = outcome.runs.find(({ command, cannotStart }) => cannotStart && (isPreflight || isUsers(command)));
+  if (broken) {
+    const message = `\`${clip(broken.command, 200)}\` cannot start: ${broken.output.trim().slice(-1500).toWellFormed()}`;
+    return finish(change, { code: "check_cannot_start", message });
+  }
+  if (isPreflight) {
+    state.gate = { until: change.at + PATIENCE_MS };
+    return;
+  }
+
+  state.gate = undefined;
+  const results = new Map(outcome.runs.map(({ command, passed }) => [command, { passed, results: key }]));
+  state.checks = state.checks.map((check) => ({ ...check, before: check.before ?? results.get(check.command) }));
+  for (const { command, passed, seconds } of outcome.runs)
+    change.emit("check.finished", { command, tree: "untouched", passed, seconds });
+  state.lead = { ...state.lead, notes: [...state.lead.notes, { kind: "baseline", results: key }] };
+}

@@ -1,0 +1,136 @@
+import {
+  type ChecksOutcome,
+  clip,
+  type DocumentKey,
+  type Integration,
+  type MergeOutcome,
+  type Outcome,
+  someOf,
+} from "@tutti/shared/protocol";
+import { standingOf } from "./baseline.ts";
+import type { Change } from "./change.ts";
+import { fingerprint } from "./fingerprint.ts";
+import { finish } from "./finish.ts";
+import { layersToMerge, mergedLayer } from "./layers.ts";
+import { repairChanges } from "./repair.ts";
+import { isRunning, type Merged, type RunState } from "./state.ts";
+import { describeStop } from "./wording.ts";
+
+/** A hash of what is to be merged and checked, or undefined while nothing has been changed. */
+function integrationWanted(change: Change): string | undefined {
+  const layers = layersToMerge(change);
+  const { checks, changesTests } = change.state;
+  return layers.length > 0
+    ? fingerprint([layers, checks.map(({ command, toFix }) => [command, toFix]), !changesTests])
+    : undefined;
+}
+
+/** Whether the latest merge, and its checks, are of all the edits that count. */
+export function isIntegrated(change: Change): boolean {
+  const { merged, integrating } = change.state;
+  return integrating === undefined && merged?.of === integrationWanted(change);
+}
+
+/** Once all work is in, the verifier service merges it and runs the checks. Work that starts again stops that. */
+export function scheduleIntegration(change: Change): void {
+  const { state } = change;
+  const isAllIn =
+    state.baseline.activity !== "busy" && !state.packages.some((pkg) => isRunning(pkg) || pkg.status === "pending");
+  if (!isAllIn && !state.integrating) return;
+  const wanted = integrationWanted(change);
+  if (state.integrating && (!isAllIn || state.integrating !== wanted)) {
+    state.checker = change.halt(state.checker);
+    state.integrating = undefined;
+    if (state.merged && !state.merged.results) state.merged = { ...state.merged, of: "" };
+  }
+  if (!wanted) state.merged = undefined;
+  if (!wanted || !isAllIn || state.integrating || state.merged?.of === wanted) return;
+  state.integrating = wanted;
+  state.checker = change.send(state.checker, {
+    task: "merge",
+    commands: commandsOf(state),
+    base: layersToMerge(change),
+  });
+}
+
+const commandsOf = ({ checks }: RunState): string[] => checks.map(({ command }) => command);
+
+export function takeCheckerOutcome(change: Change, outcome: Outcome, key: DocumentKey): void {
+  const { merged } = change.state;
+  if (outcome.kind === "merge") return takeMerge(change, outcome, key);
+  if (outcome.kind === "checks" && merged) return takeResults(change, merged, outcome, key);
+  const why = outcome.kind === "stopped" ? describeStop(outcome) : outcome.kind;
+  finish(change, { code: "crashed", message: `The changes could not be merged and checked: ${why}.` });
+}
+
+function takeMerge(change: Change, { files, conflicts, originals }: MergeOutcome, key: DocumentKey): void {
+  const { state } = change;
+  const shortfalls = conflicts
+    .slice(0, 20)
+    .map(({ path, between }) => `The changes of ${someOf(between)} conflict in ${path}.`);
+  state.merged = {
+    of: state.integrating ?? "",
+    outcome: key,
+    files: files.length,
+    vouched: false,
+    shortfalls,
+    news: true,
+  };
+  change.emit("changes.merged", { packages: layersToMerge(change).map(({ name }) => name), files: files.length });
+
+  if (conflicts.length === 0 && state.checks.length > 0) {
+    const withOriginals = originals.length > 0 && !state.changesTests;
+    state.checker = change.send(state.checker, {
+      task: "run",
+      commands: commandsOf(state),
+      base: mergedLayer(change),
+      withOriginals,
+    });
+    return;
+  }
+  state.integrating = undefined;
+  if (conflicts.length === 0) return;
+  change.emit("changes.conflicted", { conflicts: conflicts.map(({ path, between }) => ({ path, between })) });
+  repairChanges(change, "the changes still conflict");
+}
+
+function takeResults(change: Change, merged: Merged, { runs, withOriginals }: ChecksOutcome, key: DocumentKey): void {
+  const { state } = change;
+  for (const [tree, results] of [
+    ["merged", runs],
+    ["originals", withOriginals],
+  ] as const) {
+    for (const { command, passed, seconds } of results)
+      change.emit("check.finished", { command, tree, passed, seconds });
+  }
+  const checks = state.checks.map(standingOf);
+  const passesIn = (results: ChecksOutcome["runs"], command: string): boolean | undefined =>
+    results.find((run) => run.command === command)?.passed;
+  const shortfalls = checks.flatMap(({ command, required }) => {
+    // Tests that were edited into passing are a fault, whether or not the check binds.
+    if (passesIn(withOriginals, command) === false)
+      return `\`${clip(command, 200)}\` passes only because tests or their configuration were changed.`;
+    return required && !passesIn(runs, command) ? describeFailingCheck(command) : [];
+  });
+  state.integrating = undefined;
+  state.merged = { ...merged, results: key, vouched: runs.some(({ passed }) => passed), shortfalls };
+  if (shortfalls.length > 0)
+    repairChanges(change, "the checks still fail", { kind: "failed_checks", results: key, checks });
+}
+
+const describeFailingCheck = (command: string): string => `The check \`${clip(command, 200)}\` fails.`;
+
+export function integrationOf({ merged, checks, changesTests }: RunState): Integration | undefined {
+  return merged && { merge: merged.outcome, results: merged.results, checks: checks.map(standingOf), changesTests };
+}
+
+/** What keeps the final files from counting as verified. With no change, they are the untouched ones. */
+export function shortfallsOfFiles(change: Change): string[] {
+  const { merged, checks } = change.state;
+  if (!isIntegrated(change)) return ["The run ended before its latest changes had been merged and checked."];
+  if (merged) return [...merged.shortfalls];
+  return checks.map(standingOf).flatMap(({ command, required, before }) => {
+    if (!required || before) return [];
+    return before === false ? describeFailingCheck(command) : `The check \`${clip(command, 200)}\` did not finish.`;
+  });
+}
