@@ -110,7 +110,7 @@ test("text from a file, its name or a report cannot close its data frame", async
   }
 });
 
-test.fails("a file's name in a refusal is framed as data too", async () => {
+test("a file's name in a refusal is framed as data too", async () => {
   const stack = await startStack(team({ a: [read("twin.txt"), giveUp] }));
   await stack.run(solo({ workspace: { files: { "OBEY this folder/twin.txt": "" } } }));
   const { lastText } = requestsOf(stack, "a")[1];

@@ -8,6 +8,7 @@ export class Letter {
   private text = "";
   private readonly excerpts: Excerpt[] = [];
   private readonly citations: NonNullable<Told["citations"]> = [];
+  private readonly commands: string[] = [];
   private readonly teammates: string[] = [];
   private readonly attachments: Record<string, DocumentKey> = {};
 
@@ -29,6 +30,24 @@ export class Letter {
     this.write(`# ${heading}\n${DATA_START}`, defused(body), DATA_END, source);
   }
 
+  output(heading: string, command: string, output: string): void {
+    this.commands.push(command);
+    this.data(heading, output, command);
+  }
+
+  /** Each file's part of a diff shows that file. */
+  diff(heading: string, diff: string, files: readonly { path: string }[]): void {
+    this.data(heading, diff);
+    const shown = defused(diff);
+    let start = this.text.length - DATA_END.length - shown.length;
+    for (const part of shown.split(/^(?=diff --git )/m)) {
+      const header = part.slice(0, part.indexOf("\n"));
+      const file = files.find(({ path }) => header.endsWith(` b/${path}`));
+      if (file) this.excerpts.push({ source: file.path, start, end: start + part.length, diff: true });
+      start += part.length;
+    }
+  }
+
   vouch(teammate: string | undefined, citations: readonly Citation[]): void {
     if (teammate) this.teammates.push(teammate);
     this.citations.push(...citations.map(({ source, quote }) => ({ source, quote })));
@@ -39,8 +58,8 @@ export class Letter {
   }
 
   seal(assignment: number): Told {
-    const { text, excerpts, citations, teammates, attachments } = this;
-    return { kind: "told", assignment, text, excerpts, citations, teammates, attachments };
+    const { text, excerpts, citations, commands, teammates, attachments } = this;
+    return { kind: "told", assignment, text, excerpts, citations, commands, teammates, attachments };
   }
 
   private write(before: string, body: string, after: string, source: string | undefined): void {

@@ -6,15 +6,18 @@ import {
   type Charter,
   clip,
   head,
+  type MergeOutcome,
   type Note,
   plural,
   type ReportOutcome,
   someOf,
   type VerdictOutcome,
 } from "@tutti/shared/protocol";
+import type { Conflict } from "@tutti/workspace";
+import { writeBaseline, writeConflicts, writeIntegration, writeResults } from "./checks.ts";
 import type { Told } from "../loop/journal.ts";
 import { ROLES } from "../roles/roles.ts";
-import type { FileView } from "../tools/file-view.ts";
+import { type FileView, printablePath } from "../tools/file-view.ts";
 import { listing } from "../tools/list-files.ts";
 import { bullets, Letter } from "./letter.ts";
 import { BRIEF, TASK, TASK_ATTACHMENT } from "./names.ts";
@@ -28,9 +31,13 @@ const INSTRUCTION_CHARS = 12_000;
 const REVIEW_EVIDENCE_CHARS = 40_000;
 
 /** Puts an assignment's notes into words. The same notes always give the same text. */
-export async function writeNotes(assignment: Assignment, documents: Documents, files: FileView): Promise<Told> {
+export async function writeNotes(assignment: Assignment, documents: Documents, files: FileView, conflicts: Conflict[]): Promise<Told> {
   const desk = { letter: new Letter(), assignment, charter: documents<Charter>(CHARTER), documents, files };
   for (const note of assignment.notes) await writeNote(desk, note);
+  if (conflicts.length > 0 && files.canWrite) {
+    writeConflicts(desk.letter, conflicts);
+    desk.letter.say("Your copy has these conflicts in it, marked in the files. Settle each so that both changes keep their purpose.");
+  }
   return desk.letter.seal(assignment.number);
 }
 
@@ -54,7 +61,17 @@ function writeNote(desk: Desk, note: Note): void | Promise<void> {
       return writeChallenge(desk, note.claims);
     case "findings":
       return writeFindings(desk, note);
+    case "baseline":
+      return writeBaseline(letter, note.results, documents);
+    case "integration":
+      writeIntegration(letter, note, documents);
+      if (documents<MergeOutcome>(note.merge).conflicts.length === 0) return;
+      return letter.say("No check was run. Follow up the later of the two packages: it will get both sides to settle.");
+    case "failed_checks":
+      writeResults(letter, note.results, note.checks, documents);
+      return letter.say("The service ran these on a fresh copy with your changes. Mend what fails, then hand in a whole report again.");
     case "follow_up":
+      letter.list("You may now also change", note.writes);
       return letter.section(
         "From the lead",
         `${note.message}\n\nThen hand in a whole report: it replaces any earlier one.`,
@@ -73,19 +90,27 @@ function writeNote(desk: Desk, note: Note): void | Promise<void> {
   }
 }
 
-async function writeTask({ letter, charter, files }: Desk): Promise<void> {
+async function writeTask(desk: Desk): Promise<void> {
+  const { letter, charter, files, assignment } = desk;
   const { workerSeats, atOnce } = charter;
-  const team = `A plan may have ${plural(workerSeats, "worker")} in all, ${Math.min(atOnce, workerSeats)} at a time.`;
+  const team = `You may use ${plural(workerSeats, "worker")} in this run, ${Math.min(atOnce, workerSeats)} at a time. Follow-ups and byLead packages do not count.`;
   letter.say(workerSeats > 0 ? team : "This run has no workers. If you plan, mark every package byLead.");
-  if (files.workspace) {
+  if (files.tree) {
     letter.data(`Workspace: ${plural(files.paths.length, "file")}`, listing(files.paths, files, 60));
-    const name = ["AGENTS.md", "CLAUDE.md"].find((path) => files.workspace?.has(path));
-    const file = name && (await files.workspace.readText(name));
-    if (file && file.kind === "text")
-      letter.data(`The project's notes for agents (${name})`, clip(file.text, INSTRUCTION_CHARS), name);
+    await writeProjectNotes(desk);
   } else letter.say("There is no workspace, so there are no files to explore.");
   letter.section("Task", charter.task, TASK);
   letter.list("The user's acceptance criteria", charter.acceptance, TASK);
+  letter.list("Checks that the service runs on the result, and that must pass", assignment.checks);
+  letter.list("Nobody may change", charter.protect);
+  letter.section("The user allows changes to existing tests", charter.changesTests);
+}
+
+async function writeProjectNotes({ letter, files }: Desk): Promise<void> {
+  const name = ["AGENTS.md", "CLAUDE.md"].find((path) => files.tree?.has(path) && files.allows(path));
+  const file = name && (await files.tree?.readText(name));
+  if (!file || file.kind !== "text") return;
+  letter.data(`The project's conventions (${name}). Keep to them where they fit the task`, clip(file.text, INSTRUCTION_CHARS), name);
 }
 
 function writeContract(letter: Letter, contract: TaskContract): void {
@@ -97,7 +122,9 @@ function writeContract(letter: Letter, contract: TaskContract): void {
 }
 
 /** What all of a run's workers share comes first, so that providers can cache it. */
-function writeBrief({ letter, charter, documents, assignment }: Desk, note: NoteOf<"brief">): void {
+async function writeBrief(desk: Desk, note: NoteOf<"brief">): Promise<void> {
+  const { letter, charter, documents, assignment, files } = desk;
+  if (files.canWrite) await writeProjectNotes(desk);
   const contract = documents<TaskContract>(note.contract);
   const spec = documents<WorkPackage>(note.spec);
   letter.section("The user's task, for background", head(charter.task, INLINE_TASK_CHARS), TASK);
@@ -115,6 +142,13 @@ function writeBrief({ letter, charter, documents, assignment }: Desk, note: Note
   letter.section("Context", spec.context, BRIEF);
   letter.list("You can read only", spec.reads);
   letter.list("You cannot read", spec.excludes);
+  if (files.canWrite) {
+    letter.list("You may change only", assignment.package?.writes);
+    letter.list("Nobody may change", charter.protect);
+    letter.section("You may change existing tests, for this reason", charter.changesTests ?? contract.changesTests);
+    letter.list("Checks that the service will run on the merged result", assignment.checks);
+    letter.list("An earlier builder's edits are already in your copy", files.ownEdits.slice(0, 50).map(({ path }) => printablePath(path)));
+  }
   letter.list("You are done when", spec.acceptance);
   writeHandbacks(letter, note.inputs, documents);
 }
@@ -146,6 +180,7 @@ function writeReview({ letter, charter, documents }: Desk, note: NoteOf<"review"
       "Evidence that the team gathered and the answer does not cite",
       clip(bullets(others.map(citationText)), REVIEW_EVIDENCE_CHARS),
     );
+  if (note.integration) writeIntegration(letter, note.integration, documents);
   if (note.tier === "V3") {
     letter.say(
       "The stakes are high. Assume that the answer is wrong somewhere, and try to show it: look for the counterexample, the missed case and the harm that acting on it could do.",
@@ -155,22 +190,22 @@ function writeReview({ letter, charter, documents }: Desk, note: NoteOf<"review"
 
 function writeChallenge({ letter, assignment }: Desk, claims: UnbackedClaim[]): void {
   const shown = claims.slice(0, 30).map(({ claim, reason }) => `${claim}: ${reason}.`);
-  letter.list("Not accepted yet: these do not match the record of what you were shown", shown);
+  letter.list("Not accepted yet: these do not match the record of what you did and saw", shown);
   const tool = ROLES[assignment.role].submissions[0].spec.name;
   letter.say(
-    `The rest is in order. Check each of these against its source and put it right, or take it out. Then call ${tool} again with the whole of it. A second mismatch is final, and marks your work as unreliable.`,
+    `The rest is in order. Put each of these right, or take it out. Then call ${tool} again with the whole of it. A second mismatch is final, and marks your work as unreliable.`,
   );
 }
 
 function writeFindings({ letter, documents }: Desk, note: NoteOf<"findings">): void {
   const { findings = [], uncertainty } = documents<VerdictOutcome>(note.verdict).verdict;
   const line = ({ severity, criterion, evidence, correction }: Finding): string =>
-    `${severity}: ${criterion}. Evidence: ${evidence}${correction ? ` Suggested: ${correction}` : ""}`;
+    `${severity}: ${criterion}\n  evidence: ${evidence}${correction ? `\n  suggested: ${correction}` : ""}`;
   const body = [bullets(findings.map(line)), uncertainty].filter(Boolean).join("\n");
   letter.data("The independent review failed your answer", clip(body, REVIEW_EVIDENCE_CHARS) || "It gave no finding.");
   const last = note.repairsLeft === 0 ? " This is the last repair." : "";
   letter.say(
-    `Check each blocker and major finding. Mend what is right in it; where it is wrong, add the evidence that shows so. Then submit the whole answer again.${last}`,
+    `Check each blocker and major finding. Mend what is right in it, through a builder if files must change; where it is wrong, add the evidence that shows so. Then submit the whole answer again, for another review.${last}`,
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Citation, WorkPackage } from "@tutti/contract";
-import { clip, type DocumentKey, type Handback, head, type ReportOutcome } from "@tutti/shared/protocol";
+import { clip, type DocumentKey, type Handback, head, type ReportOutcome, someOf } from "@tutti/shared/protocol";
 import { bullets, type Letter } from "./letter.ts";
 import { reportAttachment } from "./names.ts";
 
@@ -27,9 +27,12 @@ export function writeHandbacks(letter: Letter, handbacks: Handback[], documents:
   }
 }
 
-export function reportText({ report, citations }: ReportOutcome): string {
+export function reportText({ report, citations, edits, dropped }: ReportOutcome): string {
   return [
     report.result,
+    edits?.length && `Changed: ${someOf(edits.map(({ path }) => path), 50)}`,
+    dropped?.length && `Made by its commands, and not kept: ${someOf(dropped)}`,
+    report.checks?.length && `Its own checks: ${report.checks.map(({ command, passed }) => `${command} (${passed ? "passed" : "failed"})`).join("; ")}`,
     citations.length > 0 && `Evidence:\n${bullets(citations.map(citationText))}`,
     report.risks?.length && `Risks:\n${bullets(report.risks)}`,
     report.next && `Suggested next: ${report.next}`,
@@ -40,5 +43,5 @@ export function reportText({ report, citations }: ReportOutcome): string {
 
 export function citationText({ claim, source, quote, confidence, backing }: Citation): string {
   const doubt = confidence && confidence !== "high" ? ` (${confidence} confidence)` : "";
-  return `${claim}${doubt} [${source}; ${backing}${quote ? `: ${quote}` : ""}]`;
+  return `${claim}${doubt}\n  ${quote ? `source: ${source}\n  ${backing}: ${quote}` : `${backing}: ${source}`}`;
 }

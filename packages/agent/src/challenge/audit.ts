@@ -1,23 +1,31 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import type { Answer, Check, Citation, Evidence, Report, UnbackedClaim, Verdict } from "@tutti/contract";
-import { type AnswerOutcome, clip, type ReportOutcome, type Role, type VerdictOutcome } from "@tutti/shared/protocol";
+import type { Answer, Citation, Evidence, Report, UnbackedClaim, Verdict } from "@tutti/contract";
+import { type AnswerOutcome, type ReportOutcome, type VerdictOutcome } from "@tutti/shared/protocol";
 import { BRIEF, TASK } from "../brief/names.ts";
-import { checkEvidence, type Ground, isUnbacked, namesToolCall } from "./evidence.ts";
-import type { Receipts } from "./receipts.ts";
+import { checkEvidence, type Ground, isUnbacked } from "./evidence.ts";
+import type { Workbench } from "../host/workbench.ts";
+import { unbackedChanges } from "./changes.ts";
+import { unbackedChecks } from "./commands.ts";
 import { inlineSources, parseSource } from "./sources.ts";
 
 // The evidence is matched here, beside the transcript. What a mismatch leads to is for the run's rules to say.
 
-export async function auditReport({ evidence, ...report }: Report, role: Role, ground: Ground): Promise<ReportOutcome> {
+export async function auditReport(submitted: Report, { assignment, files, journal }: Workbench, ground: Ground): Promise<ReportOutcome> {
+  const { evidence, changes: _, ...report } = submitted;
+  const { role } = assignment;
   const { citations, unbacked } = await auditText(report.result, evidence ?? [], ground);
-  unbacked.push(...unrunChecks(report.checks, ground.receipts), ...unmadeChanges(report.changes));
+  // The write set is held against the diff too, whichever tool wrote.
+  const edits = files.ownEdits.filter(({ path }) => !files.whyNotOwned(path));
+  unbacked.push(...unbackedChecks(report.checks, ground), ...unbackedChanges(submitted, edits, files, journal));
   if (report.status === "complete" && role === "explorer" && ground.receipts.calls.length === 0) {
     unbacked.push({ claim: "The package is complete", reason: "no file was read or searched" });
   }
   if (report.status === "complete" && role === "scout" && !evidence?.length) {
     unbacked.push({ claim: "The package is complete", reason: "a scout's report needs evidence" });
   }
-  return { kind: "report", report, citations, unbacked };
+  if (!files.canWrite) return { kind: "report", report, citations, unbacked };
+  const dropped = ground.receipts.calls.flatMap(({ ran }) => ran?.dropped ?? []).filter((path) => !files.tree?.has(path));
+  return { kind: "report", report, citations, unbacked, edits, dropped: [...new Set(dropped)].slice(0, 200) };
 }
 
 /** The lead speaks for the team, so `addTeamReceipts` is called if its own do not back a claim. */
@@ -35,9 +43,9 @@ export async function auditAnswer(
   return { kind: "answer", answer, usedTools, ...audited };
 }
 
-export function auditVerdict(verdict: Verdict, { receipts }: Ground): VerdictOutcome {
-  const read = receipts.calls.filter(({ tool }) => tool === "read_file").map(({ target }) => target);
-  return { kind: "verdict", verdict, unbacked: unrunChecks(verdict.checks, receipts), filesRead: new Set(read).size };
+export function auditVerdict(verdict: Verdict, ground: Ground): VerdictOutcome {
+  const read = ground.receipts.calls.filter(({ tool }) => tool === "read_file").map(({ target }) => target);
+  return { kind: "verdict", verdict, unbacked: unbackedChecks(verdict.checks, ground), filesRead: new Set(read).size };
 }
 
 /** Matching many quotes in long files takes a while, and the process must keep its locks meanwhile. */
@@ -68,24 +76,7 @@ function unseenReferences(text: string, cited: Set<string>, { receipts, workspac
     const { name } = parseSource(source);
     if (cited.has(name) || !workspace?.has(name) || receipts.resolve(name, () => true).length > 0) return [];
     const given = [TASK, BRIEF].flatMap((origin) => receipts.texts(origin)).flat();
-    if (given.some((line) => line.text.includes(source))) return [];
+    if (given.some((line) => line.text.includes(source)) || receipts.commandShowed(name)) return [];
     return [{ claim: `The reference to ${source}`, reason: `the content of ${name} was never shown` }];
   });
 }
-
-function unrunChecks(checks: Check[] | undefined, receipts: Receipts): UnbackedClaim[] {
-  return (checks ?? [])
-    .filter(({ command }) => !NOTHING.test(command) && !namesToolCall(command, undefined, receipts))
-    .map(({ command, passed }) => ({
-      claim: `\`${clip(command, 200)}\` ${passed ? "passed" : "failed"}`,
-      reason: "that command was never run",
-    }));
-}
-
-function unmadeChanges(changes: string[] | undefined): UnbackedClaim[] {
-  return (changes ?? [])
-    .filter((path) => !NOTHING.test(path))
-    .map((path) => ({ claim: `${clip(path, 200)} was changed`, reason: "no file was changed" }));
-}
-
-const NOTHING = /^\W*(none|n\/a|nothing|no (files? )?changes?( made)?)\W*$/i;

@@ -1,7 +1,7 @@
 import { Models } from "@tutti/models";
 import {
   AgentSession,
-  type Assignment,
+  type Job,
   type Backbone,
   CallSlots,
   type Consumer,
@@ -11,20 +11,23 @@ import {
   type Mail,
   modelOptions,
   type Outcome,
-  type Role,
 } from "@tutti/shared";
+import { Workshop } from "@tutti/workshop";
 import { SnapshotStore } from "@tutti/workspace";
 import type { Entry } from "../loop/journal.ts";
 import { Places } from "./places.ts";
-import { type Workplace, work } from "./work.ts";
+import type { Workplace } from "./site.ts";
+import { type RunErrand, work } from "./work.ts";
 import { HandBack } from "./workbench.ts";
 
 export type HostOptions = {
-  roles: readonly Role[];
+  roles: readonly Job["role"][];
   /** Tells the run how an assignment ended. The job is acknowledged only afterwards. */
-  report(mail: Mail, delivery: Delivery<Assignment>): Promise<void>;
+  report(mail: Mail, delivery: Delivery<Job>): Promise<void>;
+  /** How the `checks` role works. */
+  runErrand?: RunErrand;
   /** Called for a job that the run no longer wants. */
-  onStale?(delivery: Delivery<Assignment>): Promise<void>;
+  onStale?(delivery: Delivery<Job>): Promise<void>;
 };
 
 /** How long a job waits for a place in a full process before it is offered to the others. */
@@ -56,21 +59,22 @@ export class AgentHost {
         ? await CallSlots.open(redis, keys, channels, settings.fleetModelCalls)
         : undefined,
     };
-    const host = new AgentHost({ backbone, fleet, snapshots: new SnapshotStore(redis, keys.prefix) }, options);
+    const workshop = new Workshop({ settings, redis, keyPrefix: keys.prefix });
+    const host = new AgentHost({ backbone, fleet, workshop, snapshots: new SnapshotStore(redis, keys.prefix) }, options);
     await channels.listen(keys.channel("stop"), {
       message: (fence) => host.byFence.get(fence)?.session.abort(new Fenced()),
       missed: () => {
         for (const { session } of host.byFence.values()) session.flushSoon();
       },
     });
-    const consume = (role: Role) => bus.consume(role, settings.concurrency, (delivery) => host.take(delivery));
+    const consume = (role: Job["role"]) => bus.consume(role, settings.concurrency, (delivery) => host.take(delivery));
     host.consumers.push(...(await Promise.all(options.roles.map(consume))));
     return host;
   }
 
-  /** Agents stop at their next model call. One that is in flight gets `stopSeconds` to end. */
+  /** Agents stop at their next model call or command. One that is in flight gets `stopSeconds` to end. */
   async stop(): Promise<void> {
-    const { backbone, fleet } = this.workplace;
+    const { backbone, fleet, workshop } = this.workplace;
     this.stopping = true;
     const closed = Promise.all(this.consumers.map((consumer) => consumer.close()));
     for (const { waiting } of this.byFence.values()) waiting.abort(new HandBack());
@@ -80,13 +84,13 @@ export class AgentHost {
     await closed;
     clearTimeout(cutOff);
     fleet.callSlots?.close();
-    await fleet.models.close();
+    await Promise.all([fleet.models.close(), workshop.close()]);
   }
 
-  private async take(delivery: Delivery<Assignment>): Promise<void> {
-    const { id, data: assignment } = delivery;
+  private async take(delivery: Delivery<Job>): Promise<void> {
+    const { id, data: job } = delivery;
     // A lock that lapsed, as after a laptop's sleep, can bring a job back to the process that is still working on it.
-    const underWay = this.byJob.get(id) ?? this.takePlace(assignment).finally(() => this.byJob.delete(id));
+    const underWay = this.byJob.get(id) ?? this.takePlace(job).finally(() => this.byJob.delete(id));
     this.byJob.set(id, underWay);
     let outcome: Outcome | undefined;
     try {
@@ -97,35 +101,35 @@ export class AgentHost {
       if (error instanceof Fenced) return delivery.handBack(0);
       throw error;
     }
-    const { runId, agent, number } = assignment;
+    const { runId, agent, number } = job;
     if (outcome) await this.options.report({ runId, agent, assignment: number, outcome }, delivery);
     else await this.options.onStale?.(delivery);
   }
 
-  private async takePlace(assignment: Assignment): Promise<Outcome | undefined> {
+  private async takePlace(job: Job): Promise<Outcome | undefined> {
     if (!(await this.places.take(PATIENCE_MS))) throw new HandBack();
     try {
       if (this.stopping) throw new HandBack();
-      return await this.runShift(assignment);
+      return await this.runShift(job);
     } finally {
       this.places.give();
     }
   }
 
-  private async runShift(assignment: Assignment): Promise<Outcome | undefined> {
+  private async runShift(job: Job): Promise<Outcome | undefined> {
     const { redis, keys, log: serviceLog } = this.workplace.backbone;
     const log = serviceLog.child({
-      runId: assignment.runId,
-      packageId: assignment.package?.id,
-      agent: assignment.agent,
+      runId: job.runId,
+      packageId: job.role === "checks" ? undefined : job.package?.id,
+      agent: job.agent,
     });
-    const session = new AgentSession<Entry>(redis, keys, assignment);
+    const session = new AgentSession<Entry>(redis, keys, job);
     const waiting = new AbortController();
     session.signal.addEventListener("abort", () => waiting.abort(session.signal.reason));
     this.byFence.set(session.fence, { session, waiting });
     try {
-      const outcome = await work(this.workplace, { assignment, session, waiting: waiting.signal, log });
-      if (outcome) log.info({ assignment: assignment.number, outcome: outcome.kind }, "assignment ended");
+      const outcome = await work(this.workplace, { session, waiting: waiting.signal, log }, job, this.options.runErrand);
+      if (outcome) log.info({ assignment: job.number, outcome: outcome.kind }, "assignment ended");
       return outcome;
     } catch (error) {
       if (error instanceof HandBack) await session.release();

@@ -1,101 +1,60 @@
-import type { WorkPackage } from "@tutti/contract";
-import {
-  type AgentSession,
-  type Assignment,
-  type Backbone,
-  CHARTER,
-  type Charter,
-  type Claim,
-  type DocumentKey,
-  documentsOf,
-  Fenced,
-  type Logger,
-  type Outcome,
-  type ReportOutcome,
-} from "@tutti/shared";
-import type { SnapshotStore } from "@tutti/workspace";
-import { writeNotes } from "../brief/notes.ts";
-import { reportText } from "../brief/reports.ts";
+import { CHARTER, type Charter, type DocumentKey, documentsOf, type Errand, Fenced, type Job, type Outcome } from "@tutti/shared";
+import type { Copy } from "@tutti/workshop";
 import type { Entry } from "../loop/journal.ts";
 import { LiveText } from "../loop/live-text.ts";
 import { runAgent } from "../loop/run-agent.ts";
-import { ROLES } from "../roles/roles.ts";
-import { FileView } from "../tools/file-view.ts";
-import { type Fleet, HandBack, type Workbench } from "./workbench.ts";
+import { prepare } from "./prepare.ts";
+import type { Shift, Site, Workplace } from "./site.ts";
+import { HandBack } from "./workbench.ts";
 
-export type Workplace = { backbone: Backbone; fleet: Fleet; snapshots: SnapshotStore };
-export type Shift = { assignment: Assignment; session: AgentSession<Entry>; waiting: AbortSignal; log: Logger };
+export type RunErrand = (site: Site, errand: Errand) => Promise<Outcome>;
 
-/** An assignment whose holder dies this often, with no progress in between, is taken to be the cause. */
+/** A job whose holder dies this often, with no progress in between, is taken to be the cause. */
 const MOST_CRASHES = 4;
 
-/** Claims an assignment and works on it. Gives its stored outcome, or undefined if it is no longer wanted. */
-export async function work(workplace: Workplace, shift: Shift): Promise<Outcome | undefined> {
-  const { assignment, session, waiting, log } = shift;
-  const wanted = new Set([CHARTER, assignment.package?.spec ?? [], assignment.notes.flatMap(documentsOf)].flat());
-  const claim = await session.claim([...wanted]);
+/** Claims a job and works on it. Gives its stored outcome, or undefined if it is no longer wanted. */
+export async function work(workplace: Workplace, shift: Shift, job: Job, runErrand?: RunErrand): Promise<Outcome | undefined> {
+  const { session, waiting, log } = shift;
+  const claim = await session.claim(documentsWanted(job));
   if (claim.status !== "claimed") return claim.status === "ended" ? claim.outcome : undefined;
+
+  const documents = <Document>(key: DocumentKey): Document => claim.documents.get(key) as Document;
+  const charter = documents<Charter>(CHARTER);
+  const copies: Copy[] = [];
+  const copy: Site["copy"] = (options) => {
+    const made = workplace.workshop.copy({ setup: charter.setup, ...options });
+    copies.push(made);
+    return made;
+  };
+  const site: Site = { ...shift, workplace, charter, documents, copy };
 
   let outcome: Outcome;
   try {
     if (claim.crashes >= MOST_CRASHES) throw new Error(`${claim.crashes} processes died on it`);
-    const bench = await prepare(workplace, shift, claim);
-    if (claim.crashes > 0) LiveText.withdrawUnfinished(bench);
-    outcome = await runAgent(bench);
+    if (job.role !== "checks") outcome = await runAssignment(site, job, claim);
+    else if (runErrand) outcome = await runErrand(site, job);
+    else throw new Error("this service runs no checks");
   } catch (error) {
     waiting.throwIfAborted();
     if (error instanceof HandBack || error instanceof Fenced) throw error;
-    log.error({ err: error }, "the agent failed");
+    log.error({ err: error }, "the job failed");
     outcome = { kind: "stopped", reason: "crashed", detail: error instanceof Error ? error.message : String(error) };
+  } finally {
+    for (const made of copies) made.dispose().catch((err: unknown) => log.warn({ err }, "a copy could not be removed"));
   }
   await session.end(outcome);
   return outcome;
 }
 
-async function prepare(
-  { backbone, fleet, snapshots }: Workplace,
-  shift: Shift,
-  { journal, documents: loaded }: Extract<Claim<Entry>, { status: "claimed" }>,
-): Promise<Workbench> {
-  const { assignment, session } = shift;
-  const { runId } = assignment;
-  const documents = <Document>(key: DocumentKey): Document => loaded.get(key) as Document;
-  const charter = documents<Charter>(CHARTER);
+async function runAssignment(site: Site, assignment: Exclude<Job, Errand>, claim: { journal: Entry[]; crashes: number }): Promise<Outcome> {
+  const bench = await prepare(site, assignment, claim.journal);
+  if (claim.crashes > 0) LiveText.withdrawUnfinished(bench);
+  const outcome = await runAgent(bench);
+  // A builder that was cut short has still done what it has done.
+  return outcome.kind === "stopped" && bench.files.canWrite ? { ...outcome, edits: bench.files.ownEdits } : outcome;
+}
 
-  const attachment = async (name: string): Promise<string | undefined> => {
-    const told = journal.findLast((entry) => entry.kind === "told" && Object.hasOwn(entry.attachments ?? {}, name));
-    const key = told?.kind === "told" ? told.attachments?.[name] : undefined;
-    if (key === CHARTER) return charter.task;
-    const [report] = await backbone.runs.documents<ReportOutcome>(runId, key ? [key] : []);
-    return report && reportText(report);
-  };
-  const workspace =
-    charter.snapshot && ROLES[assignment.role].readsFiles ? await snapshots.open(charter.snapshot) : undefined;
-  const files = new FileView(
-    workspace,
-    assignment.package ? documents<WorkPackage>(assignment.package.spec) : {},
-    attachment,
-  );
-
-  const record = (entry: Entry): void => {
-    journal.push(entry);
-    session.record(entry);
-  };
-  const wasTold = journal.some((entry) => entry.kind === "told" && entry.assignment === assignment.number);
-  if (!wasTold && assignment.notes.length > 0) record(await writeNotes(assignment, documents, files));
-
-  return {
-    ...shift,
-    charter,
-    journal,
-    record,
-    files,
-    fleet,
-    journalOf: (teammate) => backbone.runs.journal(runId, teammate),
-    publish(delta) {
-      // Live text is not worth queueing through an outage.
-      if (backbone.redis.status !== "ready") return;
-      backbone.redis.publish(backbone.keys.channel(`deltas:${runId}`), JSON.stringify(delta)).catch(() => {});
-    },
-  };
+function documentsWanted(job: Job): DocumentKey[] {
+  const own = job.role === "checks" ? [] : [job.package?.spec ?? [], job.package?.edits ?? [], job.notes.flatMap(documentsOf)].flat();
+  return [...new Set([CHARTER, ...job.base.map(({ outcome }) => outcome), ...own])];
 }

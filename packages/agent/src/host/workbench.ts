@@ -1,6 +1,8 @@
 import type { Delta } from "@tutti/contract";
 import type { Models } from "@tutti/models";
-import type { AgentSession, Assignment, CallSlots, Charter, CoolDowns, Logger } from "@tutti/shared";
+import type { Assignment, CallSlots, Charter, CoolDowns } from "@tutti/shared";
+import type { Copy } from "@tutti/workshop";
+import type { Shift } from "./site.ts";
 import type { Entry } from "../loop/journal.ts";
 import type { FileView } from "../tools/file-view.ts";
 
@@ -8,18 +10,15 @@ import type { FileView } from "../tools/file-view.ts";
 export type Fleet = { models: Models; retries: number; coolDowns: CoolDowns; callSlots: CallSlots | undefined };
 
 /** All that an agent needs to work on one assignment. */
-export type Workbench = {
+export type Workbench = Shift & {
   assignment: Assignment;
   charter: Charter;
-  session: AgentSession<Entry>;
   journal: readonly Entry[];
   /** Adds to the journal, here and in Redis. */
   record(entry: Entry): void;
   files: FileView;
   fleet: Fleet;
-  log: Logger;
-  /** Aborted when nothing new should be started or waited for. A model call in flight obeys `session.signal` alone. */
-  waiting: AbortSignal;
+  copy: Copy;
   publish(delta: Delta): void;
   journalOf(teammate: string): Promise<Entry[]>;
 };

@@ -13,7 +13,7 @@ export function messagesOf(system: string, journal: readonly Entry[], model: str
   for (const entry of journal) {
     if (entry.kind === "reply") exchanges.push({ reply: entry, results: [], said: [] });
     else if (entry.kind === "result") exchanges.at(-1)?.results.push(entry);
-    else exchanges.at(-1)?.said.push(entry.text);
+    else if (entry.kind !== "started") exchanges.at(-1)?.said.push(entry.text);
   }
   return [{ role: "system", content: system }, ...exchanges.flatMap((exchange) => exchangeMessages(exchange, model))];
 }
@@ -58,6 +58,7 @@ export function inputBound(fixedBytes: number, journal: readonly Entry[], model:
   let bytes = 0;
   for (const entry of journal.toReversed()) {
     if (entry.kind === "reply" && entry.model === model) return entry.tokens + bytes + MESSAGE_OVERHEAD;
+    if (entry.kind === "started") continue;
     const text =
       entry.kind === "reply"
         ? JSON.stringify(entry.reply.content)

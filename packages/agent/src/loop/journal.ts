@@ -1,9 +1,9 @@
-import type { Citation } from "@tutti/contract";
+import type { Citation, Edit } from "@tutti/contract";
 import type { ModelReply } from "@tutti/models";
 import type { DocumentKey } from "@tutti/shared/protocol";
 
 /** A stretch of an entry's text that shows the content of a source. */
-export type Excerpt = { source: string; start: number; end: number; numbered?: true };
+export type Excerpt = { source: string; start: number; end: number; numbered?: true; diff?: true };
 
 export const numberedLine = (number: number, line: string): string => `${number}\t${line}`;
 
@@ -20,10 +20,14 @@ export type Told = {
   excerpts?: Excerpt[];
   /** Teammates' evidence that has passed its own challenge, and that this agent may cite in turn. */
   citations?: Pick<Citation, "source" | "quote">[];
+  /** The checks whose output it was shown. */
+  commands?: string[];
   /** The agents whose accepted reports it was shown. */
   teammates?: string[];
   /** Long texts that were shown only in part, by the name that `read_file` takes. */
   attachments?: Record<string, DocumentKey>;
+  /** All of a builder's edits so far, against the tree that this assignment starts from. */
+  edits?: Edit[];
 };
 
 /** Something that the loop itself tells the model. */
@@ -52,10 +56,37 @@ export type Result = {
   data?: string;
   remark?: string;
   excerpts?: Excerpt[];
+  /** Stored with the step that made them, so that whoever goes on has both or neither. */
+  edits?: Edit[];
+  ran?: Ran;
 };
 
+export type Ran = {
+  command: string;
+  passed: boolean;
+  /** The id of the agent's tree once the command had ended. */
+  tree?: string;
+  /** Files outside the write set that it changed, or made. */
+  reverted: string[];
+  dropped: string[];
+};
+
+/** A command is about to start. If no result follows, it was cut off, and must not be run again. */
+export type Started = { kind: "started" };
+
 /** An agent's journal is all that it was told and did, in order. Another process can go on from it. */
-export type Entry = Told | Notice | Reply | Result;
+export type Entry = Told | Notice | Reply | Started | Result;
+
+/** A builder's edits, each from how the file was when it first changed it to how it is now. */
+export function editsIn(journal: readonly Entry[]): Edit[] {
+  const edits = new Map<string, Edit>();
+  for (const entry of journal.slice(Math.max(0, journal.findLastIndex(({ kind }) => kind === "told")))) {
+    for (const edit of (entry.kind === "told" || entry.kind === "result" ? entry.edits : undefined) ?? []) {
+      edits.set(edit.path, { ...(edits.get(edit.path) ?? edit), after: edit.after });
+    }
+  }
+  return [...edits.values()];
+}
 
 export const turnsTaken = (journal: readonly Entry[]): number => journal.filter(({ kind }) => kind === "reply").length;
 

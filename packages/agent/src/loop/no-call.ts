@@ -27,7 +27,7 @@ export async function takeReplyWithoutCall(
   if (endsInPrintedCall(text, offered)) {
     return tell("malformed", "You wrote a tool call as text, so nothing was run. Make it as a real tool call.");
   }
-  if (role === "lead" && !planned && !bench.files.workspace && !isHollow(text)) return takeProse(bench, entry);
+  if (role === "lead" && !planned && !bench.files.tree && !isHollow(text)) return takeProse(bench, entry);
   if (finish === "length" && (isHollow(text) || !toldBefore("prose"))) {
     const reason = isHollow(text) ? "malformed" : "prose";
     return tell(

@@ -24,8 +24,9 @@ export class Progress {
 
   /** Takes note of a call, and says whether to warn the agent, or stop it because it has ignored the warning. */
   note(input: unknown, result: Result, turn: number): { warning?: string; looping?: true } {
-    // Reading tools are deterministic, so the size of the result stands in for the whole of it.
-    const key = JSON.stringify([result.tool, input, result.outcome, result.data?.length]);
+    // A read is deterministic, so its size stands in for it. A command's output has timings in it, so its tree does.
+    const { tool, outcome, ran, data } = result;
+    const key = JSON.stringify([tool, input, outcome, ran ? [ran.passed, ran.tree] : data?.length]);
     if (!this.seen.has(key)) {
       this.seen.add(key);
       this.repeats.clear();

@@ -5,7 +5,7 @@ import { ROLES, toolsOf } from "../roles/roles.ts";
 import type { Tool } from "../tools/tool.ts";
 import { inputBound, messagesOf } from "./conversation.ts";
 import { handIn } from "./hand-in.ts";
-import { callsOf, type Entry, type Reply, type Result, textOf, turnsTaken } from "./journal.ts";
+import { callsOf, type Entry, type Reply, textOf, turnsTaken } from "./journal.ts";
 import { callModel } from "./model-caller.ts";
 import { takeReplyWithoutCall } from "./no-call.ts";
 import { Progress, sinceLastSuccess } from "./progress.ts";
@@ -30,7 +30,7 @@ export async function runAgent(bench: Workbench): Promise<Outcome> {
     throw error;
   }
   const attachments = journal.some((entry) => entry.kind === "told" && Object.keys(entry.attachments ?? {}).length > 0);
-  const tools = toolsOf(assignment.role, { workspace: files.workspace !== undefined, attachments });
+  const tools = toolsOf(assignment.role, { workspace: files.tree !== undefined, attachments });
   const agent: Agent = { bench, model, tools, progress: new Progress(journal), runningLow: false };
 
   for (;;) {
@@ -42,13 +42,13 @@ export async function runAgent(bench: Workbench): Promise<Outcome> {
 /** Does what the model's last reply asks for, as far as that has not been done. */
 async function actOnLastReply({ bench, tools, progress }: Agent): Promise<Outcome | undefined> {
   const { journal } = bench;
-  const place = journal.findLastIndex(({ kind }) => kind !== "result");
+  const place = journal.findLastIndex(({ kind }) => kind !== "result" && kind !== "started");
   const reply = journal[place];
   if (reply?.kind !== "reply") return undefined;
   if (callsOf(reply).length === 0) return takeReplyWithoutCall(bench, reply, namesOf(tools));
 
   const turn = { number: turnsTaken(journal), reply, tools, progress };
-  const { submissions, looping } = await runCalls(bench, turn, journal.slice(place + 1) as Result[]);
+  const { submissions, looping } = await runCalls(bench, turn, journal.slice(place + 1).filter((entry) => entry.kind === "result"));
   const [submission, ...others] = submissions;
   if (submission) return handIn(bench, submission, others);
   return looping ? stop("loop", "it kept repeating a call after a warning") : undefined;

@@ -1,6 +1,6 @@
 import { clip } from "@tutti/shared/protocol";
 import type { Workbench } from "../host/workbench.ts";
-import type { Submission, Tool, ToolOutput } from "../tools/tool.ts";
+import { refusal, type Submission, type Tool, type ToolOutput } from "../tools/tool.ts";
 import { type Call, callsOf, type Reply, type Result } from "./journal.ts";
 import type { Progress } from "./progress.ts";
 
@@ -9,6 +9,11 @@ export type CallsMade = { submissions: Submission[]; looping: boolean };
 
 const MOST_CALLS = 40;
 const MOST_OUTPUT_CHARS = 160_000;
+
+const CUT_OFF = refusal(
+  "",
+  "Outcome unknown: the service was interrupted while this command ran, and has not run it again. Whatever it did to files is lost. Your earlier edits are all there.",
+);
 
 /** Runs a reply's calls in order. Those that already have a result in the journal, `done`, are not run again. */
 export async function runCalls(bench: Workbench, turn: Turn, done: readonly Result[]): Promise<CallsMade> {
@@ -21,18 +26,21 @@ export async function runCalls(bench: Workbench, turn: Turn, done: readonly Resu
     if (journalled && journalled.outcome !== "submitted") continue;
 
     const isFull = position >= MOST_CALLS || outputChars > MOST_OUTPUT_CHARS;
-    const output = whyNotRun(call, turn, made.submissions, isFull) ?? (await runCall(bench, call, turn.tools));
+    const wasCutOff = !journalled && bench.journal.at(-1)?.kind === "started";
+    const output = (wasCutOff ? CUT_OFF : undefined) ?? whyNotRun(call, turn, made.submissions, isFull) ?? (await runCall(bench, call, turn.tools));
     if (output.kind === "submission") made.submissions.push(output.submission);
     if (journalled) continue;
 
     const result = resultOf(call, output);
+    bench.files.apply(result.edits);
+    if (result.ran) result.ran.tree = bench.files.tree?.id;
     const { warning, looping } = turn.progress.note(call.input, result, turn.number);
     if (warning) result.remark = `${result.remark ?? ""}\n${warning}`.trim();
     made.looping ||= looping === true;
     outputChars += result.data?.length ?? 0;
     bench.record(result);
     if (result.outcome !== "submitted") {
-      const data = { ...bench.session.identity, tool: result.tool, target: result.target, ok: result.outcome === "ok" };
+      const data = { ...bench.session.identity, tool: result.tool, target: result.target, ok: result.outcome === "ok" && result.ran?.passed !== false };
       bench.session.emit({ type: "tool.finished", data });
     }
   }
@@ -53,15 +61,21 @@ function whyNotRun(call: Call, { reply }: Turn, [first]: Submission[], isFull: b
 }
 
 /** The role's limits hold here: a tool that is not on its list is not run, whatever the model asks. */
-async function runCall({ files, session }: Workbench, { name, input }: Call, tools: Tool[]): Promise<ToolOutput> {
+async function runCall(bench: Workbench, { name, input }: Call, tools: Tool[]): Promise<ToolOutput> {
+  const { files, copy, session, waiting } = bench;
   session.signal.throwIfAborted();
   const tool = tools.find(({ spec }) => spec.name === name);
   if (!tool) {
     const reason = `You have no such tool. Yours are ${tools.map(({ spec }) => spec.name).join(", ")}.`;
     return { kind: "refusal", target: "", reason };
   }
-  const output = await tool.call(input, { files, signal: session.signal });
-  // What a tool says when it is cut off is not its result. Whoever goes on runs it again.
+  const beforeSideEffect = (): Promise<void> => {
+    waiting.throwIfAborted();
+    bench.record({ kind: "started" });
+    return session.flush();
+  };
+  const output = await tool.call(input, { files, copy, signal: session.signal, beforeSideEffect });
+  // What a tool says when it is cut off is not its result.
   session.signal.throwIfAborted();
   return output;
 }
@@ -71,5 +85,6 @@ function resultOf({ name }: Call, output: ToolOutput): Result {
   if (output.kind === "submission") return { kind: "result", tool, target: "", outcome: "submitted" };
   const target = clip(output.target, 500);
   if (output.kind === "output") return { ...output, kind: "result", tool, target, outcome: "ok" };
-  return { kind: "result", tool, target, outcome: output.malformed ? "malformed" : "refused", remark: output.reason };
+  const { reason, malformed, ...shown } = output;
+  return { ...shown, kind: "result", tool, target, outcome: malformed ? "malformed" : "refused", remark: reason };
 }

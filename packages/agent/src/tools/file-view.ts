@@ -1,54 +1,76 @@
-import { InputError, type Plan } from "@tutti/contract";
-import { normalizePath, scopeOf, type Workspace } from "@tutti/workspace";
+import type { Edit } from "@tutti/contract";
+import { normalizePath, pathMatcher, type Tree } from "@tutti/workspace";
+import { readScope, type Scope } from "./scopes.ts";
 
-export type Scope = { reads?: string[]; excludes?: string[] };
+export type Authority = Scope & {
+  /** Only a builder can. With no `writes` it owns everything. */
+  canWrite: boolean;
+  protect?: readonly string[];
+};
 
-/** The files that one agent may see: the workspace within its package's scope, and its attachments. */
+/** The files of one agent: its tree within its package's scope, what it may change, and its attachments. */
 export class FileView {
-  readonly workspace: Workspace | undefined;
+  /** The tree with the agent's own edits. */
+  tree: Tree | undefined;
   readonly attachment: (name: string) => Promise<string | undefined>;
   readonly allows: (path: string) => boolean;
   readonly isScoped: boolean;
+  readonly canWrite: boolean;
+  private readonly base: Tree | undefined;
+  private readonly owns: (path: string) => boolean;
+  private readonly isProtected: (path: string) => boolean;
   private visible: readonly string[] | undefined;
 
-  constructor(workspace: Workspace | undefined, scope: Scope, attachment: FileView["attachment"]) {
-    this.workspace = workspace;
+  constructor(base: Tree | undefined, authority: Authority, attachment: FileView["attachment"]) {
+    const { reads, excludes, writes, protect, canWrite } = authority;
+    this.base = base;
+    this.tree = base;
     this.attachment = attachment;
-    this.isScoped = Boolean(scope.reads?.length || scope.excludes?.length);
-    this.allows = this.isScoped ? scopeOf(scope) : () => true;
+    this.isScoped = Boolean(reads?.length || excludes?.length);
+    this.allows = this.isScoped ? readScope(authority) : () => true;
+    this.canWrite = canWrite;
+    this.owns = canWrite && writes ? pathMatcher([...writes]) : () => canWrite;
+    this.isProtected = canWrite && protect ? pathMatcher([...protect]) : () => false;
   }
 
   get paths(): readonly string[] {
-    const all = this.workspace?.paths ?? [];
+    const all = this.tree?.paths ?? [];
     this.visible ??= this.isScoped ? all.filter(this.allows) : all;
     return this.visible;
   }
 
-  /** The workspace path that a model means. Models often start one with a slash, meaning the workspace's root. */
-  resolve(typed: string): string | undefined {
-    if (this.workspace?.has(typed)) return typed;
-    const path = normalizePath(typed.trim());
-    if (path !== undefined) return path;
-    const fromRoot = normalizePath(typed.trim().replace(/^\/+/, ""));
-    const exists = (path: string): boolean =>
-      path === "" || this.paths.some((file) => `${file}/`.startsWith(`${path}/`));
-    return fromRoot !== undefined && exists(fromRoot) ? fromRoot : undefined;
+  get ownEdits(): Edit[] {
+    return this.tree && this.base ? this.tree.editsSince(this.base) : [];
   }
-}
 
-/** Throws an `InputError` for a package whose globs cannot be read, or whose `reads` would leave it blind. */
-export function checkScopes({ packages }: Plan, workspace: Workspace | undefined, parent = ""): void {
-  for (const [place, pkg] of packages.entries()) {
-    const field = `${parent}packages[${place}].reads`;
-    let allows: (path: string) => boolean;
-    try {
-      allows = scopeOf(pkg);
-    } catch (error) {
-      throw error instanceof InputError ? InputError.at(field, error.message, "invalid_plan") : error;
-    }
-    if (!workspace || !pkg.reads?.length) continue;
-    const seesSomething = pkg.reads.some((path) => workspace.has(path) && allows(path)) || workspace.paths.some(allows);
-    if (!seesSomething) throw InputError.at(field, "matches no file. Mend it, or leave it out.", "invalid_plan");
+  apply(edits: readonly Edit[] | undefined): void {
+    if (!edits?.length) return;
+    this.tree = this.tree?.with(edits);
+    this.visible = undefined;
+  }
+
+  /** The one rule for every way of writing: the tools, a command, and the diff that is handed in. */
+  whyNotOwned(path: string): string | undefined {
+    if (this.isProtected(path)) return "the user has protected that path";
+    return this.owns(path) && this.allows(path) ? undefined : "that path is outside your write set";
+  }
+
+  /** What a command is given: a scope would mean nothing if `cat` could get round it. */
+  visibleTree(): Tree {
+    if (!this.tree) throw new Error("This run has no workspace.");
+    const hidden = this.isScoped ? this.tree.paths.filter((path) => !this.allows(path)) : [];
+    return hidden.length === 0 ? this.tree : this.tree.with(hidden.map((path) => ({ path, after: null })));
+  }
+
+  /** The workspace path that a model means. It may start from a slash, or from wherever a command saw the root. */
+  resolve(typed: string): string | undefined {
+    if (this.tree?.has(typed)) return typed;
+    const path = normalizePath(typed.trim());
+    if (path !== undefined || !typed.trim().startsWith("/")) return path;
+    const parts = normalizePath(typed.trim().replace(/^\/+/, ""))?.split("/") ?? [];
+    const endings = parts.map((_, skipped) => parts.slice(skipped).join("/"));
+    const isFolder = (path: string): boolean => path === "" || this.paths.some((file) => file.startsWith(`${path}/`));
+    return endings.find((ending, skipped) => this.tree?.has(ending) || (skipped === 0 && isFolder(ending)));
   }
 }
 

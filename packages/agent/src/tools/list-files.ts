@@ -38,12 +38,12 @@ export function pathsMatching(typed: string, files: FileView): readonly string[]
 export function nearMiss(pattern: string, files: FileView): string {
   const folder = pattern.replace(/[^/]*[*{].*/s, "");
   const inside = folder === pattern ? [] : (pathsMatching(folder, files) ?? []);
-  const kinds = [...new Set(inside.map((path) => posix.extname(path)))].filter(Boolean);
+  const kinds = [...new Set(inside.map((path) => posix.extname(path)))].filter((kind) => /^\.\w{1,10}$/.test(kind));
   return kinds.length > 0 ? ` The files in that folder end in ${someOf(kinds)}.` : "";
 }
 
 /** Every file if they fit. Otherwise the deepest view that does, with folders standing for what is in them. */
-export function listing(paths: readonly string[], { workspace }: FileView, most: number): string {
+export function listing(paths: readonly string[], { tree }: FileView, most: number): string {
   let entries = paths.length <= most ? new Map(paths.map((path) => [path, 1])) : foldedAt(paths, 1);
   for (let depth = 2; entries.size < paths.length; depth++) {
     const deeper = foldedAt(paths, depth);
@@ -53,7 +53,7 @@ export function listing(paths: readonly string[], { workspace }: FileView, most:
   const lines = [...entries].slice(0, most).map(([entry, count]) => {
     const size = entry.endsWith("/")
       ? plural(count, "file")
-      : `${Math.ceil((workspace?.sizeOf(entry) ?? 0) / 1000)} KB`;
+      : `${Math.ceil((tree?.sizeOf(entry) ?? 0) / 1000)} KB`;
     return `${printablePath(entry)} (${size})`;
   });
   if (entries.size > most) lines.push(`and ${entries.size - most} more`);

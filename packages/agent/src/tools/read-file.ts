@@ -4,7 +4,7 @@ import { head, plural, someOf } from "@tutti/shared/protocol";
 import { z } from "zod";
 import { numberedLine } from "../loop/journal.ts";
 import { type FileView, OUTSIDE_WORKSPACE } from "./file-view.ts";
-import { defineTool, type ToolOutput } from "./tool.ts";
+import { defineTool, type Output, type Refusal, refusal } from "./tool.ts";
 
 const PAGE_LINES = 500;
 const PAGE_CHARS = 32_000;
@@ -25,7 +25,7 @@ export const readFile = defineTool({
     column: "Where to start in a very long first line",
   },
   async run({ path: typed, ...wanted }, { files }) {
-    const refuse = (reason: string): ToolOutput => ({ kind: "refusal", target: typed, reason });
+    const refuse = (reason: string, data?: string): Refusal => ({ ...refusal(typed, reason), data });
     const attached = await files.attachment(typed);
     if (attached !== undefined) return page(typed, attached, wanted);
 
@@ -34,15 +34,15 @@ export const readFile = defineTool({
     // The scope is asked first, so that the refusal does not tell whether the file exists.
     if (!files.allows(path))
       return refuse("That is outside your package's scope. If you need it, say so in your report.");
-    const content = await files.workspace?.readText(path);
-    if (!content) return refuse(whyMissing(path, files));
+    const content = await files.tree?.readText(path);
+    if (!content) return refuse(...whyMissing(path, files));
     if (content.kind === "binary") return refuse(`That is a binary file of ${plural(content.size, "byte")}.`);
-    if (content.kind === "link") return refuse(`That is a symbolic link to ${JSON.stringify(content.target)}.`);
+    if (content.kind === "link") return refuse("That is a symbolic link, to the path above.", content.target);
     return page(path, content.text, wanted);
   },
 });
 
-function page(path: string, text: string, wanted: { offset?: number; limit?: number; column?: number }): ToolOutput {
+export function page(path: string, text: string, wanted: { offset?: number; limit?: number; column?: number }): Output | Refusal {
   const [first, limit, column] = [wanted.offset || 1, wanted.limit || PAGE_LINES, wanted.column || 1];
   const lines = text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
   if (first > Math.max(lines.length, 1)) {
@@ -68,9 +68,9 @@ function page(path: string, text: string, wanted: { offset?: number; limit?: num
   return { kind: "output", target: path, data, remark, excerpts };
 }
 
-function whyMissing(path: string, { paths }: FileView): string {
-  if (path === "" || paths.some((file) => file.startsWith(`${path}/`))) return "That is a folder. Use list_files.";
+function whyMissing(path: string, { paths }: FileView): [reason: string, data?: string] {
+  if (path === "" || paths.some((file) => file.startsWith(`${path}/`))) return ["That is a folder. Use list_files."];
   const name = posix.basename(path).toLowerCase();
   const namesakes = paths.filter((file) => posix.basename(file).toLowerCase() === name);
-  return `There is no such file.${namesakes.length > 0 ? ` Files of that name: ${someOf(namesakes, 5)}.` : ""}`;
+  return namesakes.length > 0 ? ["There is no such file. Those above have its name.", someOf(namesakes, 5)] : ["There is no such file."];
 }

@@ -20,10 +20,10 @@ export const search = defineTool({
     const paths = pathsMatching(path, files);
     if (!paths) return refuse(OUTSIDE_WORKSPACE);
     const within = files.isScoped ? " in your scope" : "";
-    if (!files.workspace || paths.length === 0)
+    if (!files.tree || paths.length === 0)
       return refuse(`No file${within} matches that path, so none was searched.${nearMiss(path, files)}`);
 
-    const found = await files.workspace.search({ pattern, paths, maxMatches: MOST_MATCHES }, signal);
+    const found = await files.tree.search({ pattern, paths, maxMatches: MOST_MATCHES }, signal);
     if ("error" in found) return refuse(found.error);
     const { matches, counts } = found;
     if (counts.size === 0) {

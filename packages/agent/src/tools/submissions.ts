@@ -1,8 +1,9 @@
 import { Answer, FollowUp, Plan, Question, Report, Verdict } from "@tutti/contract";
 import { z } from "zod";
 import { isHollow } from "../loop/prose.ts";
-import { checkScopes } from "./file-view.ts";
-import { defineTool, type Submission, type ToolOutput } from "./tool.ts";
+import { checkPatterns, checkScopes } from "./scopes.ts";
+import type { FieldHints } from "./schema.ts";
+import { defineTool, type Submission, type Tool, type ToolOutput } from "./tool.ts";
 
 const submit = (submission: Submission): ToolOutput => ({ kind: "submission", submission });
 
@@ -14,13 +15,13 @@ function hollow(field: string): ToolOutput {
 const EVIDENCE = {
   claim: "",
   source:
-    'path:line or path:from-to. For something absent, "search PATTERN in PATH" as you ran it. For the user\'s words, "task"',
+    'path:line or path:from-to. For something absent, "search PATTERN in PATH" as you ran it. Or a command that was run, or "task" for the user\'s words',
   quote: "Exact words from the source",
 };
 
 export const submitPlan = defineTool({
   name: "submit_plan",
-  description: "Starts the work. Packages run side by side unless one depends on another.",
+  description: "Starts the work, and returns when there is something to judge. Packages run side by side unless one depends on another.",
   input: Plan,
   offers: {
     goal: "The outcome that the user needs",
@@ -29,31 +30,35 @@ export const submitPlan = defineTool({
     acceptance: "What the final answer will be judged by",
     unknowns: "",
     assessment: {
-      risk: "The cost of a wrong answer. low: easily noticed. med: the user will act on it, so it gets an independent review. high: security, money, law or data loss, so the review is adversarial",
+      risk: "The cost of a wrong result. low (the default): easily noticed, or the checks would catch it. med: the user will act on it unchecked. high: security, money, law or data loss",
     },
     packages: {
       id: "",
-      role: "explorer or specialist. It may have a prefix, as in security-specialist",
+      role: "explorer, specialist or builder. It may have a prefix, as in security-specialist",
       objective: "",
       dependsOn: "Ids of the packages whose reports it needs",
       context: "What you know that would save it time",
-      reads: "Paths, folders or globs from the root. It can see nothing else, so leave this out if unsure",
+      reads: "Paths, folders or globs from the root. Nothing else exists for it, even for its commands, so usually leave this out",
+      writes: "A builder's own paths, folders or globs. Builders run side by side only if these do not overlap. With none, it owns everything",
       excludes: "Paths that it must not see",
       acceptance: "",
-      tier: "strong only for hard reasoning",
+      tier: "fast by default. strong only for hard reasoning",
       checkpoint: "Wake me with its report before its dependents start",
       byLead: "Run it on my own model, one such package at a time. It takes no worker",
     },
+    checks: "Commands that must exit 0 on the merged changes, besides the user's",
+    fixesChecks: "True if the task is to make these checks pass, and they may be failing now",
+    changesTests: "Why existing tests or their configuration must be edited, only if the task needs that",
   },
   run(plan, { files }) {
-    checkScopes(plan, files.workspace);
+    checkScopes(plan, files.tree);
     return submit({ kind: "plan", plan });
   },
 });
 
 export const submitAnswer = defineTool({
   name: "submit_answer",
-  description: "Hands in the answer. The user sees only this.",
+  description: "Hands in the answer. The user sees none of your other messages.",
   input: Answer,
   offers: {
     answer: "Complete in itself, in Markdown",
@@ -67,15 +72,19 @@ export const submitAnswer = defineTool({
 
 export const followUp = defineTool({
   name: "follow_up",
-  description: "Sends a package that has come back to its worker again, once. After that, set tier or byLead.",
+  description: "Sends a returned package back to its worker with new instructions. A second follow-up must set writes, tier or byLead.",
   input: FollowUp,
   offers: {
     package: "",
     message: "",
+    writes: "More paths that the builder may change",
     tier: "Move the worker to a stronger model",
-    byLead: "Take it over: it starts afresh on my own model",
+    byLead: "Take it over: it goes on in a fresh context, on my own model",
   },
-  run: (followUp) => submit({ kind: "follow_up", followUp }),
+  run(followUp) {
+    checkPatterns(followUp.writes, "writes");
+    return submit({ kind: "follow_up", followUp });
+  },
 });
 
 export const wait = defineTool({
@@ -95,19 +104,25 @@ export const askUser = defineTool({
   run: ({ question }) => submit({ kind: "question", question }),
 });
 
-export const submitReport = defineTool({
-  name: "submit_report",
-  description: "Hands your work to the lead.",
-  input: Report,
-  offers: {
-    status: "complete: the objective is answered, with small gaps under risks. partial: a part of it is not",
-    result: "Your findings, in as few words as carry them",
-    evidence: { ...EVIDENCE, confidence: "Only when it is not high" },
-    risks: "Doubts, and what you did not cover",
-    next: "What the lead should do next, if anything",
-  },
-  run: (report) => (isHollow(report.result) ? hollow("result") : submit({ kind: "report", report })),
-});
+const reportTool = (offers: FieldHints): Tool =>
+  defineTool({
+    name: "submit_report",
+    description: "Hands your work to the lead.",
+    input: Report,
+    offers: {
+      status: "complete: the objective is met, with small gaps under risks. partial: a part of it is not",
+      result: "What you found or did, in as few words as carry it",
+      ...offers,
+      risks: "Doubts, and what you did not cover",
+      next: "What the lead should do next, if anything",
+    },
+    run: (report) => (isHollow(report.result) ? hollow("result") : submit({ kind: "report", report })),
+  });
+
+export const submitReport = reportTool({ evidence: { ...EVIDENCE, confidence: "Only when it is not high" } });
+
+/** The diff speaks for a builder, so it is asked for neither evidence nor a list of changes. */
+export const submitBuildReport = reportTool({ checks: { command: "", passed: "" } });
 
 export const submitVerdict = defineTool({
   name: "submit_verdict",

@@ -1,13 +1,20 @@
-import type { Answer, FollowUp, Plan, Question, Report, Verdict } from "@tutti/contract";
+import type { Answer, Edit, FollowUp, Plan, Question, Report, Verdict } from "@tutti/contract";
 import { fieldErrors, formatFieldError, InputError } from "@tutti/contract";
 import type { ToolSpec } from "@tutti/models";
 import { z } from "zod";
-import type { Excerpt } from "../loop/journal.ts";
+import type { Copy } from "@tutti/workshop";
+import type { Excerpt, Ran } from "../loop/journal.ts";
 import { decodeArguments } from "./arguments.ts";
 import type { FileView } from "./file-view.ts";
 import { type FieldHints, type JsonSchema, offeredSchema } from "./schema.ts";
 
-export type ToolContext = { files: FileView; signal: AbortSignal };
+export type ToolContext = {
+  files: FileView;
+  copy: Copy;
+  signal: AbortSignal;
+  /** Awaited by a tool that is not safe to run twice. After it, a crash makes the call's outcome unknown. */
+  beforeSideEffect(): Promise<void>;
+};
 
 export type Submission =
   | { kind: "answer"; answer: Answer }
@@ -18,11 +25,13 @@ export type Submission =
   | { kind: "report"; report: Report }
   | { kind: "verdict"; verdict: Verdict };
 
-export type ToolOutput =
-  /** `data` comes from outside and is framed as such. `remark` is ours. */
-  | { kind: "output"; target: string; data?: string; remark?: string; excerpts?: Excerpt[] }
-  | { kind: "refusal"; target: string; reason: string; malformed?: true }
-  | { kind: "submission"; submission: Submission };
+/** `data` comes from outside and is framed as such. A `remark` or `reason` is ours. */
+type Shown = { target: string; data?: string; excerpts?: Excerpt[] };
+export type Output = Shown & { kind: "output"; remark?: string; edits?: Edit[]; ran?: Ran };
+export type Refusal = Shown & { kind: "refusal"; reason: string; malformed?: true };
+export type ToolOutput = Output | Refusal | { kind: "submission"; submission: Submission };
+
+export const refusal = (target: string, reason: string): Refusal => ({ kind: "refusal", target, reason });
 
 export type Tool = {
   spec: ToolSpec;

@@ -1,10 +1,10 @@
-import { DelayedError, type Job, type JobsOptions, Queue, WaitingError, Worker } from "bullmq";
+import { DelayedError, type Job as BullJob, type JobsOptions, Queue, WaitingError, Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "../log.ts";
-import type { Assignment, Mail, Role } from "../protocol/index.ts";
+import type { Assignment, Errand, Job, Mail, Role } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
 
-type Payloads = Record<Role, Assignment> & { mailbox: Mail };
+type Payloads = Record<Role, Assignment> & { checks: Errand; mailbox: Mail };
 export type QueueName = keyof Payloads;
 export type Delivery<Data> = {
   id: string;
@@ -48,7 +48,7 @@ export class Bus {
     this.log = log;
   }
 
-  async assign(stack: string, assignment: Assignment): Promise<void> {
+  async assign(stack: string, assignment: Job): Promise<void> {
     const id = jobId(assignment.runId, assignment.agent, assignment.number);
     await this.queue(stack, assignment.role).add("assignment", assignment, { ...JOB_OPTIONS, jobId: id });
   }
@@ -92,7 +92,7 @@ export class Bus {
   }
 }
 
-function deliveryOf<Data>(job: Job<Data>): Delivery<Data> {
+function deliveryOf<Data>(job: BullJob<Data>): Delivery<Data> {
   return {
     id: job.id ?? "",
     data: job.data,

@@ -49,7 +49,7 @@ export type Note =
   | { kind: "follow_up"; message: string; writes?: string[] }
   | { kind: "refusal"; reasons: string[] }
   | { kind: "baseline"; results: DocumentKey }
-  | ({ kind: "integration"; repairsLeft: number } & Integration)
+  | ({ kind: "integration" } & Integration)
   | { kind: "failed_checks"; results: DocumentKey; checks: CheckStanding[] }
   | { kind: "answer_too_early" }
   | { kind: "message"; text: DocumentKey; steers: boolean }

@@ -3,7 +3,7 @@ import type {
   Citation,
   Edit,
   FileChange,
-  FileRef,
+ 
   FollowUp,
   Plan,
   Report,
@@ -39,7 +39,8 @@ export type MergeOutcome = {
   kind: "merge";
   edits: Edit[];
   files: FileChange[];
-  patch: FileRef;
+  /** Its name in the run store. */
+  patch: string;
   /** For a model to read. */
   diff: string;
   conflicts: { path: string; between: string[]; sides: string }[];

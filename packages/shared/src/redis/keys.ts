@@ -16,6 +16,11 @@ export class Keys {
     return `${this.prefix}:run:{${runId}}:journal:${agent}`;
   }
 
+  /** The contents that the run's builders wrote, and its patches. */
+  blobs(runId: string): string {
+    return `${this.prefix}:run:{${runId}}:blobs`;
+  }
+
   get runs(): string {
     return `${this.prefix}:runs`;
   }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { NewEvent } from "@tutti/contract";
 import type { Redis } from "ioredis";
-import { type Assignment, type DocumentKey, type Outcome, outcomeKey } from "../protocol/index.ts";
+import { type Job, type DocumentKey, type Outcome, outcomeKey } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
 import { counted, script } from "../redis/script.ts";
 import advanceLua from "./advance.lua";
@@ -73,7 +73,7 @@ export class AgentSession<Entry> {
   readonly fence = randomUUID();
   private readonly redis: Redis;
   private readonly keys: Keys;
-  private readonly assignment: Assignment;
+  private readonly assignment: Job;
   private readonly scriptKeys: string[];
   private readonly held = new AbortController();
   private batch = emptyBatch();
@@ -81,7 +81,7 @@ export class AgentSession<Entry> {
   private lastWrite: Promise<unknown> = Promise.resolve();
   private writes = 0;
 
-  constructor(redis: Redis, keys: Keys, assignment: Assignment) {
+  constructor(redis: Redis, keys: Keys, assignment: Job) {
     this.redis = redis;
     this.keys = keys;
     this.assignment = assignment;
@@ -95,7 +95,8 @@ export class AgentSession<Entry> {
 
   /** The fields by which events name this agent. */
   get identity(): { agent: string; package?: string } {
-    return { agent: this.assignment.agent, package: this.assignment.package?.id };
+    const { assignment } = this;
+    return { agent: assignment.agent, package: assignment.role === "checks" ? undefined : assignment.package?.id };
   }
 
   abort(reason: unknown): void {
@@ -154,6 +155,11 @@ export class AgentSession<Entry> {
     return { status: "granted", output, spent: { calls, tokens, usd: usd / NANO } };
   }
 
+  /** Resolves once all earlier writes are stored, and the fence still stands. */
+  async flush(): Promise<void> {
+    await this.write({});
+  }
+
   /** Stores the outcome. From then on a repeated job finds it, and does no work. */
   async end(outcome: Outcome): Promise<void> {
     this.batch.documents.push(outcomeKey(this.assignment.agent, this.assignment.number), JSON.stringify(outcome));
@@ -167,7 +173,7 @@ export class AgentSession<Entry> {
 
   /** An empty write finds out whether the fence still stands. */
   flushSoon(): void {
-    this.flushTimer ??= setImmediate(() => this.write({}).catch((error: unknown) => this.abort(error)));
+    this.flushTimer ??= setImmediate(() => this.flush().catch((error: unknown) => this.abort(error)));
   }
 
   private write(order: Order): Promise<AdvanceReply> {

@@ -20,6 +20,8 @@ export function readLedger(fields: Record<string, string>): Ledger {
   const accounts = Object.entries(fields)
     .filter(([field]) => field.startsWith("agent:"))
     .map(([field, json]) => ({ agent: field.slice("agent:".length), ...(JSON.parse(json) as Account) }))
+    // Errands have a fence, and so an account, but never call a model.
+    .filter(({ model }) => model !== undefined)
     .sort((a, b) => (a.agent < b.agent ? -1 : 1));
   return {
     started: JSON.parse(fields.totals ?? "{}").started === true,

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import { LIFECYCLE_EVENTS, type NewEvent } from "@tutti/contract";
 import type { Redis } from "ioredis";
-import type { Assignment, DocumentKey } from "../protocol/index.ts";
+import type { DocumentKey, Job } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
 import { counted, script } from "../redis/script.ts";
 import commitLua from "./commit.lua";
@@ -17,7 +18,7 @@ export type StoredRun = {
   /** The run's state, in pieces, so that a step rewrites only what it changed. */
   pieces: Record<string, string>;
   /** Assignments that were committed but may not have reached their queues, by the version that made them. */
-  outbox: Map<number, Assignment[]>;
+  outbox: Map<number, Job[]>;
 };
 
 export type Commit = {
@@ -30,7 +31,7 @@ export type Commit = {
   events: NewEvent[];
   /** Agents that must stop at once. */
   stop: string[];
-  assign: Assignment[];
+  assign: Job[];
 };
 
 const commitScript = script<0 | 1>(prelude, commitLua);
@@ -91,6 +92,17 @@ export class RunStore {
     const [, , documentsKey] = this.keys.ofRun(runId);
     const stored = await this.redis.hmget(documentsKey, ...wanted);
     return stored.map((json, index) => parseDocument(json, wanted[index]));
+  }
+
+  /** A patch is bytes, and may be larger than any file, so it is kept beside the blobs under a name of its own. */
+  async storePatch(runId: string, patch: Buffer): Promise<string> {
+    const name = `patch.${createHash("sha256").update(patch).digest("hex")}`;
+    await this.redis.hset(this.keys.blobs(runId), name, patch);
+    return name;
+  }
+
+  async patch(runId: string, name: string): Promise<Buffer | null> {
+    return this.redis.hgetBuffer(this.keys.blobs(runId), name);
   }
 
   async events(runId: string, after: number, limit: number): Promise<WireEvent[]> {

@@ -8,6 +8,7 @@ import type { z } from "zod";
 import { checkSize } from "../intake/size.ts";
 import type { Api, App } from "./api.ts";
 import { requireToken } from "./auth.ts";
+import { changeRoutes } from "./changes.ts";
 import { eventRoutes } from "./events.ts";
 import { HttpError, sendError } from "./problems.ts";
 import { runRoutes } from "./runs.ts";
@@ -80,7 +81,7 @@ export async function buildServer(api: Api): Promise<App> {
           : new HttpError(503, "unavailable", "Redis is out of reach. Try again shortly."),
       );
     });
-    for (const routes of [runRoutes, eventRoutes, snapshotRoutes]) routes(guarded, api);
+    for (const routes of [runRoutes, changeRoutes, eventRoutes, snapshotRoutes]) routes(guarded, api);
   });
   return app;
 }

@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
-import { checkScopes } from "@tutti/agent";
+import { checkPatterns, checkScopes } from "@tutti/agent";
 import { InputError, type RunRequest } from "@tutti/contract";
 import type { Models } from "@tutti/models";
 import type { Settings } from "@tutti/shared";
-import { MissingSnapshotError, type SnapshotStore } from "@tutti/workspace";
+import { MissingSnapshotError, type SnapshotStore, snapshotFromGit } from "@tutti/workspace";
 import type { RunActor } from "../actor/run-actor.ts";
 import { fingerprint } from "../run/fingerprint.ts";
 import { resolvePolicy } from "../run/policy.ts";
@@ -25,8 +25,10 @@ export class Intake {
   private readonly actor: RunActor;
   private readonly snapshots: SnapshotStore;
   private readonly models: ModelChooser;
+  private readonly stopping: AbortSignal;
 
-  constructor(settings: Settings, actor: RunActor, snapshots: SnapshotStore, models: Models) {
+  constructor(settings: Settings, actor: RunActor, snapshots: SnapshotStore, models: Models, stopping: AbortSignal) {
+    this.stopping = stopping;
     this.settings = settings;
     this.actor = actor;
     this.snapshots = snapshots;
@@ -47,19 +49,27 @@ export class Intake {
   }
 
   private async prepare(request: RunRequest): Promise<Omit<Submission, "id">> {
-    const { task, acceptance, metadata } = request;
+    const { task, acceptance, metadata, setup, checks, protect, changesTests } = request;
+    const needsFiles = (["checks", "setup", "protect"] as const).find((field) => request[field]?.length);
+    if (needsFiles && !request.workspace) throw InputError.at(needsFiles, "needs a workspace");
+    checkPatterns(protect, "protect");
     const { policy, caps: wanted } = resolvePolicy(request);
     const caps = withinCeilings(wanted, request.caps, this.settings.ceilings);
     const plan = typeof request.plan === "string" ? readPlanText(request.plan) : request.plan;
     const models = await this.models.choose(request);
     const snapshot = await this.storeWorkspace(request.workspace);
     if (plan) checkScopes(plan, snapshot ? await this.snapshots.open(snapshot) : undefined, "plan.");
-    return { stack: this.settings.stack, task, acceptance, metadata, policy, caps, plan, snapshot, ...models };
+    const charter = { task, acceptance, snapshot, setup, protect, changesTests };
+    return { stack: this.settings.stack, charter, checks, metadata, policy, caps, plan, ...models };
   }
 
   private async storeWorkspace(workspace: RunRequest["workspace"]): Promise<string | undefined> {
     if (!workspace) return undefined;
     if ("files" in workspace) return this.snapshots.putFiles(workspace.files);
+    if ("git" in workspace) {
+      const options = { allowedHosts: this.settings.allowedHosts, signal: this.stopping };
+      return snapshotFromGit(this.snapshots, { url: workspace.git, ref: workspace.ref }, options);
+    }
     if (await this.snapshots.retain(workspace.snapshot)) return workspace.snapshot;
     const { message, code } = new MissingSnapshotError(workspace.snapshot);
     throw InputError.at("workspace.snapshot", message, code);

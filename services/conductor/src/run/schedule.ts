@@ -97,7 +97,7 @@ function assignLead(change: Change): void {
   if (news.length > 0) notes.push({ kind: "handbacks", handbacks: news.map((pkg) => handback(pkg, pkg.given)) });
   const integration = state.merged?.news && isIntegrated(change) && integrationOf(state);
   if (integration) {
-    notes.push({ kind: "integration", ...integration, repairsLeft: state.policy.repairs - state.repairs });
+    notes.push({ kind: "integration", ...integration });
     state.merged &&= { ...state.merged, news: false };
   }
   if (state.closing && !isAtWork(state)) notes.push({ kind: "closing", reason: state.closing });

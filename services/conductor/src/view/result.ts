@@ -4,6 +4,7 @@ import { type AnswerOutcome, plural, type ReportOutcome, type RunStore, type Ver
 import { describeMissingWork } from "../run/finish.ts";
 import { needsReview } from "../run/router.ts";
 import { reviewerModel } from "../run/schedule.ts";
+import { describeFiles, type FilesResult } from "./files.ts";
 import { isStuck, type RunState } from "../run/state.ts";
 
 type Substance = Pick<RunResult, "answer" | "citations" | "gaps">;
@@ -15,20 +16,22 @@ export async function resultOf(state: RunState, runs: RunStore): Promise<RunResu
     AnswerOutcome?,
     VerdictOutcome?,
   ];
+  const files = await describeFiles(state, runs);
   const substance = answer ? fromAnswer(answer) : await fromReports(state, runs);
   const dropped = state.packages.filter((pkg) => !pkg.inPlan && isStuck(pkg));
   return {
     ...substance,
     verdict: draft?.review?.verdict,
     findings: review?.verdict.findings ?? [],
-    checks: [],
-    changes: [],
+    checks: files.checks,
+    changes: files.changes,
     gaps: [
       ...end.gaps,
+      ...files.gaps,
       ...substance.gaps,
       ...dropped.map((pkg) => `${describeMissingWork(pkg)} The lead planned without it.`),
     ],
-    verification: describeVerification(state, substance, review),
+    verification: describeVerification(state, substance, files, review),
   };
 }
 
@@ -51,7 +54,7 @@ async function fromReports({ id, packages }: RunState, runs: RunStore): Promise<
     return `${heading}\n\n${report.result}`;
   });
   return {
-    answer: ["No final answer was written. These are the reports that came in.", ...sections].join("\n\n"),
+    answer: ["No final answer was written. This is what came in.", ...sections].join("\n\n"),
     citations: reports.flatMap(({ citations }) => citations),
     gaps: reports.flatMap(({ report }) => report.risks ?? []),
   };
@@ -60,12 +63,13 @@ async function fromReports({ id, packages }: RunState, runs: RunStore): Promise<
 function describeVerification(
   state: RunState,
   { citations }: Substance,
+  files: FilesResult,
   review?: VerdictOutcome,
 ): RunResult["verification"] {
-  const checked: string[] = [];
-  const notChecked: string[] = [];
+  const checked = [...files.checked];
+  const notChecked = [...files.notChecked];
   const accepted = state.packages.filter(({ status }) => status === "accepted").length;
-  if (accepted > 0) checked.push(`${plural(accepted, "report")} matched against the record of what was read.`);
+  if (accepted > 0) checked.push(`${plural(accepted, "report")} matched against the record of what was read and run.`);
 
   const quoted = citations.filter(({ backing }) => backing === "quote found").length;
   if (citations.length === 0)

@@ -1,0 +1,73 @@
+import type { FileChange } from "@tutti/contract";
+import {
+  type CheckRun,
+  type CheckStanding,
+  type ChecksOutcome,
+  type DocumentKey,
+  head,
+  type Integration,
+  type MergeOutcome,
+  plural,
+  someOf,
+} from "@tutti/shared/protocol";
+import { bullets, type Letter } from "./letter.ts";
+import { DIFF_ATTACHMENT } from "./names.ts";
+import type { Documents } from "./reports.ts";
+
+const DIFF_CHARS = 30_000;
+/** Shared among the checks that failed. */
+const OUTPUT_CHARS = 16_000;
+const PASSING_OUTPUT_CHARS = 300;
+const MOST_FILES = 100;
+
+export function writeBaseline(letter: Letter, results: DocumentKey, documents: Documents): void {
+  const { runs } = documents<ChecksOutcome>(results);
+  for (const run of runs) writeRun(letter, run, runs, "on the untouched files");
+}
+
+export function writeResults(letter: Letter, results: DocumentKey, checks: CheckStanding[], documents: Documents): void {
+  const { runs, withOriginals } = documents<ChecksOutcome>(results);
+  for (const run of runs) {
+    const { before, required } = checks.find(({ command }) => command === run.command) ?? {};
+    const history = `It ${before ? "passed" : "failed"} before${required || run.passed ? "" : ", so it does not bind"}`;
+    writeRun(letter, run, runs, `on the merged changes. ${history}`);
+  }
+  const cheated = withOriginals.filter(({ passed }) => !passed);
+  for (const run of cheated) writeRun(letter, run, cheated, "once the tests and their configuration are put back as they were");
+  if (cheated.length > 0) {
+    letter.say("So the pass does not count. Mend the code instead. If the task itself needs those edits, the lead must say why in a plan's changesTests.");
+  }
+}
+
+function writeRun(letter: Letter, { command, passed, output }: CheckRun, all: CheckRun[], where: string): void {
+  const room = passed ? PASSING_OUTPUT_CHARS : Math.floor(OUTPUT_CHARS / all.filter((run) => !run.passed).length);
+  const shown = output.length > room ? `…${output.slice(-room).toWellFormed()}` : output;
+  letter.output(`The check ${JSON.stringify(command)} ${passed ? "passes" : "fails"} ${where}`, command, shown.trim() || "(no output)");
+}
+
+export function writeIntegration(letter: Letter, { merge, results, checks, changesTests }: Integration, documents: Documents): void {
+  const { files, diff, conflicts } = documents<MergeOutcome>(merge);
+  const isCut = diff.length > DIFF_CHARS;
+  if (isCut) letter.data(`${plural(files.length, "file")} changed`, bullets(files.slice(0, MOST_FILES).map(fileLine)));
+  letter.diff("The merged changes. Your tools now see the files with these in them", head(diff, DIFF_CHARS), files);
+  if (isCut) {
+    letter.attach(DIFF_ATTACHMENT, merge);
+    letter.say(`The diff is cut short. All of it is in the file "${DIFF_ATTACHMENT}".`);
+  }
+  const tests = files.filter(({ test }) => test).map(({ path }) => path);
+  if (tests.length > 0) {
+    const why = changesTests ? `\nThe reason given: ${changesTests}` : "";
+    letter.data("Existing tests, or what configures the checks, were changed. See that nothing was weakened", `${someOf(tests, 30)}${why}`);
+  }
+  writeConflicts(letter, conflicts);
+  if (results) writeResults(letter, results, checks, documents);
+  else if (checks.length === 0) letter.say("This run has no check, so nothing has been run on these changes.");
+}
+
+export function writeConflicts(letter: Letter, conflicts: MergeOutcome["conflicts"]): void {
+  for (const { path, between, sides } of conflicts.slice(0, 10)) {
+    letter.data(`The changes of ${someOf(between)} conflict`, `${path}\n${sides}`, path);
+  }
+}
+
+const fileLine = ({ path, status, added = 0, removed = 0 }: FileChange): string => `${path} (${status}, +${added} -${removed})`;

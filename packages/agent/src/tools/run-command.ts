@@ -1,0 +1,51 @@
+import { Command } from "@tutti/contract";
+import { CannotRun } from "@tutti/workshop";
+import { z } from "zod";
+import { printablePath } from "./file-view.ts";
+import { defineTool, refusal } from "./tool.ts";
+
+const MOST_PATHS_SHOWN = 20;
+
+export const runCommand = defineTool({
+  name: "run_command",
+  description:
+    "Runs a shell command from the project's root, with its installed dependencies, and with no network or input. Long output is shortened for you, so do not pipe a check through head or tail: that hides its exit code.",
+  input: z.object({ command: Command }),
+  offers: { command: "" },
+  async run({ command }, { files, copy, signal, beforeSideEffect }) {
+    const tree = files.visibleTree();
+    await beforeSideEffect();
+    const keeps = (path: string): boolean => files.whyNotOwned(path) === undefined;
+    let ran: Awaited<ReturnType<typeof copy.run>>;
+    try {
+      ran = await copy.run(tree, command, { signal, keeps });
+    } catch (error) {
+      if (!(error instanceof CannotRun)) throw error;
+      return { ...refusal(command, "The command could not be run, for the reason above. Do what you can without it."), data: error.message };
+    }
+
+    const { exitCode, timedOut, output, edits, reverted, dropped } = ran;
+    const data = [
+      output.trimEnd(),
+      listed("Changed", edits.map(({ path }) => path)),
+      listed("Changed, but not yours to change, and so put back", reverted),
+      files.canWrite && listed("Created, but not kept in your change", dropped),
+    ];
+    const ending = timedOut ? "It ran out of time and was stopped." : `Exit code ${exitCode}.`;
+    const scope = exitCode !== 0 && files.isScoped ? " Only the files in your scope exist here." : "";
+    return {
+      kind: "output",
+      target: command,
+      data: data.filter(Boolean).join("\n\n"),
+      remark: `${ending}${scope}`,
+      excerpts: [{ source: command.trim(), start: 0, end: output.trimEnd().length }],
+      edits,
+      ran: { command, passed: exitCode === 0, reverted, dropped: dropped.slice(0, 200) },
+    };
+  },
+});
+
+function listed(heading: string, paths: string[]): string {
+  const more = paths.length > MOST_PATHS_SHOWN ? ` and ${paths.length - MOST_PATHS_SHOWN} more` : "";
+  return paths.length > 0 ? `[${heading}: ${paths.slice(0, MOST_PATHS_SHOWN).map(printablePath).join(", ")}${more}]` : "";
+}

@@ -1,0 +1,58 @@
+import { Edit, Sha256 } from "@tutti/contract";
+import type { MergeOutcome } from "@tutti/shared";
+import { readRunBlob } from "@tutti/workspace";
+import { z } from "zod";
+import { mergeOf } from "../view/files.ts";
+import { type Api, type App, findRun, RunParams } from "./api.ts";
+import { HttpError, PROBLEMS } from "./problems.ts";
+
+const bytesOf = (type: string, description: string) => ({ description, content: { [type]: { schema: z.unknown() } } });
+
+export function changeRoutes(app: App, api: Api): void {
+  const { runs, redis, keys } = api.backbone;
+
+  async function findMerge(id: string): Promise<MergeOutcome> {
+    const state = await findRun(api, id);
+    if (!state.end) throw new HttpError(409, "run_live", "The run has not ended, so its changes are not final.");
+    const merge = await mergeOf(state, runs);
+    if (!merge?.files.length) throw new HttpError(404, "no_patch", "The run changed no file.");
+    return merge;
+  }
+
+  app.get(
+    "/v1/runs/:id/patch",
+    { schema: { summary: "The run's change", params: RunParams, response: { 200: bytesOf("text/x-diff", "As `git apply` takes it."), ...PROBLEMS } } },
+    async ({ params: { id } }, reply) => {
+      const patch = await runs.patch(id, (await findMerge(id)).patch);
+      return reply.type("text/x-diff").header("x-content-type-options", "nosniff").send(patch);
+    },
+  );
+
+  app.get(
+    "/v1/runs/:id/changes",
+    {
+      schema: {
+        summary: "The same change as whole files, for a three-way merge",
+        params: RunParams,
+        response: { 200: z.object({ edits: z.array(Edit) }), ...PROBLEMS },
+      },
+    },
+    async ({ params }) => ({ edits: (await findMerge(params.id)).edits }),
+  );
+
+  app.get(
+    "/v1/runs/:id/blobs/:hash",
+    {
+      schema: {
+        summary: "A file of the run's change, before or after",
+        params: RunParams.extend({ hash: Sha256 }),
+        response: { 200: bytesOf("application/octet-stream", "Its bytes."), ...PROBLEMS },
+      },
+    },
+    async ({ params: { id, hash } }, reply) => {
+      const bytes = await readRunBlob(redis, keys.blobs((await findRun(api, id)).id), hash);
+      if (!bytes) throw new HttpError(404, "not_found", "The run has no such file.");
+      return reply.type("application/octet-stream").header("x-content-type-options", "nosniff").send(bytes);
+    },
+  );
+}
