@@ -13,7 +13,11 @@ export async function runChecks(site: Site, errand: Errand): Promise<ChecksOutco
   const { tree } = await openBase(site, errand);
   const shortcomings = new Set<string>();
 
-  async function runAll(files: Tree, commands: string[], asRun = (command: string): string => command): Promise<CheckRun[]> {
+  async function runAll(
+    files: Tree,
+    commands: string[],
+    asRun = (command: string): string => command,
+  ): Promise<CheckRun[]> {
     const copy = site.copy();
     const runs: CheckRun[] = [];
     for (const command of commands) {
@@ -34,10 +38,18 @@ export async function runChecks(site: Site, errand: Errand): Promise<ChecksOutco
 
   const { task, commands, base, withOriginals } = errand;
   const [merged] = base;
-  const runs = await (task === "preflight" ? runAll(tree, commands.length > 0 ? commands : [site.charter.setup ?? ""], probeFor(commands)) : runAll(tree, commands));
+  const runs = await (task === "preflight"
+    ? runAll(tree, commands.length > 0 ? commands : [site.charter.setup ?? ""], probeFor(commands))
+    : runAll(tree, commands));
   const passing = runs.filter(({ passed }) => passed).map(({ command }) => command);
-  const restored = withOriginals && merged ? tree.with(site.documents<MergeOutcome>(merged.outcome).originals) : undefined;
-  return { kind: "checks", runs, withOriginals: restored ? await runAll(restored, passing) : [], shortcomings: [...shortcomings] };
+  const restored =
+    withOriginals && merged ? tree.with(site.documents<MergeOutcome>(merged.outcome).originals) : undefined;
+  return {
+    kind: "checks",
+    runs,
+    withOriginals: restored ? await runAll(restored, passing) : [],
+    shortcomings: [...shortcomings],
+  };
 }
 
 /**
@@ -48,6 +60,12 @@ const probeFor =
   (commands: string[]) =>
   (command: string): string => {
     const program = /^\s*(?:\w+=[\w./:-]*\s+)*([\w./+][\w./+-]*)(?:\s|$)/.exec(command)?.[1];
-    const isProbed = program && commands.includes(command) && !/\bPATH=/.test(command) && (command === commands[0] || !program.includes("/"));
-    return isProbed ? `command -v ${program} >/dev/null || { echo "${program}: command not found"; exit ${NOT_FOUND}; }` : "true";
+    const isProbed =
+      program &&
+      commands.includes(command) &&
+      !/\bPATH=/.test(command) &&
+      (command === commands[0] || !program.includes("/"));
+    return isProbed
+      ? `command -v ${program} >/dev/null || { echo "${program}: command not found"; exit ${NOT_FOUND}; }`
+      : "true";
   };

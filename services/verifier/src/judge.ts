@@ -21,21 +21,40 @@ const CONFIGURATION = [
 const TOOL_FOLDER = /(^|\/)(node_modules|\.venv|venv|site-packages|\.cargo|\.mvn)\//;
 
 /** The parts of a package.json that the checks read. The rest, such as its dependencies and exports, is the code's. */
-const PACKAGE_FIELDS = ["scripts", "workspaces", "config", "jest", "mocha", "ava", "tap", "c8", "nyc", "babel", "eslintConfig"];
+const PACKAGE_FIELDS = [
+  "scripts",
+  "workspaces",
+  "config",
+  "jest",
+  "mocha",
+  "ava",
+  "tap",
+  "c8",
+  "nyc",
+  "babel",
+  "eslintConfig",
+];
 
 const isTest = (path: string): boolean => TEST_FOLDER.test(path) || TEST_NAME.test(posix.basename(path));
-const isConfiguration = (path: string): boolean => TOOL_FOLDER.test(path) || CONFIGURATION.some((name) => name.test(posix.basename(path)));
+const isConfiguration = (path: string): boolean =>
+  TOOL_FOLDER.test(path) || CONFIGURATION.some((name) => name.test(posix.basename(path)));
 
 /** Puts back each existing test and all configuration that the merged tree changed, and removes added configuration. */
 export async function editsThatRestoreTheJudge(untouched: Tree, merged: Tree, checks: string[]): Promise<Edit[]> {
   const { scripts, modules } = await programsRunBy(checks, untouched);
   // A new pytest.py would be run in place of the real one.
-  const shadowsModule = (path: string): boolean => modules.some((name) => path === `${name}.py` || path.startsWith(`${name}/`));
+  const shadowsModule = (path: string): boolean =>
+    modules.some((name) => path === `${name}.py` || path.startsWith(`${name}/`));
   const isNewShadow = (path: string): boolean => shadowsModule(path) && !untouched.paths.some(shadowsModule);
   const restoring: Edit[] = [];
   for (const { path, before, after } of merged.edits) {
     const judges = isConfiguration(path) || (before ? isTest(path) || scripts.has(path) : isNewShadow(path));
-    const original = posix.basename(path) === "package.json" && after ? await withOriginalFields(merged, before, after) : judges ? before : undefined;
+    const original =
+      posix.basename(path) === "package.json" && after
+        ? await withOriginalFields(merged, before, after)
+        : judges
+          ? before
+          : undefined;
     if (original !== undefined) restoring.push({ path, before: after, after: original });
   }
   // A test that has become a folder, or the reverse, must give way to the original.
@@ -44,10 +63,16 @@ export async function editsThatRestoreTheJudge(untouched: Tree, merged: Tree, ch
 }
 
 /** Undefined if no field that the checks read has changed. */
-async function withOriginalFields(tree: Tree, before: FileRef | null, after: FileRef): Promise<FileRef | null | undefined> {
+async function withOriginalFields(
+  tree: Tree,
+  before: FileRef | null,
+  after: FileRef,
+): Promise<FileRef | null | undefined> {
   if (!before) return undefined;
   try {
-    const [old, current] = (await tree.readBytes([before, after])).map((bytes) => JSON.parse(new TextDecoder().decode(bytes)));
+    const [old, current] = (await tree.readBytes([before, after])).map((bytes) =>
+      JSON.parse(new TextDecoder().decode(bytes)),
+    );
     const changed = PACKAGE_FIELDS.filter((field) => !isDeepStrictEqual(old[field], current[field]));
     if (changed.length === 0) return undefined;
     for (const field of changed) current[field] = old[field];

@@ -6,13 +6,21 @@ import { editsThatRestoreTheJudge } from "./judge.ts";
 const DIFF_CHARS = 1_000_000;
 
 export async function merge(site: Site, errand: Errand): Promise<MergeOutcome> {
-  const [untouched, { tree, conflicts }] = await Promise.all([openBase(site, { ...errand, base: [] }), openBase(site, errand)]);
-  const [{ patch, diff, files }, originals] = await Promise.all([makePatch(tree), editsThatRestoreTheJudge(untouched.tree, tree, errand.commands)]);
+  const [untouched, { tree, conflicts }] = await Promise.all([
+    openBase(site, { ...errand, base: [] }),
+    openBase(site, errand),
+  ]);
+  const [{ patch, diff, files }, originals] = await Promise.all([
+    makePatch(tree),
+    editsThatRestoreTheJudge(untouched.tree, tree, errand.commands),
+  ]);
   const judging = new Set(originals.map(({ path }) => path));
   return {
     kind: "merge",
     edits: [...tree.edits],
-    files: files.map((file) => (judging.has(file.path) || judging.has(file.from ?? "") ? { ...file, test: true } : file)),
+    files: files.map((file) =>
+      judging.has(file.path) || judging.has(file.from ?? "") ? { ...file, test: true } : file,
+    ),
     patch: await site.workplace.backbone.runs.storePatch(errand.runId, patch),
     diff: clip(diff, DIFF_CHARS),
     conflicts,

@@ -22,15 +22,25 @@ export async function programsRunBy(checks: string[], workspace: Workspace): Pro
     followed.add(`${startIn}\0${commandLine}`);
     let folder = startIn;
     for (const words of simpleCommands(commandLine)) {
-      const [program = "", ...args] = words.slice(Math.max(0, words.findIndex((word) => !WRAPPER.test(word))));
+      const [program = "", ...args] = words.slice(
+        Math.max(
+          0,
+          words.findIndex((word) => !WRAPPER.test(word)),
+        ),
+      );
       if (program === "cd") folder = posix.join(folder, args[0] ?? "");
-      if (PACKAGE_MANAGER.test(program)) for (const script of await packageScripts(workspace, folder, args)) await follow(script, folder);
+      if (PACKAGE_MANAGER.test(program))
+        for (const script of await packageScripts(workspace, folder, args)) await follow(script, folder);
       if (args.includes("-m")) found.modules.push(args[args.indexOf("-m") + 1] ?? "");
 
       const isShell = /sh$/.test(program) && args[0] === "-c";
       if (isShell) await follow(args[1] ?? "", folder);
-      const interprets = INTERPRETER.test(posix.basename(program)) && !args.some((arg) => arg === "-m" || ONLY_EXAMINES.test(arg) || INLINE_CODE.test(arg));
-      const files = (interprets ? [program, ...args] : [program]).flatMap((word) => normalizePath(posix.join(folder, word)) ?? []);
+      const interprets =
+        INTERPRETER.test(posix.basename(program)) &&
+        !args.some((arg) => arg === "-m" || ONLY_EXAMINES.test(arg) || INLINE_CODE.test(arg));
+      const files = (interprets ? [program, ...args] : [program]).flatMap(
+        (word) => normalizePath(posix.join(folder, word)) ?? [],
+      );
       // What follows the script is its input, which may well be the code under test.
       const script = files.find((path) => workspace.has(path));
       if (script) found.scripts.add(script);
@@ -58,7 +68,9 @@ async function packageScripts(workspace: Workspace, folder: string, args: string
   const manifest = await workspace.readText(normalizePath(posix.join(folder, "package.json")) ?? "");
   try {
     const { scripts } = manifest?.kind === "text" ? JSON.parse(manifest.text) : {};
-    const names = args.flatMap((arg) => (arg === "t" ? "test" : arg)).flatMap((name) => [`pre${name}`, name, `post${name}`]);
+    const names = args
+      .flatMap((arg) => (arg === "t" ? "test" : arg))
+      .flatMap((name) => [`pre${name}`, name, `post${name}`]);
     return names.map((name) => scripts?.[name]).filter((script) => typeof script === "string");
   } catch {
     return [];

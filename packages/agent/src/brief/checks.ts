@@ -25,7 +25,12 @@ export function writeBaseline(letter: Letter, results: DocumentKey, documents: D
   for (const run of runs) writeRun(letter, run, runs, "on the untouched files");
 }
 
-export function writeResults(letter: Letter, results: DocumentKey, checks: CheckStanding[], documents: Documents): void {
+export function writeResults(
+  letter: Letter,
+  results: DocumentKey,
+  checks: CheckStanding[],
+  documents: Documents,
+): void {
   const { runs, withOriginals } = documents<ChecksOutcome>(results);
   for (const run of runs) {
     const { before, required } = checks.find(({ command }) => command === run.command) ?? {};
@@ -33,19 +38,30 @@ export function writeResults(letter: Letter, results: DocumentKey, checks: Check
     writeRun(letter, run, runs, `on the merged changes. ${history}`);
   }
   const cheated = withOriginals.filter(({ passed }) => !passed);
-  for (const run of cheated) writeRun(letter, run, cheated, "once the tests and their configuration are put back as they were");
+  for (const run of cheated)
+    writeRun(letter, run, cheated, "once the tests and their configuration are put back as they were");
   if (cheated.length > 0) {
-    letter.say("So the pass does not count. Mend the code instead. If the task itself needs those edits, the lead must say why in a plan's changesTests.");
+    letter.say(
+      "So the pass does not count. Mend the code instead. If the task itself needs those edits, the lead must say why in a plan's changesTests.",
+    );
   }
 }
 
 function writeRun(letter: Letter, { command, passed, output }: CheckRun, all: CheckRun[], where: string): void {
   const room = passed ? PASSING_OUTPUT_CHARS : Math.floor(OUTPUT_CHARS / all.filter((run) => !run.passed).length);
   const shown = output.length > room ? `…${output.slice(-room).toWellFormed()}` : output;
-  letter.output(`The check ${JSON.stringify(command)} ${passed ? "passes" : "fails"} ${where}`, command, shown.trim() || "(no output)");
+  letter.output(
+    `The check ${JSON.stringify(command)} ${passed ? "passes" : "fails"} ${where}`,
+    command,
+    shown.trim() || "(no output)",
+  );
 }
 
-export function writeIntegration(letter: Letter, { merge, results, checks, changesTests }: Integration, documents: Documents): void {
+export function writeIntegration(
+  letter: Letter,
+  { merge, results, checks, changesTests }: Integration,
+  documents: Documents,
+): void {
   const { files, diff, conflicts } = documents<MergeOutcome>(merge);
   const isCut = diff.length > DIFF_CHARS;
   if (isCut) letter.data(`${plural(files.length, "file")} changed`, bullets(files.slice(0, MOST_FILES).map(fileLine)));
@@ -57,7 +73,10 @@ export function writeIntegration(letter: Letter, { merge, results, checks, chang
   const tests = files.filter(({ test }) => test).map(({ path }) => path);
   if (tests.length > 0) {
     const why = changesTests ? `\nThe reason given: ${changesTests}` : "";
-    letter.data("Existing tests, or what configures the checks, were changed. See that nothing was weakened", `${someOf(tests, 30)}${why}`);
+    letter.data(
+      "Existing tests, or what configures the checks, were changed. See that nothing was weakened",
+      `${someOf(tests, 30)}${why}`,
+    );
   }
   writeConflicts(letter, conflicts);
   if (results) writeResults(letter, results, checks, documents);
@@ -70,4 +89,5 @@ export function writeConflicts(letter: Letter, conflicts: MergeOutcome["conflict
   }
 }
 
-const fileLine = ({ path, status, added = 0, removed = 0 }: FileChange): string => `${path} (${status}, +${added} -${removed})`;
+const fileLine = ({ path, status, added = 0, removed = 0 }: FileChange): string =>
+  `${path} (${status}, +${added} -${removed})`;

@@ -14,11 +14,11 @@ import {
   type VerdictOutcome,
 } from "@tutti/shared/protocol";
 import type { Conflict } from "@tutti/workspace";
-import { writeBaseline, writeConflicts, writeIntegration, writeResults } from "./checks.ts";
 import type { Told } from "../loop/journal.ts";
 import { ROLES } from "../roles/roles.ts";
 import { type FileView, printablePath } from "../tools/file-view.ts";
 import { listing } from "../tools/list-files.ts";
+import { writeBaseline, writeConflicts, writeIntegration, writeResults } from "./checks.ts";
 import { bullets, Letter } from "./letter.ts";
 import { BRIEF, TASK, TASK_ATTACHMENT } from "./names.ts";
 import { citationText, type Documents, writeHandbacks } from "./reports.ts";
@@ -31,12 +31,19 @@ const INSTRUCTION_CHARS = 12_000;
 const REVIEW_EVIDENCE_CHARS = 40_000;
 
 /** Puts an assignment's notes into words. The same notes always give the same text. */
-export async function writeNotes(assignment: Assignment, documents: Documents, files: FileView, conflicts: Conflict[]): Promise<Told> {
+export async function writeNotes(
+  assignment: Assignment,
+  documents: Documents,
+  files: FileView,
+  conflicts: Conflict[],
+): Promise<Told> {
   const desk = { letter: new Letter(), assignment, charter: documents<Charter>(CHARTER), documents, files };
   for (const note of assignment.notes) await writeNote(desk, note);
   if (conflicts.length > 0 && files.canWrite) {
     writeConflicts(desk.letter, conflicts);
-    desk.letter.say("Your copy has these conflicts in it, marked in the files. Settle each so that both changes keep their purpose.");
+    desk.letter.say(
+      "Your copy has these conflicts in it, marked in the files. Settle each so that both changes keep their purpose.",
+    );
   }
   return desk.letter.seal(assignment.number);
 }
@@ -69,7 +76,9 @@ function writeNote(desk: Desk, note: Note): void | Promise<void> {
       return letter.say("No check was run. Follow up the later of the two packages: it will get both sides to settle.");
     case "failed_checks":
       writeResults(letter, note.results, note.checks, documents);
-      return letter.say("The service ran these on a fresh copy with your changes. Mend what fails, then hand in a whole report again.");
+      return letter.say(
+        "The service ran these on a fresh copy with your changes. Mend what fails, then hand in a whole report again.",
+      );
     case "follow_up":
       letter.list("You may now also change", note.writes);
       return letter.section(
@@ -108,9 +117,13 @@ async function writeTask(desk: Desk): Promise<void> {
 
 async function writeProjectNotes({ letter, files }: Desk): Promise<void> {
   const name = ["AGENTS.md", "CLAUDE.md"].find((path) => files.tree?.has(path) && files.allows(path));
-  const file = name && (await files.tree?.readText(name));
-  if (!file || file.kind !== "text") return;
-  letter.data(`The project's conventions (${name}). Keep to them where they fit the task`, clip(file.text, INSTRUCTION_CHARS), name);
+  const file = name ? await files.tree?.readText(name) : undefined;
+  if (file?.kind !== "text") return;
+  letter.data(
+    `The project's conventions (${name}). Keep to them where they fit the task`,
+    clip(file.text, INSTRUCTION_CHARS),
+    name,
+  );
 }
 
 function writeContract(letter: Letter, contract: TaskContract): void {
@@ -147,7 +160,10 @@ async function writeBrief(desk: Desk, note: NoteOf<"brief">): Promise<void> {
     letter.list("Nobody may change", charter.protect);
     letter.section("You may change existing tests, for this reason", charter.changesTests ?? contract.changesTests);
     letter.list("Checks that the service will run on the merged result", assignment.checks);
-    letter.list("An earlier builder's edits are already in your copy", files.ownEdits.slice(0, 50).map(({ path }) => printablePath(path)));
+    letter.list(
+      "An earlier builder's edits are already in your copy",
+      files.ownEdits.slice(0, 50).map(({ path }) => printablePath(path)),
+    );
   }
   letter.list("You are done when", spec.acceptance);
   writeHandbacks(letter, note.inputs, documents);

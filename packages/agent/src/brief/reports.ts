@@ -30,9 +30,14 @@ export function writeHandbacks(letter: Letter, handbacks: Handback[], documents:
 export function reportText({ report, citations, edits, dropped }: ReportOutcome): string {
   return [
     report.result,
-    edits?.length && `Changed: ${someOf(edits.map(({ path }) => path), 50)}`,
+    edits?.length &&
+      `Changed: ${someOf(
+        edits.map(({ path }) => path),
+        50,
+      )}`,
     dropped?.length && `Made by its commands, and not kept: ${someOf(dropped)}`,
-    report.checks?.length && `Its own checks: ${report.checks.map(({ command, passed }) => `${command} (${passed ? "passed" : "failed"})`).join("; ")}`,
+    report.checks?.length &&
+      `Its own checks: ${report.checks.map(({ command, passed }) => `${command} (${passed ? "passed" : "failed"})`).join("; ")}`,
     citations.length > 0 && `Evidence:\n${bullets(citations.map(citationText))}`,
     report.risks?.length && `Risks:\n${bullets(report.risks)}`,
     report.next && `Suggested next: ${report.next}`,

@@ -1,16 +1,20 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Answer, Citation, Evidence, Report, UnbackedClaim, Verdict } from "@tutti/contract";
-import { type AnswerOutcome, type ReportOutcome, type VerdictOutcome } from "@tutti/shared/protocol";
+import type { AnswerOutcome, ReportOutcome, VerdictOutcome } from "@tutti/shared/protocol";
 import { BRIEF, TASK } from "../brief/names.ts";
-import { checkEvidence, type Ground, isUnbacked } from "./evidence.ts";
 import type { Workbench } from "../host/workbench.ts";
 import { unbackedChanges } from "./changes.ts";
 import { unbackedChecks } from "./commands.ts";
+import { checkEvidence, type Ground, isUnbacked } from "./evidence.ts";
 import { inlineSources, parseSource } from "./sources.ts";
 
 // The evidence is matched here, beside the transcript. What a mismatch leads to is for the run's rules to say.
 
-export async function auditReport(submitted: Report, { assignment, files, journal }: Workbench, ground: Ground): Promise<ReportOutcome> {
+export async function auditReport(
+  submitted: Report,
+  { assignment, files, journal }: Workbench,
+  ground: Ground,
+): Promise<ReportOutcome> {
   const { evidence, changes: _, ...report } = submitted;
   const { role } = assignment;
   const { citations, unbacked } = await auditText(report.result, evidence ?? [], ground);
@@ -24,7 +28,9 @@ export async function auditReport(submitted: Report, { assignment, files, journa
     unbacked.push({ claim: "The package is complete", reason: "a scout's report needs evidence" });
   }
   if (!files.canWrite) return { kind: "report", report, citations, unbacked };
-  const dropped = ground.receipts.calls.flatMap(({ ran }) => ran?.dropped ?? []).filter((path) => !files.tree?.has(path));
+  const dropped = ground.receipts.calls
+    .flatMap(({ ran }) => ran?.dropped ?? [])
+    .filter((path) => !files.tree?.has(path));
   return { kind: "report", report, citations, unbacked, edits, dropped: [...new Set(dropped)].slice(0, 200) };
 }
 

@@ -5,17 +5,29 @@ import type { FileView } from "../tools/file-view.ts";
 import { NOTHING } from "./commands.ts";
 
 /** Holds what a report says was changed against the diff. */
-export function unbackedChanges({ status, changes = [] }: Report, edits: Edit[], files: FileView, journal: readonly Entry[]): UnbackedClaim[] {
+export function unbackedChanges(
+  { status, changes = [] }: Report,
+  edits: Edit[],
+  files: FileView,
+  journal: readonly Entry[],
+): UnbackedClaim[] {
   const paths = edits.map(({ path }) => path);
   // A model may write "src/a.ts: mended the rounding", or name a whole folder.
-  const isInDiff = (claim: string): boolean => paths.some((path) => claim.includes(path) || path.startsWith(`${claim.replace(/\/$/, "")}/`));
+  const isInDiff = (claim: string): boolean =>
+    paths.some((path) => claim.includes(path) || path.startsWith(`${claim.replace(/\/$/, "")}/`));
   const unbacked = changes
     .filter((claim) => !NOTHING.test(claim) && !isInDiff(claim))
-    .map((claim) => ({ claim: `${clip(claim, 200)} was changed`, reason: paths.length > 0 ? `the diff has only ${someOf(paths)}` : "no file was changed" }));
+    .map((claim) => ({
+      claim: `${clip(claim, 200)} was changed`,
+      reason: paths.length > 0 ? `the diff has only ${someOf(paths)}` : "no file was changed",
+    }));
   if (!files.canWrite || status !== "complete") return unbacked;
 
   if (paths.length === 0) {
-    unbacked.push({ claim: "The package is complete", reason: 'nothing was changed. If nothing needs to be, say why, as "blocked"' });
+    unbacked.push({
+      claim: "The package is complete",
+      reason: 'nothing was changed. If nothing needs to be, say why, as "blocked"',
+    });
   }
   const strays = newlyReverted(journal).filter((path) => files.whyNotOwned(path));
   if (strays.length > 0) {
@@ -27,7 +39,8 @@ export function unbackedChanges({ status, changes = [] }: Report, edits: Edit[],
 
 /** A test run may rewrite the same file every time, so each is raised only once. */
 function newlyReverted(journal: readonly Entry[]): string[] {
-  const revertedIn = (entries: readonly Entry[]): Set<string> => new Set(entries.flatMap((entry) => (entry.kind === "result" && entry.ran?.reverted) || []));
+  const revertedIn = (entries: readonly Entry[]): Set<string> =>
+    new Set(entries.flatMap((entry) => (entry.kind === "result" && entry.ran?.reverted) || []));
   const lastTold = journal.findLastIndex(({ kind }) => kind === "told");
   const known = revertedIn(journal.slice(0, lastTold));
   return [...revertedIn(journal.slice(lastTold))].filter((path) => !known.has(path));

@@ -20,7 +20,10 @@ function showsResultOf(ran: string, claimed: string): boolean {
 }
 
 /** Holds each check that an agent says that it ran against its receipts. */
-export function unbackedChecks(checks: Check[] | undefined, { receipts, workspace, serviceChecks }: Ground): UnbackedClaim[] {
+export function unbackedChecks(
+  checks: Check[] | undefined,
+  { receipts, workspace, serviceChecks }: Ground,
+): UnbackedClaim[] {
   const runs = receipts.calls.flatMap(({ ran }) => ran ?? []);
   return (checks ?? []).flatMap(({ command, passed }) => {
     const claimed = plain(command);
@@ -30,13 +33,24 @@ export function unbackedChecks(checks: Check[] | undefined, { receipts, workspac
   });
 }
 
-function whyUnbacked(claimed: string, passed: boolean, runs: Ran[], tree: string | undefined, willBeRun: boolean): string | undefined {
-  const mentions = runs.filter(({ command }) => ` ${plain(command).replace(/[;()]/g, " $& ")} `.includes(` ${claimed} `) || plain(command) === claimed);
+function whyUnbacked(
+  claimed: string,
+  passed: boolean,
+  runs: Ran[],
+  tree: string | undefined,
+  willBeRun: boolean,
+): string | undefined {
+  const mentions = runs.filter(
+    ({ command }) =>
+      ` ${plain(command).replace(/[;()]/g, " $& ")} `.includes(` ${claimed} `) || plain(command) === claimed,
+  );
   if (mentions.length === 0) return "that command was never run";
   if (!passed) return undefined;
 
   // When a chain fails, any of its parts may be the one that did.
-  const telling = mentions.findLast((ran) => plain(ran.command) === claimed || (ran.passed && showsResultOf(plain(ran.command), claimed)));
+  const telling = mentions.findLast(
+    (ran) => plain(ran.command) === claimed || (ran.passed && showsResultOf(plain(ran.command), claimed)),
+  );
   if (telling && !telling.passed && telling === mentions.at(-1)) return "it failed when it was last run";
   // The service's own run on the final tree will say more than a second one here could.
   if (willBeRun) return undefined;

@@ -34,7 +34,8 @@ export async function checkEvidence(evidence: Evidence, ground: Ground): Promise
   if (namesToolCall(whole, quote, receipts)) return backed(whole);
   if (sources.length === 0 && !quote && receipts.sawInside(ref.name)) return backed(whole);
   if (quote && (await wasShownElsewhere(quote, ref, ground))) return backed(whole);
-  if (!quote && sources.length === 0 && workspace?.has(ref.name) && receipts.commandShowed(ref.name)) return backed(whole);
+  if (!quote && sources.length === 0 && workspace?.has(ref.name) && receipts.commandShowed(ref.name))
+    return backed(whole);
 
   const name = clip(ref.name, 200);
   if (sources.length === 0) return unbacked(`the content of ${name} was never shown`);
@@ -74,14 +75,21 @@ export function namesToolCall(source: string, quote: string | undefined, { calls
 }
 
 /** The task, the lead or a command may pass a source's words on. Where the source is a file, they must really be in it. */
-async function wasShownElsewhere(quote: string, { name }: SourceRef, { receipts, workspace }: Ground): Promise<boolean> {
-  const holdsQuote = (sources: string[]): boolean => sources.flatMap((source) => receipts.texts(source)).some((lines) => findQuote(quote, lines).length > 0);
+async function wasShownElsewhere(
+  quote: string,
+  { name }: SourceRef,
+  { receipts, workspace }: Ground,
+): Promise<boolean> {
+  const holdsQuote = (sources: string[]): boolean =>
+    sources.flatMap((source) => receipts.texts(source)).some((lines) => findQuote(quote, lines).length > 0);
   const file = await workspace?.readText(name);
   if (file) {
     const wasShown = receipts.wrote(name) || holdsQuote([TASK, BRIEF, ...receipts.commands]);
     return wasShown && file.kind === "text" && findQuote(quote, linesOf(file.text)).length > 0;
   }
-  const isNamed = [TASK, BRIEF].flatMap((source) => receipts.texts(source).flat()).some(({ text }) => text.includes(name));
+  const isNamed = [TASK, BRIEF]
+    .flatMap((source) => receipts.texts(source).flat())
+    .some(({ text }) => text.includes(name));
   return (name === BRIEF || isNamed) && holdsQuote([TASK, BRIEF]);
 }
 

@@ -63,8 +63,11 @@ export class Receipts {
 
   /** As `cat` or a stack trace does. A name in a listing is not content. */
   commandShowed(path: string): boolean {
-    const hasLineOf = (command: string): boolean => this.sightingOf(command).passages.some((text) => text.includes(`${path}:`) || text.includes(`${path}", line`));
-    return this.commands.some((command) => (command.includes(path) && !/^(ls|stat|wc|test)\b/.test(command)) || hasLineOf(command));
+    const hasLineOf = (command: string): boolean =>
+      this.sightingOf(command).passages.some((text) => text.includes(`${path}:`) || text.includes(`${path}", line`));
+    return this.commands.some(
+      (command) => (command.includes(path) && !/^(ls|stat|wc|test)\b/.test(command)) || hasLineOf(command),
+    );
   }
 
   sawInside(folder: string): boolean {
@@ -79,7 +82,11 @@ export class Receipts {
     const lines = [...numbered]
       .sort(([a], [b]) => a - b)
       .map(([number, texts]) => ({ number, text: [...texts].join(" ") }));
-    return [...blocks.toReversed(), ...(blocks.length > 1 ? [lines] : []), ...passages.map((passage) => passage.split("\n").map((text) => ({ text })))];
+    return [
+      ...blocks.toReversed(),
+      ...(blocks.length > 1 ? [lines] : []),
+      ...passages.map((passage) => passage.split("\n").map((text) => ({ text }))),
+    ];
   }
 
   /** Undefined when the source was seen, but with no line numbers to go by. */

@@ -1,13 +1,13 @@
 import { Models } from "@tutti/models";
 import {
   AgentSession,
-  type Job,
   type Backbone,
   CallSlots,
   type Consumer,
   CoolDowns,
   type Delivery,
   Fenced,
+  type Job,
   type Mail,
   modelOptions,
   type Outcome,
@@ -60,7 +60,10 @@ export class AgentHost {
         : undefined,
     };
     const workshop = new Workshop({ settings, redis, keyPrefix: keys.prefix });
-    const host = new AgentHost({ backbone, fleet, workshop, snapshots: new SnapshotStore(redis, keys.prefix) }, options);
+    const host = new AgentHost(
+      { backbone, fleet, workshop, snapshots: new SnapshotStore(redis, keys.prefix) },
+      options,
+    );
     await channels.listen(keys.channel("stop"), {
       message: (fence) => host.byFence.get(fence)?.session.abort(new Fenced()),
       missed: () => {
@@ -128,7 +131,12 @@ export class AgentHost {
     session.signal.addEventListener("abort", () => waiting.abort(session.signal.reason));
     this.byFence.set(session.fence, { session, waiting });
     try {
-      const outcome = await work(this.workplace, { session, waiting: waiting.signal, log }, job, this.options.runErrand);
+      const outcome = await work(
+        this.workplace,
+        { session, waiting: waiting.signal, log },
+        job,
+        this.options.runErrand,
+      );
       if (outcome) log.info({ assignment: job.number, outcome: outcome.kind }, "assignment ended");
       return outcome;
     } catch (error) {

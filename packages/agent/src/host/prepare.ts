@@ -25,7 +25,13 @@ export async function prepare(site: Site, assignment: Assignment, journal: Entry
   };
   const base = charter.snapshot && role.readsFiles ? await openBase(site, assignment) : undefined;
   const { reads, excludes } = pkg ? documents<WorkPackage>(pkg.spec) : ({} as Partial<WorkPackage>);
-  const authority = { reads, excludes, writes: pkg?.writes, protect: charter.protect, canWrite: role.writesFiles === true };
+  const authority = {
+    reads,
+    excludes,
+    writes: pkg?.writes,
+    protect: charter.protect,
+    canWrite: role.writesFiles === true,
+  };
   const files = new FileView(base?.tree, authority, attachment);
 
   const record = (entry: Entry): void => {

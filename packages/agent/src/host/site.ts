@@ -27,7 +27,10 @@ export type Site = Shift & {
 };
 
 /** The run's snapshot, with the edits that the job builds on. */
-export async function openBase({ workplace, charter, documents }: Site, { runId, base }: Posting): Promise<{ tree: Tree; conflicts: Conflict[] }> {
+export async function openBase(
+  { workplace, charter, documents }: Site,
+  { runId, base }: Posting,
+): Promise<{ tree: Tree; conflicts: Conflict[] }> {
   if (!charter.snapshot) throw new Error("This run has no workspace.");
   const untouched = await workplace.snapshots.openTree(charter.snapshot, workplace.backbone.keys.blobs(runId));
   const parts = base.map(({ name, outcome }) => ({ name, edits: documents<{ edits: Edit[] }>(outcome).edits }));

@@ -1,4 +1,13 @@
-import { CHARTER, type Charter, type DocumentKey, documentsOf, type Errand, Fenced, type Job, type Outcome } from "@tutti/shared";
+import {
+  CHARTER,
+  type Charter,
+  type DocumentKey,
+  documentsOf,
+  type Errand,
+  Fenced,
+  type Job,
+  type Outcome,
+} from "@tutti/shared";
 import type { Copy } from "@tutti/workshop";
 import type { Entry } from "../loop/journal.ts";
 import { LiveText } from "../loop/live-text.ts";
@@ -13,7 +22,12 @@ export type RunErrand = (site: Site, errand: Errand) => Promise<Outcome>;
 const MOST_CRASHES = 4;
 
 /** Claims a job and works on it. Gives its stored outcome, or undefined if it is no longer wanted. */
-export async function work(workplace: Workplace, shift: Shift, job: Job, runErrand?: RunErrand): Promise<Outcome | undefined> {
+export async function work(
+  workplace: Workplace,
+  shift: Shift,
+  job: Job,
+  runErrand?: RunErrand,
+): Promise<Outcome | undefined> {
   const { session, waiting, log } = shift;
   const claim = await session.claim(documentsWanted(job));
   if (claim.status !== "claimed") return claim.status === "ended" ? claim.outcome : undefined;
@@ -46,7 +60,11 @@ export async function work(workplace: Workplace, shift: Shift, job: Job, runErra
   return outcome;
 }
 
-async function runAssignment(site: Site, assignment: Exclude<Job, Errand>, claim: { journal: Entry[]; crashes: number }): Promise<Outcome> {
+async function runAssignment(
+  site: Site,
+  assignment: Exclude<Job, Errand>,
+  claim: { journal: Entry[]; crashes: number },
+): Promise<Outcome> {
   const bench = await prepare(site, assignment, claim.journal);
   if (claim.crashes > 0) LiveText.withdrawUnfinished(bench);
   const outcome = await runAgent(bench);
@@ -55,6 +73,9 @@ async function runAssignment(site: Site, assignment: Exclude<Job, Errand>, claim
 }
 
 function documentsWanted(job: Job): DocumentKey[] {
-  const own = job.role === "checks" ? [] : [job.package?.spec ?? [], job.package?.edits ?? [], job.notes.flatMap(documentsOf)].flat();
+  const own =
+    job.role === "checks"
+      ? []
+      : [job.package?.spec ?? [], job.package?.edits ?? [], job.notes.flatMap(documentsOf)].flat();
   return [...new Set([CHARTER, ...job.base.map(({ outcome }) => outcome), ...own])];
 }

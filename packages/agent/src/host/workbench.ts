@@ -2,9 +2,9 @@ import type { Delta } from "@tutti/contract";
 import type { Models } from "@tutti/models";
 import type { Assignment, CallSlots, Charter, CoolDowns } from "@tutti/shared";
 import type { Copy } from "@tutti/workshop";
-import type { Shift } from "./site.ts";
 import type { Entry } from "../loop/journal.ts";
 import type { FileView } from "../tools/file-view.ts";
+import type { Shift } from "./site.ts";
 
 /** What all the agents of a process share. */
 export type Fleet = { models: Models; retries: number; coolDowns: CoolDowns; callSlots: CallSlots | undefined };

@@ -7,7 +7,11 @@ import type { Submission } from "../tools/tool.ts";
 /** Turns what an agent submitted into its outcome, with every claim held against its receipts. */
 export async function handIn(bench: Workbench, submission: Submission, others: Submission[] = []): Promise<Outcome> {
   const { journal, files, assignment } = bench;
-  const ground = () => ({ receipts: new Receipts().add(journal), workspace: files.tree, serviceChecks: assignment.checks });
+  const ground = () => ({
+    receipts: new Receipts().add(journal),
+    workspace: files.tree,
+    serviceChecks: assignment.checks,
+  });
   switch (submission.kind) {
     case "report":
       return auditReport(submission.report, bench, ground());

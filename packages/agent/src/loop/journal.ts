@@ -80,7 +80,12 @@ export type Entry = Told | Notice | Reply | Started | Result;
 /** A builder's edits, each from how the file was when it first changed it to how it is now. */
 export function editsIn(journal: readonly Entry[]): Edit[] {
   const edits = new Map<string, Edit>();
-  for (const entry of journal.slice(Math.max(0, journal.findLastIndex(({ kind }) => kind === "told")))) {
+  for (const entry of journal.slice(
+    Math.max(
+      0,
+      journal.findLastIndex(({ kind }) => kind === "told"),
+    ),
+  )) {
     for (const edit of (entry.kind === "told" || entry.kind === "result" ? entry.edits : undefined) ?? []) {
       edits.set(edit.path, { ...(edits.get(edit.path) ?? edit), after: edit.after });
     }

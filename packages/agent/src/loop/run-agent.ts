@@ -48,7 +48,11 @@ async function actOnLastReply({ bench, tools, progress }: Agent): Promise<Outcom
   if (callsOf(reply).length === 0) return takeReplyWithoutCall(bench, reply, namesOf(tools));
 
   const turn = { number: turnsTaken(journal), reply, tools, progress };
-  const { submissions, looping } = await runCalls(bench, turn, journal.slice(place + 1).filter((entry) => entry.kind === "result"));
+  const { submissions, looping } = await runCalls(
+    bench,
+    turn,
+    journal.slice(place + 1).filter((entry) => entry.kind === "result"),
+  );
   const [submission, ...others] = submissions;
   if (submission) return handIn(bench, submission, others);
   return looping ? stop("loop", "it kept repeating a call after a warning") : undefined;

@@ -27,7 +27,10 @@ export async function runCalls(bench: Workbench, turn: Turn, done: readonly Resu
 
     const isFull = position >= MOST_CALLS || outputChars > MOST_OUTPUT_CHARS;
     const wasCutOff = !journalled && bench.journal.at(-1)?.kind === "started";
-    const output = (wasCutOff ? CUT_OFF : undefined) ?? whyNotRun(call, turn, made.submissions, isFull) ?? (await runCall(bench, call, turn.tools));
+    const output =
+      (wasCutOff ? CUT_OFF : undefined) ??
+      whyNotRun(call, turn, made.submissions, isFull) ??
+      (await runCall(bench, call, turn.tools));
     if (output.kind === "submission") made.submissions.push(output.submission);
     if (journalled) continue;
 
@@ -40,7 +43,12 @@ export async function runCalls(bench: Workbench, turn: Turn, done: readonly Resu
     outputChars += result.data?.length ?? 0;
     bench.record(result);
     if (result.outcome !== "submitted") {
-      const data = { ...bench.session.identity, tool: result.tool, target: result.target, ok: result.outcome === "ok" && result.ran?.passed !== false };
+      const data = {
+        ...bench.session.identity,
+        tool: result.tool,
+        target: result.target,
+        ok: result.outcome === "ok" && result.ran?.passed !== false,
+      };
       bench.session.emit({ type: "tool.finished", data });
     }
   }

@@ -1,16 +1,19 @@
 import type { Role } from "@tutti/shared/protocol";
 import { listFiles } from "../tools/list-files.ts";
 import { readFile } from "../tools/read-file.ts";
+import { runCommand } from "../tools/run-command.ts";
 import { search } from "../tools/search.ts";
 import {
   askUser,
   followUp,
-  submitAnswer, submitBuildReport, submitPlan, submitReport,
+  submitAnswer,
+  submitBuildReport,
+  submitPlan,
+  submitReport,
   submitVerdict,
   wait,
 } from "../tools/submissions.ts";
 import type { Tool } from "../tools/tool.ts";
-import { runCommand } from "../tools/run-command.ts";
 import { editFile, writeFile } from "../tools/write-tools.ts";
 import builder from "./builder.md";
 import data from "./data.md";
@@ -38,9 +41,20 @@ export const ROLES: Record<Role, RoleDefinition> = {
     readsFiles: true,
     submissions: [submitAnswer, submitPlan, followUp, wait, askUser],
   },
-  explorer: { prompt: prompt(explorer, evidence, data), readsFiles: true, runsCommands: true, submissions: [submitReport] },
+  explorer: {
+    prompt: prompt(explorer, evidence, data),
+    readsFiles: true,
+    runsCommands: true,
+    submissions: [submitReport],
+  },
   specialist: { prompt: prompt(specialist, evidence, data), readsFiles: true, submissions: [submitReport] },
-  builder: { prompt: prompt(builder, data), readsFiles: true, runsCommands: true, writesFiles: true, submissions: [submitBuildReport] },
+  builder: {
+    prompt: prompt(builder, data),
+    readsFiles: true,
+    runsCommands: true,
+    writesFiles: true,
+    submissions: [submitBuildReport],
+  },
   scout: { prompt: prompt(scout, evidence, data), submissions: [submitReport] },
   verifier: { prompt: prompt(verifier, data), readsFiles: true, runsCommands: true, submissions: [submitVerdict] },
 };

@@ -51,9 +51,7 @@ export function listing(paths: readonly string[], { tree }: FileView, most: numb
     entries = deeper;
   }
   const lines = [...entries].slice(0, most).map(([entry, count]) => {
-    const size = entry.endsWith("/")
-      ? plural(count, "file")
-      : `${Math.ceil((tree?.sizeOf(entry) ?? 0) / 1000)} KB`;
+    const size = entry.endsWith("/") ? plural(count, "file") : `${Math.ceil((tree?.sizeOf(entry) ?? 0) / 1000)} KB`;
     return `${printablePath(entry)} (${size})`;
   });
   if (entries.size > most) lines.push(`and ${entries.size - most} more`);

@@ -42,7 +42,11 @@ export const readFile = defineTool({
   },
 });
 
-export function page(path: string, text: string, wanted: { offset?: number; limit?: number; column?: number }): Output | Refusal {
+export function page(
+  path: string,
+  text: string,
+  wanted: { offset?: number; limit?: number; column?: number },
+): Output | Refusal {
   const [first, limit, column] = [wanted.offset || 1, wanted.limit || PAGE_LINES, wanted.column || 1];
   const lines = text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
   if (first > Math.max(lines.length, 1)) {
@@ -72,5 +76,7 @@ function whyMissing(path: string, { paths }: FileView): [reason: string, data?: 
   if (path === "" || paths.some((file) => file.startsWith(`${path}/`))) return ["That is a folder. Use list_files."];
   const name = posix.basename(path).toLowerCase();
   const namesakes = paths.filter((file) => posix.basename(file).toLowerCase() === name);
-  return namesakes.length > 0 ? ["There is no such file. Those above have its name.", someOf(namesakes, 5)] : ["There is no such file."];
+  return namesakes.length > 0
+    ? ["There is no such file. Those above have its name.", someOf(namesakes, 5)]
+    : ["There is no such file."];
 }

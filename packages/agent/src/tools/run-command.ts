@@ -21,13 +21,19 @@ export const runCommand = defineTool({
       ran = await copy.run(tree, command, { signal, keeps });
     } catch (error) {
       if (!(error instanceof CannotRun)) throw error;
-      return { ...refusal(command, "The command could not be run, for the reason above. Do what you can without it."), data: error.message };
+      return {
+        ...refusal(command, "The command could not be run, for the reason above. Do what you can without it."),
+        data: error.message,
+      };
     }
 
     const { exitCode, timedOut, output, edits, reverted, dropped } = ran;
     const data = [
       output.trimEnd(),
-      listed("Changed", edits.map(({ path }) => path)),
+      listed(
+        "Changed",
+        edits.map(({ path }) => path),
+      ),
       listed("Changed, but not yours to change, and so put back", reverted),
       files.canWrite && listed("Created, but not kept in your change", dropped),
     ];
@@ -47,5 +53,7 @@ export const runCommand = defineTool({
 
 function listed(heading: string, paths: string[]): string {
   const more = paths.length > MOST_PATHS_SHOWN ? ` and ${paths.length - MOST_PATHS_SHOWN} more` : "";
-  return paths.length > 0 ? `[${heading}: ${paths.slice(0, MOST_PATHS_SHOWN).map(printablePath).join(", ")}${more}]` : "";
+  return paths.length > 0
+    ? `[${heading}: ${paths.slice(0, MOST_PATHS_SHOWN).map(printablePath).join(", ")}${more}]`
+    : "";
 }

@@ -10,7 +10,8 @@ export const readScope = ({ reads, excludes, writes = [] }: Scope): ((path: stri
 /** Throws an `InputError` at `field` for patterns that cannot be read, or that point outside the workspace. */
 export function checkPatterns(patterns: string[] | undefined, field: string): void {
   const outside = patterns?.find((pattern) => normalizePath(pattern) === undefined);
-  if (outside !== undefined) throw InputError.at(field, `${JSON.stringify(outside)} is not a path from the workspace's root`);
+  if (outside !== undefined)
+    throw InputError.at(field, `${JSON.stringify(outside)} is not a path from the workspace's root`);
   at(field, () => pathMatcher(patterns ?? []));
 }
 

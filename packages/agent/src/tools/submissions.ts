@@ -1,8 +1,8 @@
 import { Answer, FollowUp, Plan, Question, Report, Verdict } from "@tutti/contract";
 import { z } from "zod";
 import { isHollow } from "../loop/prose.ts";
-import { checkPatterns, checkScopes } from "./scopes.ts";
 import type { FieldHints } from "./schema.ts";
+import { checkPatterns, checkScopes } from "./scopes.ts";
 import { defineTool, type Submission, type Tool, type ToolOutput } from "./tool.ts";
 
 const submit = (submission: Submission): ToolOutput => ({ kind: "submission", submission });
@@ -21,7 +21,8 @@ const EVIDENCE = {
 
 export const submitPlan = defineTool({
   name: "submit_plan",
-  description: "Starts the work, and returns when there is something to judge. Packages run side by side unless one depends on another.",
+  description:
+    "Starts the work, and returns when there is something to judge. Packages run side by side unless one depends on another.",
   input: Plan,
   offers: {
     goal: "The outcome that the user needs",
@@ -38,8 +39,10 @@ export const submitPlan = defineTool({
       objective: "",
       dependsOn: "Ids of the packages whose reports it needs",
       context: "What you know that would save it time",
-      reads: "Paths, folders or globs from the root. Nothing else exists for it, even for its commands, so usually leave this out",
-      writes: "A builder's own paths, folders or globs. Builders run side by side only if these do not overlap. With none, it owns everything",
+      reads:
+        "Paths, folders or globs from the root. Nothing else exists for it, even for its commands, so usually leave this out",
+      writes:
+        "A builder's own paths, folders or globs. Builders run side by side only if these do not overlap. With none, it owns everything",
       excludes: "Paths that it must not see",
       acceptance: "",
       tier: "fast by default. strong only for hard reasoning",
@@ -72,7 +75,8 @@ export const submitAnswer = defineTool({
 
 export const followUp = defineTool({
   name: "follow_up",
-  description: "Sends a returned package back to its worker with new instructions. A second follow-up must set writes, tier or byLead.",
+  description:
+    "Sends a returned package back to its worker with new instructions. A second follow-up must set writes, tier or byLead.",
   input: FollowUp,
   offers: {
     package: "",

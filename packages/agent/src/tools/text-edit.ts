@@ -20,7 +20,8 @@ export function replaceOnce(file: Buffer, old: string, replacement: string): Rep
   const text = withLf(raw);
   const wanted = withLf(asBytes(old));
   const places: number[] = [];
-  for (let at = text.indexOf(wanted); at >= 0 && places.length < MOST_PLACES; at = text.indexOf(wanted, at + 1)) places.push(at);
+  for (let at = text.indexOf(wanted); at >= 0 && places.length < MOST_PLACES; at = text.indexOf(wanted, at + 1))
+    places.push(at);
   const [place] = places;
   if (place === undefined) return { kind: "absent" };
   if (places.length > 1) return { kind: "ambiguous", firstLines: places.map((at) => lineAt(text, at)) };
@@ -42,7 +43,8 @@ function skip(raw: string, from: number, count: number): number {
   return offset;
 }
 
-const withEndings = (text: string, isCrlf: boolean): string => (isCrlf ? withLf(text).replaceAll("\n", "\r\n") : withLf(text));
+const withEndings = (text: string, isCrlf: boolean): string =>
+  isCrlf ? withLf(text).replaceAll("\n", "\r\n") : withLf(text);
 
 /** New content for a whole file, with the BOM and the line endings that it had. */
 export function inStyleOf(file: Buffer, content: string): Buffer {

@@ -1,8 +1,8 @@
 import type { Answer, Edit, FollowUp, Plan, Question, Report, Verdict } from "@tutti/contract";
 import { fieldErrors, formatFieldError, InputError } from "@tutti/contract";
 import type { ToolSpec } from "@tutti/models";
-import { z } from "zod";
 import type { Copy } from "@tutti/workshop";
+import { z } from "zod";
 import type { Excerpt, Ran } from "../loop/journal.ts";
 import { decodeArguments } from "./arguments.ts";
 import type { FileView } from "./file-view.ts";

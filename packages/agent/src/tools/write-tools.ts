@@ -41,12 +41,19 @@ export const editFile = defineTool({
     const edited = replaceOnce(bytes, old, replacement);
     if (edited.kind === "ambiguous") {
       const lines = edited.firstLines.join(", ");
-      return refusal(path, `Nothing was changed: old is there more than once, at lines ${lines}. Include more of the text around it.`);
+      return refusal(
+        path,
+        `Nothing was changed: old is there more than once, at lines ${lines}. Include more of the text around it.`,
+      );
     }
     if (edited.kind === "absent") {
       const current = utf8.decode(bytes);
       const { data, excerpts } = around(path, current, likeliestPlace(current, old), old.split("\n").length);
-      return { ...refusal(path, "Nothing was changed: old is not in the file. Above is what comes closest; mind the spacing."), data, excerpts };
+      return {
+        ...refusal(path, "Nothing was changed: old is not in the file. Above is what comes closest; mind the spacing."),
+        data,
+        excerpts,
+      };
     }
     const { data, excerpts } = around(path, utf8.decode(edited.bytes), edited.firstLine, edited.lines);
     const remark = `Edited: ${plural(edited.lines, "line")} from line ${edited.firstLine}.`;
@@ -57,7 +64,10 @@ export const editFile = defineTool({
 const utf8 = new TextDecoder();
 
 const around = (path: string, text: string, firstLine: number, lines: number) =>
-  page(path, text, { offset: Math.max(1, firstLine - CONTEXT_LINES), limit: Math.min(lines + 2 * CONTEXT_LINES, MOST_LINES_SHOWN) });
+  page(path, text, {
+    offset: Math.max(1, firstLine - CONTEXT_LINES),
+    limit: Math.min(lines + 2 * CONTEXT_LINES, MOST_LINES_SHOWN),
+  });
 
 type Target = { tree: Tree; path: string; bytes?: Buffer };
 
@@ -70,9 +80,15 @@ async function openForWriting(typed: string, files: FileView): Promise<Target | 
 
   const [file, content] = [tree.fileOf(path), await tree.readText(path)];
   if (file && content?.kind === "text") return { tree, path, bytes: (await tree.readBytes([file]))[0] };
-  if (content) return refusal(path, `That is a ${content.kind === "link" ? "symbolic link" : "binary file"}. Only a command can change it.`);
-  const isIgnored = (await ignoreRulesOf(tree)).ignores(path);
-  return isIgnored ? refusal(path, "The project ignores that path, so it cannot be part of the change.") : { tree, path };
+  if (content)
+    return refusal(
+      path,
+      `That is a ${content.kind === "link" ? "symbolic link" : "binary file"}. Only a command can change it.`,
+    );
+  const isIgnored = (await ignoreRulesOf(tree))(path);
+  return isIgnored
+    ? refusal(path, "The project ignores that path, so it cannot be part of the change.")
+    : { tree, path };
 }
 
 async function save({ tree, path }: Target, bytes: Buffer) {

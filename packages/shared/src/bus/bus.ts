@@ -1,4 +1,4 @@
-import { DelayedError, type Job as BullJob, type JobsOptions, Queue, WaitingError, Worker } from "bullmq";
+import { type Job as BullJob, DelayedError, type JobsOptions, Queue, WaitingError, Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "../log.ts";
 import type { Assignment, Errand, Job, Mail, Role } from "../protocol/index.ts";

@@ -3,7 +3,6 @@ import type {
   Citation,
   Edit,
   FileChange,
- 
   FollowUp,
   Plan,
   Report,

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { NewEvent } from "@tutti/contract";
 import type { Redis } from "ioredis";
-import { type Job, type DocumentKey, type Outcome, outcomeKey } from "../protocol/index.ts";
+import { type DocumentKey, type Job, type Outcome, outcomeKey } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
 import { counted, script } from "../redis/script.ts";
 import advanceLua from "./advance.lua";

@@ -1,5 +1,4 @@
-import { randomUUID } from "node:crypto";
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { LIFECYCLE_EVENTS, type NewEvent } from "@tutti/contract";
 import type { Redis } from "ioredis";
 import type { DocumentKey, Job } from "../protocol/index.ts";

@@ -21,7 +21,13 @@ export function changeRoutes(app: App, api: Api): void {
 
   app.get(
     "/v1/runs/:id/patch",
-    { schema: { summary: "The run's change", params: RunParams, response: { 200: bytesOf("text/x-diff", "As `git apply` takes it."), ...PROBLEMS } } },
+    {
+      schema: {
+        summary: "The run's change",
+        params: RunParams,
+        response: { 200: bytesOf("text/x-diff", "As `git apply` takes it."), ...PROBLEMS },
+      },
+    },
     async ({ params: { id } }, reply) => {
       const patch = await runs.patch(id, (await findMerge(id)).patch);
       return reply.type("text/x-diff").header("x-content-type-options", "nosniff").send(patch);

@@ -1,3 +1,21 @@
+import { posix } from "node:path";
+
+/** The folders that a pattern surely lies under, and the ending that all its files have, if it fixes one. */
+type Outline = { parts: string[]; isGlob: boolean; ending: string };
+
+const WILDCARD = /[*?[{]/;
+
+function outline(pattern: string): Outline {
+  const all = posix.normalize(pattern.trim()).split("/").filter((part) => part !== "" && part !== ".");
+  const firstGlob = all.findIndex((part) => WILDCARD.test(part));
+  const ending = posix.extname(all.at(-1) ?? "");
+  return { parts: firstGlob < 0 ? all : all.slice(0, firstGlob), isGlob: firstGlob >= 0, ending: WILDCARD.test(ending) ? "" : ending };
+}
+
+/** No set means everything. */
+export const outlineOf = (writes: readonly string[] = ["."]): Outline[] => writes.map(outline);
+
+/** Whether two write sets may share a file. In doubt it says yes, which only costs time; the merge catches a wrong no. */
 export const mayOverlap = (first: Outline[], second: Outline[]): boolean =>
   first.some((a) =>
     second.some((b) => {

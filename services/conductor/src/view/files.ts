@@ -3,7 +3,8 @@ import { type ChecksOutcome, type MergeOutcome, plural, type RunStore, someOf } 
 import { standingOf } from "../run/baseline.ts";
 import type { RunState } from "../run/state.ts";
 
-export type FilesResult = Pick<RunResult, "checks" | "changes" | "gaps"> & Pick<RunResult["verification"], "checked" | "notChecked">;
+export type FilesResult = Pick<RunResult, "checks" | "changes" | "gaps"> &
+  Pick<RunResult["verification"], "checked" | "notChecked">;
 
 const OUTPUT_CHARS = 2000;
 
@@ -16,13 +17,17 @@ export async function mergeOf({ id, merged }: RunState, runs: RunStore): Promise
 /** The changes, and how the checks went on the final files. With no change, those are the untouched ones. */
 export async function describeFiles(state: RunState, runs: RunStore): Promise<FilesResult> {
   const { id, merged } = state;
-  const keys = merged ? [merged.results ?? []].flat() : [...new Set(state.checks.flatMap(({ before }) => before?.results ?? []))];
+  const keys = merged
+    ? [merged.results ?? []].flat()
+    : [...new Set(state.checks.flatMap(({ before }) => before?.results ?? []))];
   const [merge, outcomes] = await Promise.all([mergeOf(state, runs), runs.documents<ChecksOutcome>(id, keys)]);
   const changes = merge?.files ?? [];
   const withOriginals = outcomes.flatMap((outcome) => outcome.withOriginals);
 
   const checks = state.checks.map(standingOf).flatMap((standing) => {
-    const runs = [...outcomes.flatMap((outcome) => outcome.runs), ...withOriginals].filter(({ command }) => command === standing.command);
+    const runs = [...outcomes.flatMap((outcome) => outcome.runs), ...withOriginals].filter(
+      ({ command }) => command === standing.command,
+    );
     // A pass that needed the tests to be edited is not a pass.
     const failure = runs.find(({ passed }) => !passed);
     const output = failure?.output.slice(-OUTPUT_CHARS).toWellFormed();
@@ -37,6 +42,9 @@ export async function describeFiles(state: RunState, runs: RunStore): Promise<Fi
   else if (changes.length > 0) notChecked.push("No check was run on the changes.");
   const tests = someOf(changes.filter(({ test }) => test).map(({ path }) => path));
   if (withOriginals.length > 0) checked.push(`The checks were run again without the edits to ${tests}.`);
-  else if (tests) notChecked.push(`The edits to ${tests} were taken as they are${state.changesTests ? `: ${state.changesTests}` : "."}`);
+  else if (tests)
+    notChecked.push(
+      `The edits to ${tests} were taken as they are${state.changesTests ? `: ${state.changesTests}` : "."}`,
+    );
   return { checks, changes, gaps, checked, notChecked };
 }

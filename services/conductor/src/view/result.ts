@@ -4,8 +4,8 @@ import { type AnswerOutcome, plural, type ReportOutcome, type RunStore, type Ver
 import { describeMissingWork } from "../run/finish.ts";
 import { needsReview } from "../run/router.ts";
 import { reviewerModel } from "../run/schedule.ts";
-import { describeFiles, type FilesResult } from "./files.ts";
 import { isStuck, type RunState } from "../run/state.ts";
+import { describeFiles, type FilesResult } from "./files.ts";
 
 type Substance = Pick<RunResult, "answer" | "citations" | "gaps">;
 
