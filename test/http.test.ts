@@ -48,7 +48,7 @@ test("bad input gets a 400 that names the field, and starts nothing", async () =
     [{ task, model: "openai/other" }, /^model: must be one that is set up/],
     [{ task, policy: "adaptiv" }, /^policy: .*adaptive/],
     [{ task, policy: { verification: "V9" } }, /^policy.verification: /],
-    [{ task, workspace: { files: { "../a": "" } } }, /\.\.\/a/],
+    [{ task, workspace: { files: { "../a": "" } } }, /^workspace.files: .*\.\.\/a/],
     [{ task, workspace: { files: { a: 1 } } }, /^workspace.files.a: /],
     [{ task, workspace: { snapshot: "0".repeat(64) } }, /^workspace.snapshot: .*not stored/],
     [

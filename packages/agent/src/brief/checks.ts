@@ -50,11 +50,8 @@ export function writeResults(
 function writeRun(letter: Letter, { command, passed, output }: CheckRun, all: CheckRun[], where: string): void {
   const room = passed ? PASSING_OUTPUT_CHARS : Math.floor(OUTPUT_CHARS / all.filter((run) => !run.passed).length);
   const shown = output.length > room ? `…${output.slice(-room).toWellFormed()}` : output;
-  letter.output(
-    `The check ${JSON.stringify(command)} ${passed ? "passes" : "fails"} ${where}`,
-    command,
-    shown.trim() || "(no output)",
-  );
+  const heading = `The check ${JSON.stringify(command)} ${passed ? "passes" : "fails"} ${where}`;
+  letter.data(heading, shown.trim() || "(no output)", { source: command, of: "command" });
 }
 
 export function writeIntegration(
@@ -85,7 +82,7 @@ export function writeIntegration(
 
 export function writeConflicts(letter: Letter, conflicts: MergeOutcome["conflicts"]): void {
   for (const { path, between, sides } of conflicts.slice(0, 10)) {
-    letter.data(`The changes of ${someOf(between)} conflict`, `${path}\n${sides}`, path);
+    letter.data(`The changes of ${someOf(between)} conflict`, `${path}\n${sides}`, { source: path });
   }
 }
 

@@ -1,38 +1,38 @@
 import type { Citation } from "@tutti/contract";
 import type { DocumentKey } from "@tutti/shared/protocol";
 import type { Excerpt, Told } from "../loop/journal.ts";
+import { BRIEF, TASK } from "./names.ts";
 import { DATA_END, DATA_START, defused } from "./frame.ts";
+
+/** The name under which the agent may cite a text. */
+type Source = Pick<Excerpt, "source" | "of">;
+
+export const USERS_WORDS: Source = { source: TASK, of: "words" };
+export const LEADS_WORDS: Source = { source: BRIEF, of: "words" };
 
 /** What an agent is told, as it is written, with a record of which sources it shows. */
 export class Letter {
   private text = "";
   private readonly excerpts: Excerpt[] = [];
   private readonly citations: NonNullable<Told["citations"]> = [];
-  private readonly commands: string[] = [];
   private readonly teammates: string[] = [];
   private readonly attachments: Record<string, DocumentKey> = {};
 
-  /** One paragraph. With a `source`, the agent may cite it under that name. */
-  say(paragraph: string, source?: string): void {
-    this.write("", paragraph, "", source);
+  say(paragraph: string): void {
+    this.write("", paragraph, "");
   }
 
-  section(heading: string, body: string | undefined, source?: string): void {
+  section(heading: string, body: string | undefined, source?: Source): void {
     if (body?.trim()) this.write(`# ${heading}\n`, body, "", source);
   }
 
-  list(heading: string, items: readonly string[] | undefined, source?: string): void {
+  list(heading: string, items: readonly string[] | undefined, source?: Source): void {
     this.section(heading, bullets(items ?? []), source);
   }
 
   /** Text from a file or another agent. */
-  data(heading: string, body: string, source?: string): void {
+  data(heading: string, body: string, source?: Source): void {
     this.write(`# ${heading}\n${DATA_START}`, defused(body), DATA_END, source);
-  }
-
-  output(heading: string, command: string, output: string): void {
-    this.commands.push(command);
-    this.data(heading, output, command);
   }
 
   /** Each file's part of a diff shows that file. */
@@ -43,14 +43,14 @@ export class Letter {
     for (const part of shown.split(/^(?=diff --git )/m)) {
       const header = part.slice(0, part.indexOf("\n"));
       const file = files.find(({ path }) => header.endsWith(` b/${path}`));
-      if (file) this.excerpts.push({ source: file.path, start, end: start + part.length, diff: true });
+      if (file) this.excerpts.push({ source: file.path, start, end: start + part.length, form: "diff" });
       start += part.length;
     }
   }
 
   vouch(teammate: string | undefined, citations: readonly Citation[]): void {
     if (teammate) this.teammates.push(teammate);
-    this.citations.push(...citations.map(({ source, quote }) => ({ source, quote })));
+    for (const { source, quote } of citations) if (source !== BRIEF) this.citations.push({ source, quote });
   }
 
   attach(name: string, document: DocumentKey): void {
@@ -58,14 +58,14 @@ export class Letter {
   }
 
   seal(assignment: number): Told {
-    const { text, excerpts, citations, commands, teammates, attachments } = this;
-    return { kind: "told", assignment, text, excerpts, citations, commands, teammates, attachments };
+    const { text, excerpts, citations, teammates, attachments } = this;
+    return { kind: "told", assignment, text, excerpts, citations, teammates, attachments };
   }
 
-  private write(before: string, body: string, after: string, source: string | undefined): void {
+  private write(before: string, body: string, after: string, source?: Source): void {
     this.text += `${this.text && "\n\n"}${before}`;
-    if (source !== undefined)
-      this.excerpts.push({ source, start: this.text.length, end: this.text.length + body.length });
+    if (source)
+      this.excerpts.push({ ...source, start: this.text.length, end: this.text.length + body.length });
     this.text += `${body}${after}`;
   }
 }

@@ -19,8 +19,8 @@ import { ROLES } from "../roles/roles.ts";
 import { type FileView, printablePath } from "../tools/file-view.ts";
 import { listing } from "../tools/list-files.ts";
 import { writeBaseline, writeConflicts, writeIntegration, writeResults } from "./checks.ts";
-import { bullets, Letter } from "./letter.ts";
-import { BRIEF, TASK, TASK_ATTACHMENT } from "./names.ts";
+import { bullets, LEADS_WORDS, Letter, USERS_WORDS } from "./letter.ts";
+import { TASK_ATTACHMENT } from "./names.ts";
 import { citationText, type Documents, writeHandbacks } from "./reports.ts";
 
 type Desk = { letter: Letter; assignment: Assignment; charter: Charter; documents: Documents; files: FileView };
@@ -45,7 +45,8 @@ export async function writeNotes(
       "Your copy has these conflicts in it, marked in the files. Settle each so that both changes keep their purpose.",
     );
   }
-  return desk.letter.seal(assignment.number);
+  const told = desk.letter.seal(assignment.number);
+  return assignment.notes.some(({ kind }) => kind === "challenge") ? { ...told, isChallenge: true } : told;
 }
 
 function writeNote(desk: Desk, note: Note): void | Promise<void> {
@@ -84,10 +85,10 @@ function writeNote(desk: Desk, note: Note): void | Promise<void> {
       return letter.section(
         "From the lead",
         `${note.message}\n\nThen hand in a whole report: it replaces any earlier one.`,
-        BRIEF,
+        LEADS_WORDS,
       );
     case "message":
-      return letter.section("From the user", documents(note.text), TASK);
+      return letter.section("From the user", documents(note.text), USERS_WORDS);
     case "refusal":
       return letter.list("Refused", note.reasons);
     case "answer_too_early":
@@ -108,8 +109,8 @@ async function writeTask(desk: Desk): Promise<void> {
     letter.data(`Workspace: ${plural(files.paths.length, "file")}`, listing(files.paths, files, 60));
     await writeProjectNotes(desk);
   } else letter.say("There is no workspace, so there are no files to explore.");
-  letter.section("Task", charter.task, TASK);
-  letter.list("The user's acceptance criteria", charter.acceptance, TASK);
+  letter.section("Task", charter.task, USERS_WORDS);
+  letter.list("The user's acceptance criteria", charter.acceptance, USERS_WORDS);
   letter.list("Checks that the service runs on the result, and that must pass", assignment.checks);
   letter.list("Nobody may change", charter.protect);
   letter.section("The user allows changes to existing tests", charter.changesTests);
@@ -118,12 +119,10 @@ async function writeTask(desk: Desk): Promise<void> {
 async function writeProjectNotes({ letter, files }: Desk): Promise<void> {
   const name = ["AGENTS.md", "CLAUDE.md"].find((path) => files.tree?.has(path) && files.allows(path));
   const file = name ? await files.tree?.readText(name) : undefined;
-  if (file?.kind !== "text") return;
+  if (!name || file?.kind !== "text") return;
   letter.data(
     `The project's conventions (${name}). Keep to them where they fit the task`,
-    clip(file.text, INSTRUCTION_CHARS),
-    name,
-  );
+    clip(file.text, INSTRUCTION_CHARS), { source: name });
 }
 
 function writeContract(letter: Letter, contract: TaskContract): void {
@@ -137,10 +136,11 @@ function writeContract(letter: Letter, contract: TaskContract): void {
 /** What all of a run's workers share comes first, so that providers can cache it. */
 async function writeBrief(desk: Desk, note: NoteOf<"brief">): Promise<void> {
   const { letter, charter, documents, assignment, files } = desk;
-  if (files.canWrite) await writeProjectNotes(desk);
+  if (note.revised) letter.say("The lead has revised your brief. Keep what you have done that still serves it.");
+  else if (files.canWrite) await writeProjectNotes(desk);
   const contract = documents<TaskContract>(note.contract);
   const spec = documents<WorkPackage>(note.spec);
-  letter.section("The user's task, for background", head(charter.task, INLINE_TASK_CHARS), TASK);
+  letter.section("The user's task, for background", head(charter.task, INLINE_TASK_CHARS), USERS_WORDS);
   if (charter.task.length > INLINE_TASK_CHARS) {
     letter.attach(TASK_ATTACHMENT, CHARTER);
     letter.say(`The task is cut short. All of it is in the file "${TASK_ATTACHMENT}".`);
@@ -150,9 +150,9 @@ async function writeBrief(desk: Desk, note: NoteOf<"brief">): Promise<void> {
   letter.section(
     note.role === assignment.role ? "Your objective" : `Your objective, as ${note.role}`,
     spec.objective,
-    BRIEF,
+    LEADS_WORDS,
   );
-  letter.section("Context", spec.context, BRIEF);
+  letter.section("Context", spec.context, LEADS_WORDS);
   letter.list("You can read only", spec.reads);
   letter.list("You cannot read", spec.excludes);
   if (files.canWrite) {
@@ -160,8 +160,7 @@ async function writeBrief(desk: Desk, note: NoteOf<"brief">): Promise<void> {
     letter.list("Nobody may change", charter.protect);
     letter.section("You may change existing tests, for this reason", charter.changesTests ?? contract.changesTests);
     letter.list("Checks that the service will run on the merged result", assignment.checks);
-    letter.list(
-      "An earlier builder's edits are already in your copy",
+    if (!note.revised) letter.list("An earlier builder's edits are already in your copy",
       files.ownEdits.slice(0, 50).map(({ path }) => printablePath(path)),
     );
   }
@@ -171,7 +170,7 @@ async function writeBrief(desk: Desk, note: NoteOf<"brief">): Promise<void> {
 
 function writeReview({ letter, charter, documents }: Desk, note: NoteOf<"review">): void {
   if (!note.again) {
-    letter.section("Task", charter.task, TASK);
+    letter.section("Task", charter.task, USERS_WORDS);
     letter.list("The user's acceptance criteria", charter.acceptance);
   } else {
     letter.say(

@@ -18,7 +18,7 @@ export function writeHandbacks(letter: Letter, handbacks: Handback[], documents:
     const report = outcome ? documents<ReportOutcome>(outcome) : undefined;
     const text = report ? reportText(report) : "";
     const body = [objective, problem && `Why not: ${problem}.`, head(text, room)].filter(Boolean).join("\n");
-    letter.data(heading, body, report && id);
+    letter.data(heading, body, report && { source: id, of: "report" });
     if (report) letter.vouch(agent, report.citations);
     if (outcome && text.length > room) {
       letter.attach(reportAttachment(id), outcome);

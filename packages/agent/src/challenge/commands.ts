@@ -1,7 +1,8 @@
 import type { Check, UnbackedClaim } from "@tutti/contract";
 import { clip } from "@tutti/shared/protocol";
 import type { Ran } from "../loop/journal.ts";
-import { type Ground, namesToolCall } from "./evidence.ts";
+import { toolCallNamed } from "./evidence.ts";
+import type { Receipts } from "./receipts.ts";
 
 export const NOTHING = /^\W*(none|n\/a|nothing|no (files? )?changes?( made)?)\W*$/i;
 
@@ -19,16 +20,16 @@ function showsResultOf(ran: string, claimed: string): boolean {
   return around.length > 1 && (ran === claimed || !/[|;]|(?<![&>])&(?![&>])/.test(around.join(" ")));
 }
 
-/** Holds each check that an agent says that it ran against its receipts. */
+/** Holds each check that an agent says that it ran against its receipts. The service will run `serviceChecks` itself. */
 export function unbackedChecks(
   checks: Check[] | undefined,
-  { receipts, workspace, serviceChecks }: Ground,
+  receipts: Receipts, serviceChecks: string[],
 ): UnbackedClaim[] {
   const runs = receipts.calls.flatMap(({ ran }) => ran ?? []);
   return (checks ?? []).flatMap(({ command, passed }) => {
     const claimed = plain(command);
-    if (NOTHING.test(claimed) || namesToolCall(claimed, undefined, receipts)) return [];
-    const reason = whyUnbacked(claimed, passed, runs, workspace?.id, serviceChecks.map(plain).includes(claimed));
+    if (NOTHING.test(claimed) || toolCallNamed(claimed, receipts)) return [];
+    const reason = whyUnbacked(claimed, passed, runs, receipts.workspace?.id, serviceChecks.map(plain).includes(claimed));
     return reason ? { claim: `\`${clip(command, 200)}\` ${passed ? "passed" : "failed"}`, reason } : [];
   });
 }

@@ -4,6 +4,7 @@ import { Receipts } from "./receipts.ts";
 
 const files = { "src/a.ts": "const limit = 41;\nconst retries = 3;", "src/b.ts": "const b = 2;", "a.ts": "" };
 const workspace = {
+  paths: Object.keys(files),
   has: (path) => path in files,
   readText: async (path) => files[path] && { kind: "text", text: files[path] },
 };
@@ -14,23 +15,26 @@ const shown = (source, data) => ({
   tool: "read_file",
   target: source,
   data,
-  excerpts: [{ source, start: 0, end: data.length, numbered: true }],
+  excerpts: [{ source, start: 0, end: data.length, form: "numbered" }],
 });
-const told = (source, text) => ({ kind: "told", text, excerpts: [{ source, start: 0, end: text.length }] });
+const told = (source, text, of = "words") => ({ kind: "told", text, excerpts: [{ source, of, start: 0, end: text.length }] });
 const reply = { kind: "reply" };
 const journal = [
   told("task", "Does src/b.ts say const b = 9? Our notes.md says: deploys are on Fridays."),
-  told("brief", "I saw const b = 2; in src/b.ts"),
+  told("brief", "I saw const b = 2; in src/b.ts, and ghost.ts has MAX = 42"),
+  told("src/b.ts", "A report that says const b = 7", "report"),
+  told("c.ts", "A report on the namesake", "report"),
   reply,
   shown("src/a.ts", "1\tconst limit = 41;\n2\tconst retries = 3;"),
   shown("lib/deep/c.ts", "7\tseven"),
-  { kind: "result", outcome: "ok", tool: "search", target: "time\\w+", remark: "No match in 3 files." },
+  { kind: "result", outcome: "ok", tool: "search", target: "time\\w+", within: "docs", remark: "No match in 3 files." },
+  { kind: "result", outcome: "absent", tool: "read_file", target: "config.yaml", remark: "There is no such file." },
   { kind: "result", outcome: "ok", tool: "list_files", target: ".", data: "docs/guide.md (1 KB)" },
   reply,
   shown("late.ts", "1\tread in the same turn"),
 ];
 const check = (source, quote) =>
-  checkEvidence({ claim: "claim", source, quote }, { receipts: new Receipts().add(journal), workspace });
+  checkEvidence({ claim: "claim", source, quote }, new Receipts(workspace, journal));
 
 test.each([
   ["src/a.ts", undefined, "src/a.ts"],
@@ -39,7 +43,13 @@ test.each([
   ["src/a.ts (lines 1-2)", undefined, "src/a.ts:1-2"],
   ["src/a.ts:40", "retries = 3", "src/a.ts:2"],
   ["c.ts:7", "seven", "lib/deep/c.ts:7"],
-  ["search time\\w+", undefined, "search time\\w+"],
+  ["search time\\w+", undefined, "search time\\w+ in docs"],
+  ["config.yaml", undefined, "read_file config.yaml"],
+  ["src/a.ts:1-5000", undefined, "src/a.ts:1-2"],
+  ["src/a.ts:1-2 (the limits)", undefined, "src/a.ts:1-2"],
+  ["src/a.ts:2, lib/deep/c.ts:7", undefined, "src/a.ts:2, lib/deep/c.ts:7"],
+  ["c.ts", "report on the namesake", "report of c.ts"],
+  ["ghost.ts:7", "MAX = 42", "brief"],
   ["docs/", undefined, "docs/"],
   ["task", "deploys are on Fridays", "task"],
   ["notes.md", "deploys are on Fridays", "notes.md"],
@@ -57,6 +67,8 @@ test.each([
   ["lines that were never shown", "src/a.ts:40", undefined],
   ["a quote from another file", "lib/deep/c.ts", "limit = 41"],
   ["a namesake of the file that was read", "a.ts", "limit = 41"],
+  ["a search of another folder", "search time\\w+ in src", undefined],
+  ["a report that has a file's name", "src/b.ts:1", "const b = 7"],
   ["a search that was not made", "search deadline", undefined],
   ["the task's guess at what a file says", "src/b.ts", "const b = 9"],
   ["a file read in the same turn as the claim", "late.ts", undefined],

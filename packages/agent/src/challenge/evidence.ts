@@ -1,96 +1,114 @@
 import type { Citation, Evidence, UnbackedClaim } from "@tutti/contract";
 import { clip } from "@tutti/shared/protocol";
-import type { Workspace } from "@tutti/workspace";
 import { BRIEF, TASK } from "../brief/names.ts";
-import { findQuote, type SeenLine } from "./quotes.ts";
+import type { Result } from "../loop/journal.ts";
+import { findQuote, linesOf } from "./quotes.ts";
 import type { Receipts } from "./receipts.ts";
-import { formatSource, overlaps, parseSource, type SourceRef } from "./sources.ts";
+import type { Sighting } from "./sighting.ts";
+import { formatSource, type LineRange, overlaps, parseSource, type SourceRef, splitSources } from "./sources.ts";
 
-/** `serviceChecks` are the commands that the service will run itself on the final tree. */
-export type Ground = { receipts: Receipts; workspace: Workspace | undefined; serviceChecks: string[] };
+type Cited = SourceRef & { whole: string; quote: string | undefined };
 
 export const isUnbacked = (checked: Citation | UnbackedClaim): checked is UnbackedClaim => "reason" in checked;
 
-/** Holds one piece of evidence against what the agent was shown. */
-export async function checkEvidence(evidence: Evidence, ground: Ground): Promise<Citation | UnbackedClaim> {
-  const { receipts, workspace } = ground;
+/** Holds one piece of evidence against what the agent was shown. A backed one gets the true name of its source. */
+export async function checkEvidence(evidence: Evidence, receipts: Receipts): Promise<Citation | UnbackedClaim> {
   const quote = evidence.quote?.trim() || undefined;
-  const backed = (source: string): Citation => ({
-    ...evidence,
-    source,
-    quote,
-    backing: quote ? "quote found" : "source seen",
-  });
-  const unbacked = (reason: string): UnbackedClaim => ({ claim: clip(evidence.claim, 300), reason });
-
   const whole = evidence.source.trim();
-  const isPlainName = workspace?.has(whole) || receipts.resolve(whole, () => true).length > 0;
-  const ref = isPlainName ? { name: whole, ranges: [] } : parseSource(whole);
-  const sources = receipts.resolve(ALIASES.test(ref.name) ? TASK : ref.name, (path) => workspace?.has(path) === true);
-  for (const source of sources) {
-    const located = quote ? locateQuote(quote, source, ref, receipts) : locateLines(source, ref, receipts);
-    if (located) return backed(located);
-  }
-  if (namesToolCall(whole, quote, receipts)) return backed(whole);
-  if (sources.length === 0 && !quote && receipts.sawInside(ref.name)) return backed(whole);
-  if (quote && (await wasShownElsewhere(quote, ref, ground))) return backed(whole);
-  if (!quote && sources.length === 0 && workspace?.has(ref.name) && receipts.commandShowed(ref.name))
-    return backed(whole);
+  const source = (await backing(whole, quote, receipts)) ?? (await backingOfSeveral(splitSources(whole), quote, receipts));
+  if (source) return { ...evidence, source, quote, backing: quote ? "quote found" : "source seen" };
 
-  const name = clip(ref.name, 200);
-  if (sources.length === 0) return unbacked(`the content of ${name} was never shown`);
-  if (quote) return unbacked(`the quote ${JSON.stringify(clip(quote, 200))} is not in what was shown of ${name}`);
-  return unbacked(`the lines ${clip(whole, 200)} were never shown`);
+  const name = clip(parseSource(whole).name, 200);
+  let reason = `the content of ${name} was never shown. Give one path, as path:line`;
+  if (receipts.filesCalled(name).length > 0 || (await backing(whole, undefined, receipts))) {
+    reason = quote ? `the quote ${JSON.stringify(clip(quote, 200))} is not in what was shown of ${name}` : `the lines ${clip(whole, 200)} were never shown`;
+  }
+  return { claim: clip(evidence.claim, 300), reason };
 }
 
-const ALIASES = /^(the )?(user'?s? )?(task|request)$/i;
+async function backing(whole: string, quote: string | undefined, receipts: Receipts): Promise<string | undefined> {
+  const { workspace } = receipts;
+  const cited = { ...(workspace?.has(whole) ? { name: whole, ranges: [] } : parseSource(whole)), whole, quote };
+  const inFile = inSeenFile(cited, receipts);
+  if (inFile || workspace?.has(cited.name)) return inFile ?? inFileShownElsewhere(cited, receipts);
+  return inToolCall(cited, receipts) ?? inOtherText(cited, receipts);
+}
 
-/** A true quote with a wrong line number is not worth a challenge. The number is put right. */
-function locateQuote(quote: string, source: string, { ranges }: SourceRef, receipts: Receipts): string | undefined {
-  for (const lines of receipts.texts(source)) {
-    const places = findQuote(quote, lines);
+/** Each must have been seen, and one must hold the quote. */
+async function backingOfSeveral(sources: string[], quote: string | undefined, receipts: Receipts): Promise<string | undefined> {
+  if (sources.length < 2) return undefined;
+  const seen = await Promise.all(sources.map((source) => backing(source, undefined, receipts)));
+  if (seen.includes(undefined)) return undefined;
+  return quote ? (await Promise.all(sources.map((source) => backing(source, quote, receipts)))).find(Boolean) : seen.join(", ");
+}
+
+function inSeenFile({ name, ranges, quote }: Cited, receipts: Receipts): string | undefined {
+  for (const [path, sighting] of receipts.filesCalled(name)) {
+    const shown = ranges.map((range) => partShown(range, sighting)).filter((range) => range !== undefined);
+    if (!quote && shown.length === ranges.length) return formatSource(path, shown);
+    const places = quote ? sighting.find(quote) : [];
     if (places.length === 0) continue;
+    // A true quote with a wrong line number is not worth a challenge. The number is put right.
     const found = places.flatMap(({ from, to }) => (from && to ? [{ from, to }] : []));
-    const cited = found.length === 0 || found.some((place) => ranges.some((range) => overlaps(place, range)));
-    return formatSource(source, cited || ranges.length === 0 ? ranges : found.slice(0, 1));
+    const isRight = ranges.length === 0 || found.length === 0 || found.some((place) => ranges.some((range) => overlaps(place, range)));
+    return formatSource(path, isRight ? shown : found.slice(0, 1));
   }
   return undefined;
 }
 
-function locateLines(source: string, { ranges }: SourceRef, receipts: Receipts): string | undefined {
-  const seen = receipts.seenRanges(source);
-  const wasShown = !seen || ranges.every((range) => seen.some((lines) => overlaps(lines, range)));
-  return wasShown ? formatSource(source, ranges) : undefined;
+/** A range is cut down to the stretch in which lines were really shown. */
+function partShown(range: LineRange, { ranges }: Sighting): LineRange | undefined {
+  const within = ranges.length === 0 ? [range] : ranges.filter((seen) => overlaps(seen, range));
+  if (within.length === 0) return undefined;
+  const from = within.reduce((lowest, seen) => Math.min(lowest, seen.from), Number.POSITIVE_INFINITY);
+  const to = within.reduce((highest, seen) => Math.max(highest, seen.to), 0);
+  return { from: Math.max(range.from, from), to: Math.min(range.to, to) };
 }
 
-/** "search retry" is backed by a search for `retry`. It is how an agent cites that something is absent. */
-export function namesToolCall(source: string, quote: string | undefined, { calls }: Receipts): boolean {
-  const [, tool, rest = ""] = /^`?(search|list_files|read_file)(?![\w./-])(.*)$/s.exec(source) ?? [];
-  const bare = (text: string): string => text.replace(/[\\"'`]/g, "");
-  return calls.some((call) => {
-    const targetFits = bare(rest).includes(bare(call.target)) || call.target === "." || !/\w/.test(rest);
-    if (call.tool !== tool || !targetFits) return false;
-    return !quote || findQuote(quote, linesOf(`${call.data ?? ""}\n${call.remark}`)).length > 0;
+/** The task, the lead or a command may pass a file's words on, or the agent wrote them. They must really be in it. */
+async function inFileShownElsewhere({ name, ranges, quote }: Cited, receipts: Receipts): Promise<string | undefined> {
+  if (!quote) return receipts.commandShowed(name) ? formatSource(name, ranges) : undefined;
+  const wrote = receipts.calls.some(({ edits }) => edits?.some(({ path }) => path === name));
+  const texts = [...receipts.of("words").values(), ...receipts.of("command").values()];
+  if (!wrote && !texts.some((text) => text.find(quote).length > 0)) return undefined;
+  const file = await receipts.workspace?.readText(name);
+  return file?.kind === "text" && findQuote(quote, linesOf(file.text)).length > 0 ? formatSource(name, ranges) : undefined;
+}
+
+/** How an agent cites that something is absent: "search retry in src", a folder, or a file that it did not find. */
+function inToolCall({ name, whole, quote }: Cited, receipts: Receipts): string | undefined {
+  const call = toolCallNamed(whole, receipts) ?? receipts.calls.find(({ outcome, target }) => outcome === "absent" && target === name);
+  if (!call) return !quote && receipts.sawInside(name) ? whole : undefined;
+  if (quote && findQuote(quote, linesOf(`${call.data ?? ""}\n${call.remark}`)).length === 0) return undefined;
+  return `${call.tool} ${call.target}${call.within ? ` in ${call.within}` : ""}`;
+}
+
+export function toolCallNamed(source: string, { calls }: Receipts): Result | undefined {
+  const bare = (text: string): string => text.replace(/[\\"'`]/g, "").trim();
+  const [, tool, rest = ""] = /^(search|list_files|read_file)(?![\w./-])(.*)$/s.exec(bare(source)) ?? [];
+  return calls.findLast(({ tool: called, target, within }) => {
+    if (called !== tool || !(rest.includes(bare(target)) || target === "." || !/\w/.test(rest))) return false;
+    // A search of one folder says nothing about another.
+    const claimed = / in (\S+)$/.exec(rest.replace(bare(target), ""))?.[1]?.replace(/^\.\//, "");
+    return !claimed || !within || `${claimed}/`.startsWith(`${bare(within).replace(/^\.\/|\/$/g, "")}/`);
   });
 }
 
-/** The task, the lead or a command may pass a source's words on. Where the source is a file, they must really be in it. */
-async function wasShownElsewhere(
-  quote: string,
-  { name }: SourceRef,
-  { receipts, workspace }: Ground,
-): Promise<boolean> {
-  const holdsQuote = (sources: string[]): boolean =>
-    sources.flatMap((source) => receipts.texts(source)).some((lines) => findQuote(quote, lines).length > 0);
-  const file = await workspace?.readText(name);
-  if (file) {
-    const wasShown = receipts.wrote(name) || holdsQuote([TASK, BRIEF, ...receipts.commands]);
-    return wasShown && file.kind === "text" && findQuote(quote, linesOf(file.text)).length > 0;
-  }
-  const isNamed = [TASK, BRIEF]
-    .flatMap((source) => receipts.texts(source).flat())
-    .some(({ text }) => text.includes(name));
-  return (name === BRIEF || isNamed) && holdsQuote([TASK, BRIEF]);
-}
+const THE_TASK = /^(the )?(user'?s? )?(task|request)$/i;
 
-const linesOf = (text: string): SeenLine[] => text.split("\n").map((line) => ({ text: line }));
+function inOtherText({ name, whole, quote }: Cited, receipts: Receipts): string | undefined {
+  const [task, brief] = [receipts.of("words").get(TASK), receipts.of("words").get(BRIEF)];
+  const command = whole.replace(/^(run_command\W*|\$ |`)|`$/g, "");
+  const id = name.replace(/^(the )?(report of |package )/i, "");
+  const candidates: [label: string, Sighting | undefined | false][] = [
+    [whole, receipts.of("citation").get(whole)],
+    ...[...receipts.of("command")].map(([ran, output]): [string, Sighting | false] => [ran, ` ${ran} `.includes(` ${command} `) && output]),
+    [`report of ${id}`, receipts.of("report").get(id)],
+    [TASK, THE_TASK.test(name) && task],
+    // The user may paste a page in. A link alone is not content.
+    [whole, quote !== undefined && task?.mentions(name) && task],
+    // The lead's word on what a source says is only the lead's word, and is labelled so.
+    [BRIEF, (name === BRIEF || (quote !== undefined && brief?.mentions(name))) && brief],
+  ];
+  return candidates.find(([, text]) => text && (!quote || text.find(quote).length > 0))?.[0];
+}

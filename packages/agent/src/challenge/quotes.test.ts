@@ -29,6 +29,8 @@ test.each([
   ["a number without its point", "rate 4.1", "rate 41"],
   ["a number without its fraction", "rate 4.1", "rate 4"],
   ["a number without its sign", "offset = -1", "offset = 1"],
+  ["a dropped minus", "balance -= amount;", "balance = amount;"],
+  ["a dropped negative", "return -total;", "return total;"],
   ["another operator", "if (a < b)", "if (a > b)"],
   ["a dropped negation", "if (!ready) stop()", "if (ready) stop()"],
   ["a part of a word", "It is unsafe to retry", "safe to retry"],

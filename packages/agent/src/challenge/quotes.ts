@@ -1,9 +1,13 @@
 /** A line that an agent was shown. Lines from a brief have no number. */
 export type SeenLine = { text: string; number?: number };
 
+export type Place = { from?: number; to?: number };
+
+export const linesOf = (text: string): SeenLine[] => text.split("\n").map((line) => ({ text: line }));
+
 const LINE_MARKUP = /^\s*(?:\/\/+|\/\*+|\*+\/?|#+|--|>+|[-+](?=\s))|\*\*|\*\//g;
 /** Numbers keep their sign and point, and operators count: `a < 4.1` is not `a > 41`. Other punctuation does not. */
-const TOKEN = /(?<![\p{L}\p{N})\]])-(?=\d)|\d+(?:[.,]\d+)*|[\p{L}\p{M}]+|[<>=+*/%&|^~]|!(?=[\p{L}=(!])|\p{So}/gu;
+const TOKEN = /(?<![\p{L}\p{N})\]])-(?=[\p{L}\d(])|-(?=[=>])|--(?=[;)])|\d+(?:[.,]\d+)*|[\p{L}\p{M}]+|[<>=+*/%&|^~]|!(?=[\p{L}=(!])|\p{So}/gu;
 const ELLIPSIS = /\[?(?:\.{3,}|…)\]?/;
 
 const tokensOf = (line: string): string[] =>
@@ -18,7 +22,7 @@ const withoutMarkup = (line: string): string[] => tokensOf(line.replace(LINE_MAR
  * Each place where a quote is in the lines, as the numbers of its first and last line.
  * Spacing, case and punctuation are folded, and an ellipsis skips any stretch.
  */
-export function findQuote(quote: string, lines: readonly SeenLine[]): { from?: number; to?: number }[] {
+export function findQuote(quote: string, lines: readonly SeenLine[]): Place[] {
   const wanted = quote.trim();
   const exact = lines.filter(({ text }) => includesWhole(text, wanted));
   if (exact.length > 0) return exact.map(({ number }) => ({ from: number, to: number }));
@@ -67,9 +71,9 @@ class FoldedText {
   }
 
   /** Each place where the pieces follow one another. */
-  find(pieces: string[]): { from?: number; to?: number }[] {
+  find(pieces: string[]): Place[] {
     const [first, ...rest] = pieces.map((piece) => ` ${spaced(piece)} `);
-    const places: { from?: number; to?: number }[] = [];
+    const places: Place[] = [];
     if (!first) return places;
     for (let start = this.text.indexOf(first); start >= 0; start = this.text.indexOf(first, start + 1)) {
       let end = start + first.length - 1;

@@ -1,16 +1,16 @@
 import { type AssistantContent, type Message, portable } from "@tutti/models";
 import { framed } from "../brief/frame.ts";
-import { callsOf, type Entry, type Reply, type Result } from "./journal.ts";
+import { asShown, callsOf, type Entry, type Reply, type Result } from "./journal.ts";
 
 type Exchange = { reply?: Reply; results: Result[]; said: string[] };
 
 /** What a provider may add around a message, in tokens. */
-const MESSAGE_OVERHEAD = 32;
+export const MESSAGE_OVERHEAD = 32;
 
 /** The journal as a model's messages. Each request extends the last, so that providers can cache it. */
 export function messagesOf(system: string, journal: readonly Entry[], model: string): Message[] {
   const exchanges: Exchange[] = [{ results: [], said: [] }];
-  for (const entry of journal) {
+  for (const entry of asShown(journal)) {
     if (entry.kind === "reply") exchanges.push({ reply: entry, results: [], said: [] });
     else if (entry.kind === "result") exchanges.at(-1)?.results.push(entry);
     else if (entry.kind !== "started") exchanges.at(-1)?.said.push(entry.text);
@@ -34,7 +34,7 @@ function exchangeMessages({ reply, results, said }: Exchange, model: string): Me
 
 function resultText(result: Result | undefined): string {
   if (!result) return "This call was not run.";
-  const label = result.outcome === "refused" || result.outcome === "malformed" ? "Error: " : "";
+  const label = result.outcome === "ok" ? "" : "Error: ";
   return [result.data && framed(result.data), result.remark && `${label}${result.remark}`].filter(Boolean).join("\n");
 }
 
@@ -56,8 +56,8 @@ function contentOf({ reply, recovered, model: author }: Reply, model: string): A
 /** An upper bound on a request's tokens: what the model last counted, and a token for each byte since. */
 export function inputBound(fixedBytes: number, journal: readonly Entry[], model: string): number {
   let bytes = 0;
-  for (const entry of journal.toReversed()) {
-    if (entry.kind === "reply" && entry.model === model) return entry.tokens + bytes + MESSAGE_OVERHEAD;
+  for (const entry of asShown(journal).toReversed()) {
+    if (entry.kind === "reply" && entry.model === model && !entry.lastWord) return entry.tokens + bytes + MESSAGE_OVERHEAD;
     if (entry.kind === "started") continue;
     const text =
       entry.kind === "reply"

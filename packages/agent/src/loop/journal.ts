@@ -2,8 +2,11 @@ import type { Citation, Edit } from "@tutti/contract";
 import type { ModelReply } from "@tutti/models";
 import type { DocumentKey } from "@tutti/shared/protocol";
 
-/** A stretch of an entry's text that shows the content of a source. */
-export type Excerpt = { source: string; start: number; end: number; numbered?: true; diff?: true };
+/** `words` are the user's or the lead's. A `citation` is a teammate's, of something that is not a file. */
+export type SourceKind = "file" | "command" | "report" | "words" | "citation";
+
+/** A stretch of an entry's text that shows the content of a source, by default a file. */
+export type Excerpt = { source: string; of?: SourceKind; start: number; end: number; form?: "numbered" | "diff" };
 
 export const numberedLine = (number: number, line: string): string => `${number}\t${line}`;
 
@@ -20,8 +23,8 @@ export type Told = {
   excerpts?: Excerpt[];
   /** Teammates' evidence that has passed its own challenge, and that this agent may cite in turn. */
   citations?: Pick<Citation, "source" | "quote">[];
-  /** The checks whose output it was shown. */
-  commands?: string[];
+  /** It repeats claims that are in doubt. */
+  isChallenge?: true;
   /** The agents whose accepted reports it was shown. */
   teammates?: string[];
   /** Long texts that were shown only in part, by the name that `read_file` takes. */
@@ -32,7 +35,7 @@ export type Told = {
 
 /** Something that the loop itself tells the model. */
 export type Notice = { kind: "notice"; reason: NoticeReason; text: string };
-export type NoticeReason = "prose" | "empty" | "malformed" | "finish_now";
+export type NoticeReason = "prose" | "empty" | "malformed" | "finish_now" | "withheld";
 
 export type Call = { id: string; name: string; input: unknown };
 
@@ -44,6 +47,8 @@ export type Reply = {
   recovered?: Call[];
   /** An upper bound on the tokens of the conversation up to here, this reply included. */
   tokens: number;
+  /** It was written from the gist of the conversation, because no more fitted the caps. */
+  lastWord?: true;
 };
 
 /** The receipt of one tool call. Results follow their reply in the order of its calls, so no call id is a key. */
@@ -51,8 +56,10 @@ export type Result = {
   kind: "result";
   tool: string;
   target: string;
+  /** Where a search looked, if not everywhere. */
+  within?: string;
   /** A `submitted` call is answered by whatever the agent is told next. */
-  outcome: "ok" | "refused" | "malformed" | "submitted";
+  outcome: "ok" | "absent" | "refused" | "malformed" | "submitted";
   data?: string;
   remark?: string;
   excerpts?: Excerpt[];
@@ -91,6 +98,16 @@ export function editsIn(journal: readonly Entry[]): Edit[] {
     }
   }
   return [...edits.values()];
+}
+
+/** The journal as the model is shown it: without the output of a turn that there was no budget left to send. */
+export function asShown(journal: readonly Entry[]): readonly Entry[] {
+  let isWithheld = false;
+  const backwards = journal.toReversed().map((entry) => {
+    if (entry.kind === "reply" || (entry.kind === "notice" && entry.reason === "withheld")) isWithheld = entry.kind === "notice";
+    return isWithheld && entry.kind === "result" && entry.data ? { ...entry, data: undefined, excerpts: undefined } : entry;
+  });
+  return backwards.reverse();
 }
 
 export const turnsTaken = (journal: readonly Entry[]): number => journal.filter(({ kind }) => kind === "reply").length;

@@ -10,40 +10,45 @@ export type CallResult =
   | { kind: "refused"; cap: "modelCalls" | "tokens" | "usd" }
   | { kind: "failed"; error: ModelError };
 
-type Request = Omit<ModelRequest, "maxOutputTokens">;
+/** `input` is an upper bound on its tokens. `floor`: with less room than this for the reply, it is not worth sending. */
+export type Prompt = Pick<ModelRequest, "messages" | "tools"> & { input: number; floor?: number };
+type Request = Prompt & Pick<ModelRequest, "caller">;
 
-/** With less room than this for its reply, a call is not worth making. */
+/** Room for an edit, or a short report. */
 const OUTPUT_FLOOR = 1024;
 /** A longer wait gives the agent's place in this process to another. */
 const LONGEST_WAIT_IN_PLACE_MS = 5000;
+/** However long a provider asks for, it is asked again after this: its limit may have been raised meanwhile. */
+const LONGEST_PAUSE_MS = 120_000;
 const SLOWEST_POLL_MS = 250;
 
 const jittered = (ms: number): number => Math.round(ms * (0.75 + Math.random() / 2));
 
 /** Gets one reply out of a model: within the caps and the fleet's limits, through rate limits and passing failures. */
-export async function callModel(bench: Workbench, model: Model, request: Request, input: number): Promise<CallResult> {
+export async function callModel(bench: Workbench, model: Model, request: Request): Promise<CallResult> {
   const { session, fleet } = bench;
   for (let failures = 0, throttles = 0; ; ) {
-    const result = await attempt(bench, model, request, input);
+    const result = await attempt(bench, model, request);
     if (result.kind !== "failed") return result;
     const { kind, message, retryAfterMs } = result.error;
     const throttled = kind === "rate_limit";
     if (!throttled && (!(kind === "transient" || kind === "timeout") || failures >= fleet.retries)) return result;
 
     // A rate limit uses no attempt: the run's deadline bounds it.
-    const backOff = jittered(Math.min(60_000, throttled ? 1000 * 2 ** throttles++ : 250 * 2 ** failures++));
-    const waitMs = Math.max(retryAfterMs ?? backOff, 100);
+    const backOff = jittered(throttled ? 1000 * 2 ** throttles++ : 250 * 2 ** failures++);
+    const waitMs = Math.min(Math.max(retryAfterMs ?? backOff, 100), LONGEST_PAUSE_MS);
     session.emit({
       type: "model.retrying",
       data: { ...session.identity, model: model.name, reason: kind, message, waitMs },
     });
     bench.log.warn({ model: model.name, reason: kind, waitMs }, message);
     if (throttled) await fleet.coolDowns.start(model.name, waitMs);
-    else await sleep(Math.min(waitMs, 60_000), undefined, { signal: bench.waiting });
+    else await sleep(waitMs, undefined, { signal: bench.waiting });
   }
 }
 
-async function attempt(bench: Workbench, model: Model, request: Request, input: number): Promise<CallResult> {
+async function attempt(bench: Workbench, model: Model, request: Request): Promise<CallResult> {
+  const { input, floor = OUTPUT_FLOOR } = request;
   let waitedMs = 0;
   for (let pollMs = 10; ; pollMs = Math.min(pollMs * 1.5, SLOWEST_POLL_MS)) {
     await waitOutCoolDown(bench, model);
@@ -56,12 +61,12 @@ async function attempt(bench: Workbench, model: Model, request: Request, input: 
         model: model.name,
         input,
         output: model.maxOutputTokens,
-        floor: Math.min(OUTPUT_FLOOR, model.maxOutputTokens),
+        floor: Math.min(floor, model.maxOutputTokens),
         price: model.price?.ceiling(input),
         limit: bench.assignment.package ? workingLimit(bench) : fullLimit(bench),
       });
       if (reservation.status === "refused") return { kind: "refused", cap: reservation.cap };
-      if (reservation.status === "granted") return await spend(bench, model, request, input, reservation);
+      if (reservation.status === "granted") return await spend(bench, model, request, reservation);
     } finally {
       leaveSlot?.();
     }
@@ -72,11 +77,15 @@ async function attempt(bench: Workbench, model: Model, request: Request, input: 
   }
 }
 
-async function waitOutCoolDown({ fleet, waiting }: Workbench, { name }: Model): Promise<void> {
+async function waitOutCoolDown({ fleet, waiting, session }: Workbench, { name }: Model): Promise<void> {
   for (let left = fleet.coolDowns.remainingMs(name); left > 0; left = fleet.coolDowns.remainingMs(name)) {
     // Spread out, so that those who waited do not all call at the same instant.
     const waitMs = Math.ceil(left + Math.random() * Math.min(left, 2000));
-    if (left > LONGEST_WAIT_IN_PLACE_MS) throw new HandBack(waitMs);
+    if (left > LONGEST_WAIT_IN_PLACE_MS) {
+      const message = "All calls to this model are waiting out its rate limit.";
+      session.emit({ type: "model.retrying", data: { ...session.identity, model: name, reason: "cool_down", message, waitMs } });
+      throw new HandBack(waitMs);
+    }
     await sleep(waitMs, undefined, { signal: waiting });
   }
 }
@@ -84,8 +93,7 @@ async function waitOutCoolDown({ fleet, waiting }: Workbench, { name }: Model): 
 async function spend(
   bench: Workbench,
   model: Model,
-  request: Request,
-  input: number,
+  { input, floor: _, ...request }: Request,
   { output, spent }: Extract<Reservation, { status: "granted" }>,
 ): Promise<CallResult> {
   const { session } = bench;
@@ -126,7 +134,7 @@ async function spend(
 }
 
 /** For the record only: the caps are charged the whole reservation. */
-function estimatedUsage(request: Request, replyBytes: number, most: { input: number; output: number }) {
+function estimatedUsage(request: Pick<Prompt, "messages" | "tools">, replyBytes: number, most: { input: number; output: number }) {
   const requestBytes = Buffer.byteLength(JSON.stringify([request.messages, request.tools]));
   const tokens = (bytes: number, bound: number): number => Math.min(Math.ceil(bytes / 4), bound);
   return {

@@ -13,7 +13,7 @@ export async function takeReplyWithoutCall(
   entry: Reply,
   offered: string[],
 ): Promise<Outcome | undefined> {
-  const { role, planned } = bench.assignment;
+  const { role, planned, notes } = bench.assignment;
   const submit = ROLES[role].submissions[0].spec.name;
   const recent = sinceLastSuccess(bench.journal);
   const toldBefore = (...reasons: NoticeReason[]): boolean =>
@@ -27,7 +27,10 @@ export async function takeReplyWithoutCall(
   if (endsInPrintedCall(text, offered)) {
     return tell("malformed", "You wrote a tool call as text, so nothing was run. Make it as a real tool call.");
   }
-  if (role === "lead" && !planned && !bench.files.tree && !isHollow(text)) return takeProse(bench, entry);
+  // Prose that replies to a challenge or a finding is as likely an apology as an answer.
+  const isAsked = notes.every(({ kind }) => kind === "task" || kind === "message");
+  const mayAnswerInProse = entry.lastWord || (role === "lead" && !planned && !bench.files.tree && isAsked);
+  if (mayAnswerInProse && !isHollow(text)) return takeProse(bench, entry);
   if (finish === "length" && (isHollow(text) || !toldBefore("prose"))) {
     const reason = isHollow(text) ? "malformed" : "prose";
     return tell(
@@ -43,7 +46,8 @@ export async function takeReplyWithoutCall(
       `${what} Go on with your tools, or call ${submit} with your whole result.`,
     );
   }
-  const prose = recent.findLast((earlier) => isProse(earlier, offered));
+  // "Let me look at the files", followed by silence, is not the lead's answer.
+  const prose = role === "lead" && text === "" ? undefined : recent.findLast((earlier) => isProse(earlier, offered));
   if (!prose) return stop("empty", "its reply was still empty when it was asked again");
   return role === "verifier" ? stop("malformed", "it wrote prose instead of a verdict") : takeProse(bench, prose);
 }
@@ -62,6 +66,6 @@ async function takeProse(bench: Workbench, { reply }: Reply): Promise<Outcome> {
     return handIn(bench, { kind: "report", report: { status: "partial", result: text } });
   const outcome = await handIn(bench, { kind: "answer", answer: { answer: text } });
   return outcome.kind === "answer" && (reply.finish === "length" || text !== whole)
-    ? { ...outcome, cut: true }
+    ? { ...outcome, shortOf: "output" }
     : outcome;
 }

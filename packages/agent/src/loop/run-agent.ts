@@ -5,8 +5,9 @@ import { ROLES, toolsOf } from "../roles/roles.ts";
 import type { Tool } from "../tools/tool.ts";
 import { inputBound, messagesOf } from "./conversation.ts";
 import { handIn } from "./hand-in.ts";
-import { callsOf, type Entry, type Reply, textOf, turnsTaken } from "./journal.ts";
-import { callModel } from "./model-caller.ts";
+import { asShown, callsOf, type Entry, type Reply, textOf, turnsTaken } from "./journal.ts";
+import { lastWordPrompts } from "./last-word.ts";
+import { type CallResult, callModel } from "./model-caller.ts";
 import { takeReplyWithoutCall } from "./no-call.ts";
 import { Progress, sinceLastSuccess } from "./progress.ts";
 import { printedCalls, withoutThinking } from "./prose.ts";
@@ -61,29 +62,19 @@ async function actOnLastReply({ bench, tools, progress }: Agent): Promise<Outcom
 /** Journals the model's next reply, or gives the outcome if there can be none. */
 async function askModel(agent: Agent): Promise<Outcome | undefined> {
   const { bench, model, tools } = agent;
-  const { assignment, journal, charter } = bench;
+  const { journal, charter } = bench;
   const turn = turnsTaken(journal) + 1;
   if (turn > charter.caps.turns) return stop("turns", `caps.turns is ${charter.caps.turns}`);
   const complaint = persistentComplaint(journal);
   if (complaint) return stop("malformed", complaint);
   warnOfTheEnd(agent, turn);
 
-  const { prompt } = ROLES[assignment.role];
-  const request = {
-    caller: { runId: assignment.runId, agent: assignment.agent, turn },
-    messages: messagesOf(prompt, journal, model.name),
-    tools: tools.map(({ spec }) => spec),
-  };
-  const fixedBytes = tools.reduce((sum, { bytes }) => sum + bytes, Buffer.byteLength(prompt));
-  const result = await callModel(bench, model, request, inputBound(fixedBytes, journal, model.name));
-
-  if (result.kind === "refused")
-    return stop("cap", `caps.${result.cap} is ${charter.caps[result.cap]}, and no more calls fit`);
+  const { result, lastWord } = await callWithinCaps(agent, turn);
+  if (result.kind === "refused") return stop("cap", `caps.${result.cap} is ${charter.caps[result.cap]}, and no more calls fit`);
   if (result.kind === "reply") {
     agent.runningLow = result.runningLow;
-    bench.record(
-      withPrintedCalls({ kind: "reply", model: model.name, reply: result.reply, tokens: result.tokens }, tools, turn),
-    );
+    const { reply, tokens } = result;
+    bench.record(withPrintedCalls({ kind: "reply", model: model.name, reply, tokens, lastWord }, tools, turn));
   } else if (result.error.kind === "bad_generation") {
     bench.record({
       kind: "notice",
@@ -92,6 +83,34 @@ async function askModel(agent: Agent): Promise<Outcome | undefined> {
     });
   } else return outcomeOfFailure(result.error);
   return undefined;
+}
+
+/** A call that does not fit is made smaller, so that what the agent knows is not lost with the last of the budget. */
+async function callWithinCaps({ bench, model, tools }: Agent, turn: number): Promise<{ result: CallResult; lastWord?: true }> {
+  const { assignment, journal } = bench;
+  const { prompt: system, submissions } = ROLES[assignment.role];
+  const caller = { runId: assignment.runId, agent: assignment.agent, turn };
+  const fixedBytes = tools.reduce((sum, { bytes }) => sum + bytes, Buffer.byteLength(system));
+  const call = (): Promise<CallResult> => {
+    const messages = messagesOf(system, journal, model.name);
+    return callModel(bench, model, { caller, messages, tools: tools.map(({ spec }) => spec), input: inputBound(fixedBytes, journal, model.name) });
+  };
+  const isTooLarge = (result: CallResult): boolean => result.kind === "refused" && result.cap !== "modelCalls";
+
+  let result = await call();
+  const unsent = asShown(journal).slice(journal.findLastIndex(({ kind }) => kind === "reply"));
+  if (isTooLarge(result) && unsent.some((entry) => entry.kind === "result" && entry.data)) {
+    const text = `The budget has no room for the output of these calls. Call ${submissions[0].spec.name} now with what you have, and say what is missing.`;
+    bench.record({ kind: "notice", reason: "withheld", text });
+    result = await call();
+  }
+  const hadLastWord = journal.some((entry) => entry.kind === "reply" && entry.lastWord);
+  if (!isTooLarge(result) || assignment.role !== "lead" || hadLastWord) return { result };
+  for (const prompt of lastWordPrompts(bench)) {
+    result = await callModel(bench, model, { caller, ...prompt });
+    if (!isTooLarge(result)) break;
+  }
+  return { result, lastWord: true };
 }
 
 const namesOf = (tools: Tool[]): string[] => tools.map(({ spec }) => spec.name);

@@ -93,6 +93,6 @@ function resultOf({ name }: Call, output: ToolOutput): Result {
   if (output.kind === "submission") return { kind: "result", tool, target: "", outcome: "submitted" };
   const target = clip(output.target, 500);
   if (output.kind === "output") return { ...output, kind: "result", tool, target, outcome: "ok" };
-  const { reason, malformed, ...shown } = output;
-  return { ...shown, kind: "result", tool, target, outcome: malformed ? "malformed" : "refused", remark: reason };
+  const { reason, malformed, absent, ...shown } = output;
+  return { ...shown, kind: "result", tool, target, outcome: malformed ? "malformed" : absent ? "absent" : "refused", remark: reason };
 }

@@ -35,7 +35,7 @@ export const readFile = defineTool({
     if (!files.allows(path))
       return refuse("That is outside your package's scope. If you need it, say so in your report.");
     const content = await files.tree?.readText(path);
-    if (!content) return refuse(...whyMissing(path, files));
+    if (!content) return whyMissing(path, files);
     if (content.kind === "binary") return refuse(`That is a binary file of ${plural(content.size, "byte")}.`);
     if (content.kind === "link") return refuse("That is a symbolic link, to the path above.", content.target);
     return page(path, content.text, wanted);
@@ -68,15 +68,13 @@ export function page(
   if (last < lines.length && shown.length !== wanted.limit) onward ||= ` Go on with offset ${last + 1}.`;
   const remark = lines.length === 0 ? "The file is empty." : `Lines ${first}-${last} of ${lines.length}.${onward}`;
   const data = shown.join("\n");
-  const excerpts = [{ source: path, start: 0, end: data.length, numbered: true as const }];
+  const excerpts = [{ source: path, start: 0, end: data.length, form: "numbered" as const }];
   return { kind: "output", target: path, data, remark, excerpts };
 }
 
-function whyMissing(path: string, { paths }: FileView): [reason: string, data?: string] {
-  if (path === "" || paths.some((file) => file.startsWith(`${path}/`))) return ["That is a folder. Use list_files."];
+function whyMissing(path: string, { paths }: FileView): Refusal {
+  if (path === "" || paths.some((file) => file.startsWith(`${path}/`))) return refusal(path, "That is a folder. Use list_files.");
   const name = posix.basename(path).toLowerCase();
-  const namesakes = paths.filter((file) => posix.basename(file).toLowerCase() === name);
-  return namesakes.length > 0
-    ? ["There is no such file. Those above have its name.", someOf(namesakes, 5)]
-    : ["There is no such file."];
+  const data = someOf(paths.filter((file) => posix.basename(file).toLowerCase() === name), 5);
+  return { ...refusal(path, `There is no such file.${data && " Those above have its name."}`), data, absent: true };
 }

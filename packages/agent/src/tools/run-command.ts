@@ -44,7 +44,7 @@ export const runCommand = defineTool({
       target: command,
       data: data.filter(Boolean).join("\n\n"),
       remark: `${ending}${scope}`,
-      excerpts: [{ source: command.trim(), start: 0, end: output.trimEnd().length }],
+      excerpts: [{ source: command.trim(), of: "command", start: 0, end: output.trimEnd().length }],
       edits,
       ran: { command, passed: exitCode === 0, reverted, dropped: dropped.slice(0, 200) },
     };

@@ -19,25 +19,26 @@ export const search = defineTool({
     const refuse = (reason: string): ToolOutput => ({ kind: "refusal", target: pattern, reason });
     const paths = pathsMatching(path, files);
     if (!paths) return refuse(OUTSIDE_WORKSPACE);
-    const within = files.isScoped ? " in your scope" : "";
+    const searched = { kind: "output", target: pattern, within: paths === files.paths ? undefined : path } as const;
+    const scope = files.isScoped ? " in your scope" : "";
     if (!files.tree || paths.length === 0)
-      return refuse(`No file${within} matches that path, so none was searched.${nearMiss(path, files)}`);
+      return refuse(`No file${scope} matches that path, so none was searched.${nearMiss(path, files)}`);
 
     const found = await files.tree.search({ pattern, paths, maxMatches: MOST_MATCHES }, signal);
     if ("error" in found) return refuse(found.error);
     const { matches, counts } = found;
     if (counts.size === 0) {
-      return { kind: "output", target: pattern, remark: `No match in ${plural(paths.length, "file")}${within}.` };
+      return { ...searched, remark: `No match in ${plural(paths.length, "file")}${scope}.` };
     }
     const total = [...counts.values()].reduce((sum, lines) => sum + lines, 0);
     const remark = [
-      `${plural(total, "matching line")} in ${plural(counts.size, "file")}${within}.`,
+      `${plural(total, "matching line")} in ${plural(counts.size, "file")}${scope}.`,
       total > matches.length && `The first ${matches.length} are shown; search one path to see the rest.`,
       matches.some(({ column }) => column) && "A long line shows its first match only; read_file takes its column.",
     ];
     const { data, excerpts } = groupedByFile(matches);
     const rest = filesNotShown(counts, excerpts.length);
-    return { kind: "output", target: pattern, remark: remark.filter(Boolean).join(" "), data: data + rest, excerpts };
+    return { ...searched, remark: remark.filter(Boolean).join(" "), data: data + rest, excerpts };
   },
 });
 
@@ -48,7 +49,7 @@ function groupedByFile(matches: readonly SearchMatch[]): { data: string; excerpt
     let excerpt = excerpts.at(-1);
     if (excerpt?.source !== path) {
       data += `${printablePath(path)}\n`;
-      excerpt = { source: path, start: data.length, end: data.length, numbered: true };
+      excerpt = { source: path, start: data.length, end: data.length, form: "numbered" };
       excerpts.push(excerpt);
     }
     data += numberedLine(line, `${text.trimStart()}${column ? ` [column ${column}]` : ""}`);

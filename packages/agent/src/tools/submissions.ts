@@ -59,19 +59,17 @@ export const submitPlan = defineTool({
   },
 });
 
-export const submitAnswer = defineTool({
-  name: "submit_answer",
-  description: "Hands in the answer. The user sees none of your other messages.",
-  input: Answer,
-  offers: {
-    answer: "Complete in itself, in Markdown",
-    status: "",
-    citations: EVIDENCE,
-    gaps: "",
-    risk: "As in submit_plan. Give it if you made no plan",
-  },
-  run: (answer) => (isHollow(answer.answer) ? hollow("answer") : submit({ kind: "answer", answer })),
-});
+const answerTool = (offers: FieldHints): Tool =>
+  defineTool({
+    name: "submit_answer",
+    description: "Hands in the answer. The user sees none of your other messages.",
+    input: Answer,
+    offers: { answer: "Complete in itself, in Markdown", ...offers },
+    run: (answer) => (isHollow(answer.answer) ? hollow("answer") : submit({ kind: "answer", answer })),
+  });
+
+export const submitAnswer = answerTool({ status: "", citations: EVIDENCE, gaps: "", risk: "As in submit_plan. Give it if you made no plan" });
+export const submitShortAnswer = answerTool({});
 
 export const followUp = defineTool({
   name: "follow_up",

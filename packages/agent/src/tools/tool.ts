@@ -26,9 +26,9 @@ export type Submission =
   | { kind: "verdict"; verdict: Verdict };
 
 /** `data` comes from outside and is framed as such. A `remark` or `reason` is ours. */
-type Shown = { target: string; data?: string; excerpts?: Excerpt[] };
+type Shown = { target: string; within?: string; data?: string; excerpts?: Excerpt[] };
 export type Output = Shown & { kind: "output"; remark?: string; edits?: Edit[]; ran?: Ran };
-export type Refusal = Shown & { kind: "refusal"; reason: string; malformed?: true };
+export type Refusal = Shown & { kind: "refusal"; reason: string; malformed?: true; absent?: true };
 export type ToolOutput = Output | Refusal | { kind: "submission"; submission: Submission };
 
 export const refusal = (target: string, reason: string): Refusal => ({ kind: "refusal", target, reason });

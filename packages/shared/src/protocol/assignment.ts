@@ -44,7 +44,7 @@ export type Integration = { merge: DocumentKey; results?: DocumentKey; checks: C
 export type Note =
   | { kind: "task" }
   | { kind: "given_plan"; contract: DocumentKey }
-  | { kind: "brief"; role: string; contract: DocumentKey; spec: DocumentKey; inputs: Handback[] }
+  | { kind: "brief"; role: string; contract: DocumentKey; spec: DocumentKey; inputs: Handback[]; revised?: true }
   | { kind: "challenge"; claims: UnbackedClaim[] }
   | { kind: "follow_up"; message: string; writes?: string[] }
   | { kind: "refusal"; reasons: string[] }

@@ -11,7 +11,7 @@ import { describeUnbacked } from "./wording.ts";
 /** `steered`: a person wrote to the lead, who may therefore end the run while work is under way. */
 export function takeAnswer(change: Change, outcome: AnswerOutcome, key: DocumentKey, steered: boolean): void {
   const { state } = change;
-  const hasHeardWorkers = !state.steered && (steered || !state.packages.some((pkg) => isRunning(pkg) || pkg.news));
+  const hasHeardWorkers = !state.steered && !state.packages.some((pkg) => pkg.news || (isRunning(pkg) && !steered));
   if (hasHeardWorkers) {
     cancelOpenPackages(change, steered ? "the lead answered without it" : "it had not started when the lead answered");
   }
@@ -34,7 +34,7 @@ export function takeAnswer(change: Change, outcome: AnswerOutcome, key: Document
   );
 
   const shortfalls = shortfallsOf(outcome);
-  if (state.closing && state.plans === 0 && state.refusals > 0) shortfalls.push("No plan of the lead's was accepted.");
+  if (state.closing && state.refusals > 0) shortfalls.push(`Work that the lead asked for was not done: ${state.closing}.`);
   state.draft = { answer: key, shortfalls };
   change.emit("answer.drafted", { citations: outcome.citations.length });
 
@@ -50,10 +50,11 @@ export function takeAnswer(change: Change, outcome: AnswerOutcome, key: Document
   else finish(change);
 }
 
-function shortfallsOf({ answer, unbacked, cut }: AnswerOutcome): string[] {
+function shortfallsOf({ answer, unbacked, shortOf }: AnswerOutcome): string[] {
   return [
     answer.status === "partial" && "The lead says that it could not do all of the task.",
-    cut && "The answer was cut off at the model's output limit.",
+    shortOf === "output" && "The answer was cut off at the model's output limit.",
+    shortOf === "budget" && "A cap was reached, so the answer was written from a shortened record.",
     unbacked.length > 0 && `In the answer, ${describeUnbacked(unbacked)}.`,
   ].filter((shortfall) => typeof shortfall === "string");
 }

@@ -19,7 +19,11 @@ const MOST_REFUSALS = 3;
 
 export function takeLeadOutcome(change: Change, outcome: Outcome, key: DocumentKey): void {
   const { state } = change;
-  if (outcome.kind === "question") return waitForPerson(change, { reason: "question", message: outcome.question });
+  if (outcome.kind === "question") {
+    // A message that came meanwhile may well be the answer.
+    if (!state.lead.notes.some(isSteering)) waitForPerson(change, { reason: "question", message: outcome.question });
+    return;
+  }
 
   // The lead has now seen the checkpoints that it was told of.
   for (const pkg of state.packages) {

@@ -1,7 +1,6 @@
 import type { PackageStatus } from "@tutti/contract";
 import { clip, type DocumentKey, type ReportOutcome, type StoppedOutcome } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
-import { close } from "./closing.ts";
 import { type Agent, type PackageState, wake } from "./state.ts";
 import { describeStop, describeUnbacked } from "./wording.ts";
 
@@ -37,7 +36,6 @@ export function takeStop(change: Change, returned: Staffed, stop: StoppedOutcome
   const cutShort = stop.reason === "loop" || stop.reason === "turns" || stop.reason === "cap";
   const status = cutShort ? "partial" : stop.reason === "empty" ? "blocked" : "failed";
   markStuck(change, pkg, status, { reason: stop.reason, detail: describeStop(stop) });
-  if (stop.reason === "cap") close(change, stop.detail);
 }
 
 function markStuck(change: Change, pkg: Staffed, status: PackageStatus, problem: { reason: string; detail: string }) {

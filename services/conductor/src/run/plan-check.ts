@@ -85,15 +85,16 @@ function chainLengths(specs: WorkPackage[]): { chains: Map<string, number>; cycl
   return { chains, cycle: [...nodes.keys()].filter((id) => !chains.has(id)) };
 }
 
-/** Accepted work is kept if the plan asks for the same. Work under way is kept only if its inputs are the same too. */
+/** Work is kept if the plan asks for the same, from the same inputs. Accepted edits are kept whatever their inputs. */
 function markKept(packages: CheckedPackage[], existing: Map<string, PackageState>): void {
   const redone = new Set<string>();
   // A package's inputs have longer chains than it has, so they are settled first.
   for (const checked of packages.toSorted((a, b) => b.chain - a.chain)) {
     const old = existing.get(checked.spec.id);
-    const sameInputs = (checked.spec.dependsOn ?? []).every((id) => old?.dependsOn.includes(id) && !redone.has(id));
-    const usable = old?.status === "accepted" || (old?.status === "running" && sameInputs);
-    if (usable && old.fingerprint === checked.fingerprint) checked.kept = old;
+    const inputs = checked.spec.dependsOn ?? [];
+    const sameInputs = inputs.every((id) => old?.dependsOn.includes(id) && !redone.has(id));
+    const usable = old?.status === "accepted" ? old.edits || !inputs.some((id) => redone.has(id)) : old?.status === "running" && sameInputs;
+    if (usable && old?.fingerprint === checked.fingerprint) checked.kept = old;
     else redone.add(checked.spec.id);
   }
 }

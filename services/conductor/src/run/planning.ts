@@ -6,7 +6,9 @@ import { isBuilder, withInputs } from "./layers.ts";
 import { cancelPackage } from "./packages.ts";
 import type { CheckedPackage } from "./plan-check.ts";
 import { raiseTier, tierForRisk } from "./router.ts";
-import { isRunning } from "./state.ts";
+import { fingerprint } from "./fingerprint.ts";
+import { briefOf } from "./schedule.ts";
+import { isRunning, wake } from "./state.ts";
 import { mayOverlap, outlineOf } from "./write-sets.ts";
 
 /** Makes a checked plan the current one: keeps accepted work, and cancels what it no longer needs. Returns its contract. */
@@ -34,13 +36,19 @@ export function adoptPlan(change: Change, plan: Plan, checked: CheckedPackage[],
   }
 
   for (const [place, { spec, kept, ...derived }] of checked.entries()) {
-    if (kept) change.put({ ...kept, inPlan: true, chain: derived.chain });
+    const briefing = fingerprint([spec.context, spec.acceptance, spec.tier ?? "fast", plan.constraints]);
+    const store = (): DocumentKey => change.store(`package.${state.plans}.${place}`, spec);
+    if (kept?.agent && isRunning(kept) && kept.briefing !== briefing) {
+      const revised = { ...kept, inPlan: true, briefing, spec: store(), tier: spec.tier ?? kept.tier };
+      change.put({ ...revised, agent: wake(change.halt(kept.agent), { ...briefOf(change, revised), revised: true }) });
+    } else if (kept) change.put({ ...kept, inPlan: true, chain: derived.chain });
     else {
       change.put({
         ...derived,
         id: spec.id,
         role: spec.role,
-        spec: change.store(`package.${state.plans}.${place}`, spec),
+        spec: store(),
+        briefing,
         dependsOn: [...new Set(spec.dependsOn)],
         after: [],
         writes: spec.writes?.length ? spec.writes : undefined,

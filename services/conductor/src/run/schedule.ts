@@ -3,7 +3,8 @@ import { scheduleBaseline } from "./baseline.ts";
 import type { Change } from "./change.ts";
 import { integrationOf, isIntegrated, scheduleIntegration } from "./integration.ts";
 import { layersUnder, mergedLayer } from "./layers.ts";
-import { cancelPackage, type Staffed } from "./packages.ts";
+import { close } from "./closing.ts";
+import { cancelOpenPackages, cancelPackage, type Staffed } from "./packages.ts";
 import { freeSeats, packagesAtOnce, passesOnly } from "./seats.ts";
 import { isAtWork, isRunning, isStuck, newAgent, type PackageState, type RunState, wake } from "./state.ts";
 
@@ -26,6 +27,12 @@ export function schedule(change: Change): void {
   }
   if (state.reviewer?.activity === "busy") return;
   schedulePackages(change);
+  // One worker's call may be too large while another's still fits, so the run closes only once all have tried.
+  const capped = state.packages.some(isRunning) ? undefined : state.packages.find(isOutOfBudget);
+  if (capped?.problem) {
+    close(change, capped.problem.detail);
+    cancelOpenPackages(change, "a cap was reached");
+  }
   scheduleIntegration(change);
   if (leadIsNeeded(state)) assignLead(change);
 }
@@ -66,16 +73,19 @@ function schedulePackages(change: Change): void {
   }
 }
 
+export function briefOf(change: Change, { role, spec, dependsOn }: PackageState): Extract<Note, { kind: "brief" }> {
+  const inputs = dependsOn.flatMap((id) => change.find(id) ?? []).map((input) => handback(input, true));
+  return { kind: "brief", role, contract: change.state.contract ?? "", spec, inputs };
+}
+
 function hire(change: Change, pkg: PackageState): Staffed {
   const { state } = change;
   const hires = pkg.hires + 1;
   const id = `${pkg.byLead ? "pass" : pkg.baseRole}${hires > 1 ? `.${hires}` : ""}:${pkg.id}`;
-  const inputs = pkg.dependsOn.flatMap((input) => change.find(input) ?? []).map((input) => handback(input, true));
-  const brief: Note = { kind: "brief", role: pkg.role, contract: state.contract ?? "", spec: pkg.spec, inputs };
   if (!pkg.byLead) state.workers++;
   const { role, byLead } = pkg;
   change.emit("package.started", { package: pkg.id, role, agent: id, model: modelOf(state, pkg), byLead });
-  return { ...pkg, status: "running", hires, agent: newAgent(id, brief, ...(pkg.agent?.notes ?? [])) };
+  return { ...pkg, status: "running", hires, agent: newAgent(id, briefOf(change, pkg), ...(pkg.agent?.notes ?? [])) };
 }
 
 /** The lead is woken only when judgement is needed. Near a cap, that is only for the answer. */
@@ -83,8 +93,10 @@ function leadIsNeeded(state: RunState): boolean {
   const { lead, packages, closing, integrating } = state;
   if (lead.activity === "busy") return false;
   if (lead.activity === "due" || lead.notes.some(isSteering) || !isAtWork(state)) return true;
-  return !closing && !integrating && packages.some((pkg) => pkg.news && pkg.inPlan && (isStuck(pkg) || pkg.checkpoint));
+  return !closing && !integrating && packages.some((pkg) => pkg.news && pkg.inPlan && !isOutOfBudget(pkg) && (isStuck(pkg) || pkg.checkpoint));
 }
+
+const isOutOfBudget = ({ inPlan, problem }: PackageState): boolean => inPlan && problem?.reason === "cap";
 
 export const isSteering = (note: Note): boolean => note.kind === "message" && note.steers;
 

@@ -19,6 +19,8 @@ export type PackageState = {
   readonly spec: DocumentKey;
   /** A hash of what it asks for, by which a new plan is seen to ask for the same. */
   readonly fingerprint: string;
+  /** A hash of the rest of its brief. A worker that is under way is told when that changes. */
+  readonly briefing: string;
   readonly dependsOn: readonly string[];
   /** Builders that it is put in order with. It starts from their edits, but is not given their reports. */
   readonly after: readonly string[];

@@ -1,6 +1,7 @@
 import type { Waiting } from "@tutti/contract";
 import type { DocumentKey } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
+import { wake } from "./state.ts";
 
 /** Nothing new is assigned until a message comes, and the time does not count against the deadline. */
 export function waitForPerson(change: Change, waiting: Waiting): void {
@@ -29,6 +30,7 @@ export function takeMessage(change: Change, id: string, text: string): void {
     state.reviewer &&= change.halt(state.reviewer);
     state.challenged = false;
   }
+  if (state.reviewer?.activity === "due") state.reviewer = wake(state.reviewer, note);
   if (state.waiting) {
     state.deadline += Math.max(0, change.at - state.waiting.since);
     state.waiting = undefined;
