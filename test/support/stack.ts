@@ -1,7 +1,9 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { startConductor } from "@tutti/conductor";
@@ -39,9 +41,11 @@ export async function startStack(script, options = {}) {
     },
   });
 
+  const homes = await mkdtemp(join(tmpdir(), "tutti-homes-"));
   const started = [];
   const add = async (kind, extra = {}) => {
-    const own = { ...settings, ...extra };
+    // Each service has a home of its own, as it would on a machine of its own.
+    const own = { ...settings, home: join(homes, randomUUID()), ...extra };
     const isProcess = Array.isArray(processes) ? processes.includes(kind) : processes;
     const service = Object.assign(await (isProcess ? spawnService(kind, own) : STARTERS[kind](own)), { kind });
     started.push(service);
@@ -51,6 +55,7 @@ export async function startStack(script, options = {}) {
   onTestFinished(async () => {
     await Promise.all(started.map((service) => (service.pid ? service.signal("SIGKILL") : service.stop())));
     await model.close();
+    await rm(homes, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
     expect(model.errors).toEqual([]);
     if (!window) expect(model.rejections).toEqual([]);
   });

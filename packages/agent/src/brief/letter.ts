@@ -1,8 +1,8 @@
 import type { Citation } from "@tutti/contract";
 import type { DocumentKey } from "@tutti/shared/protocol";
 import type { Excerpt, Told } from "../loop/journal.ts";
-import { BRIEF, TASK } from "./names.ts";
 import { DATA_END, DATA_START, defused } from "./frame.ts";
+import { BRIEF, TASK } from "./names.ts";
 
 /** The name under which the agent may cite a text. */
 type Source = Pick<Excerpt, "source" | "of">;
@@ -64,8 +64,7 @@ export class Letter {
 
   private write(before: string, body: string, after: string, source?: Source): void {
     this.text += `${this.text && "\n\n"}${before}`;
-    if (source)
-      this.excerpts.push({ ...source, start: this.text.length, end: this.text.length + body.length });
+    if (source) this.excerpts.push({ ...source, start: this.text.length, end: this.text.length + body.length });
     this.text += `${body}${after}`;
   }
 }

@@ -122,7 +122,9 @@ async function writeProjectNotes({ letter, files }: Desk): Promise<void> {
   if (!name || file?.kind !== "text") return;
   letter.data(
     `The project's conventions (${name}). Keep to them where they fit the task`,
-    clip(file.text, INSTRUCTION_CHARS), { source: name });
+    clip(file.text, INSTRUCTION_CHARS),
+    { source: name },
+  );
 }
 
 function writeContract(letter: Letter, contract: TaskContract): void {
@@ -160,9 +162,11 @@ async function writeBrief(desk: Desk, note: NoteOf<"brief">): Promise<void> {
     letter.list("Nobody may change", charter.protect);
     letter.section("You may change existing tests, for this reason", charter.changesTests ?? contract.changesTests);
     letter.list("Checks that the service will run on the merged result", assignment.checks);
-    if (!note.revised) letter.list("An earlier builder's edits are already in your copy",
-      files.ownEdits.slice(0, 50).map(({ path }) => printablePath(path)),
-    );
+    if (!note.revised)
+      letter.list(
+        "An earlier builder's edits are already in your copy",
+        files.ownEdits.slice(0, 50).map(({ path }) => printablePath(path)),
+      );
   }
   letter.list("You are done when", spec.acceptance);
   writeHandbacks(letter, note.inputs, documents);

@@ -20,10 +20,15 @@ export async function auditReport(submitted: Report, bench: Workbench): Promise<
   const { citations, unbacked } = await auditText(report.result, evidence, receipts);
   // The write set is held against the diff too, whichever tool wrote.
   const edits = files.ownEdits.filter(({ path }) => !files.whyNotOwned(path));
-  unbacked.push(...unbackedChecks(report.checks, receipts, assignment.checks), ...unbackedChanges(submitted, edits, files, journal));
+  unbacked.push(
+    ...unbackedChecks(report.checks, receipts, assignment.checks),
+    ...unbackedChanges(submitted, edits, files, journal),
+  );
 
   const looked = receipts.calls.some(({ tool }) => tool !== "list_files" || citations.length > 0);
-  const idle = (assignment.role === "explorer" && !looked && "nothing was read, searched or run") || (assignment.role === "scout" && evidence.length === 0 && "a scout's report needs evidence");
+  const idle =
+    (assignment.role === "explorer" && !looked && "nothing was read, searched or run") ||
+    (assignment.role === "scout" && evidence.length === 0 && "a scout's report needs evidence");
   if (idle && report.status === "complete") unbacked.push({ claim: "The package is complete", reason: idle });
 
   if (!files.canWrite) return { kind: "report", report, citations, unbacked };
@@ -32,7 +37,10 @@ export async function auditReport(submitted: Report, bench: Workbench): Promise<
 }
 
 /** The lead speaks for the team, so what its own receipts do not back is held against its workers' too. */
-export async function auditAnswer({ citations: evidence = [], ...answer }: Answer, bench: Workbench): Promise<AnswerOutcome> {
+export async function auditAnswer(
+  { citations: evidence = [], ...answer }: Answer,
+  bench: Workbench,
+): Promise<AnswerOutcome> {
   const receipts = receiptsOf(bench);
   const usedTools = receipts.calls.length > 0;
   let audited = await auditText(answer.answer, evidence, receipts);
@@ -48,24 +56,38 @@ export async function auditVerdict(verdict: Verdict, bench: Workbench): Promise<
   const receipts = receiptsOf(bench);
   const evidence = (verdict.findings ?? []).map((finding) => finding.evidence).join("\n");
   // A reviewer may point at whatever the answer under review points at, true or not.
-  const isUnderReview = (source: string): boolean => bench.journal.some((entry) => entry.kind === "told" && entry.text.includes(`${parseSource(source).name}:`) && !entry.isChallenge);
-  const unbacked = [...unbackedChecks(verdict.checks, receipts, bench.assignment.checks), ...(await unbackedReferences(evidence, receipts, isUnderReview))];
-  const read = receipts.calls.filter(({ tool, outcome }) => tool === "read_file" && outcome === "ok").map(({ target }) => target);
+  const isUnderReview = (source: string): boolean =>
+    bench.journal.some(
+      (entry) => entry.kind === "told" && entry.text.includes(`${parseSource(source).name}:`) && !entry.isChallenge,
+    );
+  const unbacked = [
+    ...unbackedChecks(verdict.checks, receipts, bench.assignment.checks),
+    ...(await unbackedReferences(evidence, receipts, isUnderReview)),
+  ];
+  const read = receipts.calls
+    .filter(({ tool, outcome }) => tool === "read_file" && outcome === "ok")
+    .map(({ target }) => target);
   return { kind: "verdict", verdict, unbacked, filesRead: new Set(read).size };
 }
 
 /** Matching many quotes in long files takes a while, and the process must keep its locks meanwhile. */
 const LONGEST_STRETCH_MS = 20;
 
-async function auditText(text: string, evidence: Evidence[], receipts: Receipts): Promise<{ citations: Citation[]; unbacked: UnbackedClaim[] }> {
+async function auditText(
+  text: string,
+  evidence: Evidence[],
+  receipts: Receipts,
+): Promise<{ citations: Citation[]; unbacked: UnbackedClaim[] }> {
   const checked: (Citation | UnbackedClaim)[] = [];
   let stretchBegan = performance.now();
   for (const item of evidence) {
     checked.push(await checkEvidence(item, receipts));
-    if (performance.now() - stretchBegan > LONGEST_STRETCH_MS) stretchBegan = await breathe().then(() => performance.now());
+    if (performance.now() - stretchBegan > LONGEST_STRETCH_MS)
+      stretchBegan = await breathe().then(() => performance.now());
   }
   const cited = new Set(evidence.map(({ source }) => source.trim()));
-  const given = (source: string): boolean => cited.has(source) || [...receipts.of("words").values()].some((words) => words.mentions(source));
+  const given = (source: string): boolean =>
+    cited.has(source) || [...receipts.of("words").values()].some((words) => words.mentions(source));
   return {
     citations: checked.filter((item): item is Citation => !isUnbacked(item)),
     unbacked: [...checked.filter(isUnbacked), ...(await unbackedReferences(text, receipts, given))],

@@ -23,13 +23,20 @@ function showsResultOf(ran: string, claimed: string): boolean {
 /** Holds each check that an agent says that it ran against its receipts. The service will run `serviceChecks` itself. */
 export function unbackedChecks(
   checks: Check[] | undefined,
-  receipts: Receipts, serviceChecks: string[],
+  receipts: Receipts,
+  serviceChecks: string[],
 ): UnbackedClaim[] {
   const runs = receipts.calls.flatMap(({ ran }) => ran ?? []);
   return (checks ?? []).flatMap(({ command, passed }) => {
     const claimed = plain(command);
     if (NOTHING.test(claimed) || toolCallNamed(claimed, receipts)) return [];
-    const reason = whyUnbacked(claimed, passed, runs, receipts.workspace?.id, serviceChecks.map(plain).includes(claimed));
+    const reason = whyUnbacked(
+      claimed,
+      passed,
+      runs,
+      receipts.workspace?.id,
+      serviceChecks.map(plain).includes(claimed),
+    );
     return reason ? { claim: `\`${clip(command, 200)}\` ${passed ? "passed" : "failed"}`, reason } : [];
   });
 }

@@ -17,7 +17,11 @@ const shown = (source, data) => ({
   data,
   excerpts: [{ source, start: 0, end: data.length, form: "numbered" }],
 });
-const told = (source, text, of = "words") => ({ kind: "told", text, excerpts: [{ source, of, start: 0, end: text.length }] });
+const told = (source, text, of = "words") => ({
+  kind: "told",
+  text,
+  excerpts: [{ source, of, start: 0, end: text.length }],
+});
 const reply = { kind: "reply" };
 const journal = [
   told("task", "Does src/b.ts say const b = 9? Our notes.md says: deploys are on Fridays."),
@@ -33,8 +37,7 @@ const journal = [
   reply,
   shown("late.ts", "1\tread in the same turn"),
 ];
-const check = (source, quote) =>
-  checkEvidence({ claim: "claim", source, quote }, new Receipts(workspace, journal));
+const check = (source, quote) => checkEvidence({ claim: "claim", source, quote }, new Receipts(workspace, journal));
 
 test.each([
   ["src/a.ts", undefined, "src/a.ts"],

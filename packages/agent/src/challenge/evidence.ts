@@ -15,13 +15,16 @@ export const isUnbacked = (checked: Citation | UnbackedClaim): checked is Unback
 export async function checkEvidence(evidence: Evidence, receipts: Receipts): Promise<Citation | UnbackedClaim> {
   const quote = evidence.quote?.trim() || undefined;
   const whole = evidence.source.trim();
-  const source = (await backing(whole, quote, receipts)) ?? (await backingOfSeveral(splitSources(whole), quote, receipts));
+  const source =
+    (await backing(whole, quote, receipts)) ?? (await backingOfSeveral(splitSources(whole), quote, receipts));
   if (source) return { ...evidence, source, quote, backing: quote ? "quote found" : "source seen" };
 
   const name = clip(parseSource(whole).name, 200);
   let reason = `the content of ${name} was never shown. Give one path, as path:line`;
   if (receipts.filesCalled(name).length > 0 || (await backing(whole, undefined, receipts))) {
-    reason = quote ? `the quote ${JSON.stringify(clip(quote, 200))} is not in what was shown of ${name}` : `the lines ${clip(whole, 200)} were never shown`;
+    reason = quote
+      ? `the quote ${JSON.stringify(clip(quote, 200))} is not in what was shown of ${name}`
+      : `the lines ${clip(whole, 200)} were never shown`;
   }
   return { claim: clip(evidence.claim, 300), reason };
 }
@@ -35,11 +38,17 @@ async function backing(whole: string, quote: string | undefined, receipts: Recei
 }
 
 /** Each must have been seen, and one must hold the quote. */
-async function backingOfSeveral(sources: string[], quote: string | undefined, receipts: Receipts): Promise<string | undefined> {
+async function backingOfSeveral(
+  sources: string[],
+  quote: string | undefined,
+  receipts: Receipts,
+): Promise<string | undefined> {
   if (sources.length < 2) return undefined;
   const seen = await Promise.all(sources.map((source) => backing(source, undefined, receipts)));
   if (seen.includes(undefined)) return undefined;
-  return quote ? (await Promise.all(sources.map((source) => backing(source, quote, receipts)))).find(Boolean) : seen.join(", ");
+  return quote
+    ? (await Promise.all(sources.map((source) => backing(source, quote, receipts)))).find(Boolean)
+    : seen.join(", ");
 }
 
 function inSeenFile({ name, ranges, quote }: Cited, receipts: Receipts): string | undefined {
@@ -50,7 +59,10 @@ function inSeenFile({ name, ranges, quote }: Cited, receipts: Receipts): string 
     if (places.length === 0) continue;
     // A true quote with a wrong line number is not worth a challenge. The number is put right.
     const found = places.flatMap(({ from, to }) => (from && to ? [{ from, to }] : []));
-    const isRight = ranges.length === 0 || found.length === 0 || found.some((place) => ranges.some((range) => overlaps(place, range)));
+    const isRight =
+      ranges.length === 0 ||
+      found.length === 0 ||
+      found.some((place) => ranges.some((range) => overlaps(place, range)));
     return formatSource(path, isRight ? shown : found.slice(0, 1));
   }
   return undefined;
@@ -72,12 +84,16 @@ async function inFileShownElsewhere({ name, ranges, quote }: Cited, receipts: Re
   const texts = [...receipts.of("words").values(), ...receipts.of("command").values()];
   if (!wrote && !texts.some((text) => text.find(quote).length > 0)) return undefined;
   const file = await receipts.workspace?.readText(name);
-  return file?.kind === "text" && findQuote(quote, linesOf(file.text)).length > 0 ? formatSource(name, ranges) : undefined;
+  return file?.kind === "text" && findQuote(quote, linesOf(file.text)).length > 0
+    ? formatSource(name, ranges)
+    : undefined;
 }
 
 /** How an agent cites that something is absent: "search retry in src", a folder, or a file that it did not find. */
 function inToolCall({ name, whole, quote }: Cited, receipts: Receipts): string | undefined {
-  const call = toolCallNamed(whole, receipts) ?? receipts.calls.find(({ outcome, target }) => outcome === "absent" && target === name);
+  const call =
+    toolCallNamed(whole, receipts) ??
+    receipts.calls.find(({ outcome, target }) => outcome === "absent" && target === name);
   if (!call) return !quote && receipts.sawInside(name) ? whole : undefined;
   if (quote && findQuote(quote, linesOf(`${call.data ?? ""}\n${call.remark}`)).length === 0) return undefined;
   return `${call.tool} ${call.target}${call.within ? ` in ${call.within}` : ""}`;
@@ -102,7 +118,10 @@ function inOtherText({ name, whole, quote }: Cited, receipts: Receipts): string 
   const id = name.replace(/^(the )?(report of |package )/i, "");
   const candidates: [label: string, Sighting | undefined | false][] = [
     [whole, receipts.of("citation").get(whole)],
-    ...[...receipts.of("command")].map(([ran, output]): [string, Sighting | false] => [ran, ` ${ran} `.includes(` ${command} `) && output]),
+    ...[...receipts.of("command")].map(([ran, output]): [string, Sighting | false] => [
+      ran,
+      ` ${ran} `.includes(` ${command} `) && output,
+    ]),
     [`report of ${id}`, receipts.of("report").get(id)],
     [TASK, THE_TASK.test(name) && task],
     // The user may paste a page in. A link alone is not content.

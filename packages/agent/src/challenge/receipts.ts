@@ -37,7 +37,9 @@ export class Receipts {
   commandShowed(path: string): boolean {
     return [...this.of("command")].some(
       ([command, output]) =>
-        (command.includes(path) && !/^(ls|stat|wc|test|echo)\b/.test(command)) || output.mentions(`${path}:`) || output.mentions(`${path}", line`),
+        (command.includes(path) && !/^(ls|stat|wc|test|echo)\b/.test(command)) ||
+        output.mentions(`${path}:`) ||
+        output.mentions(`${path}", line`),
     );
   }
 

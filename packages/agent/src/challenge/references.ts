@@ -6,7 +6,11 @@ import { inlineSources, parseSource } from "./sources.ts";
 const MOST_REFERENCES = 200;
 
 /** `path:line` in a text is a citation too, unless it was `given` to the agent in just that form. */
-export async function unbackedReferences(text: string, receipts: Receipts, given: (source: string) => boolean): Promise<UnbackedClaim[]> {
+export async function unbackedReferences(
+  text: string,
+  receipts: Receipts,
+  given: (source: string) => boolean,
+): Promise<UnbackedClaim[]> {
   const unbacked: UnbackedClaim[] = [];
   for (const source of inlineSources(text).slice(0, MOST_REFERENCES)) {
     const reason = given(source) ? undefined : await whyUnbacked(source, receipts);
@@ -25,7 +29,8 @@ async function whyUnbacked(source: string, receipts: Receipts): Promise<string |
 
   if (!workspace.has(name)) {
     // Anything else with a dot and a colon in it may be a host and its port.
-    const isAmongFiles = seen.length === 0 && workspace.paths.some((path) => path.startsWith(`${posix.dirname(name)}/`));
+    const isAmongFiles =
+      seen.length === 0 && workspace.paths.some((path) => path.startsWith(`${posix.dirname(name)}/`));
     return isAmongFiles ? "there is no such file" : undefined;
   }
   if (seen.length === 0) return `the content of ${name} was never shown`;

@@ -7,7 +7,10 @@ const LINES = new RegExp(String.raw`(?::|#|,?\s\(?lines?\s)\s?(${RANGE}(?:\s*,\s
 /** Reads `a.ts:3`, `a.ts:3-9,20`, `a.ts#L3-L9` and `a.ts (lines 3-9)`. */
 export function parseSource(source: string): SourceRef {
   // A remark after the lines, as in `a.ts:3 (the loop)`, is no part of the source.
-  const plain = source.trim().replace(/^`|`$/g, "").replace(/(?<=:[\d-]+) \([^()]*\)$/, "");
+  const plain = source
+    .trim()
+    .replace(/^`|`$/g, "")
+    .replace(/(?<=:[\d-]+) \([^()]*\)$/, "");
   const match = /^https?:/.test(plain) ? null : LINES.exec(plain);
   if (!match) return { name: plain, ranges: [] };
   const ranges = (match[1] ?? "").split(",").map((range) => {
@@ -17,7 +20,8 @@ export function parseSource(source: string): SourceRef {
   return { name: plain.slice(0, match.index).replace(/`$/, ""), ranges };
 }
 
-export const splitSources = (sources: string): string[] => sources.split(/(?:[,;] ?| and )(?![\d ])/, 20).map((source) => source.trim());
+export const splitSources = (sources: string): string[] =>
+  sources.split(/(?:[,;] ?| and )(?![\d ])/, 20).map((source) => source.trim());
 
 export const overlaps = (a: LineRange, b: LineRange): boolean => a.from <= b.to && b.from <= a.to;
 

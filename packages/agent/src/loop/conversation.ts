@@ -57,7 +57,8 @@ function contentOf({ reply, recovered, model: author }: Reply, model: string): A
 export function inputBound(fixedBytes: number, journal: readonly Entry[], model: string): number {
   let bytes = 0;
   for (const entry of asShown(journal).toReversed()) {
-    if (entry.kind === "reply" && entry.model === model && !entry.lastWord) return entry.tokens + bytes + MESSAGE_OVERHEAD;
+    if (entry.kind === "reply" && entry.model === model && !entry.lastWord)
+      return entry.tokens + bytes + MESSAGE_OVERHEAD;
     if (entry.kind === "started") continue;
     const text =
       entry.kind === "reply"

@@ -104,8 +104,11 @@ export function editsIn(journal: readonly Entry[]): Edit[] {
 export function asShown(journal: readonly Entry[]): readonly Entry[] {
   let isWithheld = false;
   const backwards = journal.toReversed().map((entry) => {
-    if (entry.kind === "reply" || (entry.kind === "notice" && entry.reason === "withheld")) isWithheld = entry.kind === "notice";
-    return isWithheld && entry.kind === "result" && entry.data ? { ...entry, data: undefined, excerpts: undefined } : entry;
+    if (entry.kind === "reply" || (entry.kind === "notice" && entry.reason === "withheld"))
+      isWithheld = entry.kind === "notice";
+    return isWithheld && entry.kind === "result" && entry.data
+      ? { ...entry, data: undefined, excerpts: undefined }
+      : entry;
   });
   return backwards.reverse();
 }

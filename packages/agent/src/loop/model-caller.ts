@@ -83,7 +83,10 @@ async function waitOutCoolDown({ fleet, waiting, session }: Workbench, { name }:
     const waitMs = Math.ceil(left + Math.random() * Math.min(left, 2000));
     if (left > LONGEST_WAIT_IN_PLACE_MS) {
       const message = "All calls to this model are waiting out its rate limit.";
-      session.emit({ type: "model.retrying", data: { ...session.identity, model: name, reason: "cool_down", message, waitMs } });
+      session.emit({
+        type: "model.retrying",
+        data: { ...session.identity, model: name, reason: "cool_down", message, waitMs },
+      });
       throw new HandBack(waitMs);
     }
     await sleep(waitMs, undefined, { signal: waiting });
@@ -134,7 +137,11 @@ async function spend(
 }
 
 /** For the record only: the caps are charged the whole reservation. */
-function estimatedUsage(request: Pick<Prompt, "messages" | "tools">, replyBytes: number, most: { input: number; output: number }) {
+function estimatedUsage(
+  request: Pick<Prompt, "messages" | "tools">,
+  replyBytes: number,
+  most: { input: number; output: number },
+) {
   const requestBytes = Buffer.byteLength(JSON.stringify([request.messages, request.tools]));
   const tokens = (bytes: number, bound: number): number => Math.min(Math.ceil(bytes / 4), bound);
   return {

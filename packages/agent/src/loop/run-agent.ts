@@ -70,7 +70,8 @@ async function askModel(agent: Agent): Promise<Outcome | undefined> {
   warnOfTheEnd(agent, turn);
 
   const { result, lastWord } = await callWithinCaps(agent, turn);
-  if (result.kind === "refused") return stop("cap", `caps.${result.cap} is ${charter.caps[result.cap]}, and no more calls fit`);
+  if (result.kind === "refused")
+    return stop("cap", `caps.${result.cap} is ${charter.caps[result.cap]}, and no more calls fit`);
   if (result.kind === "reply") {
     agent.runningLow = result.runningLow;
     const { reply, tokens } = result;
@@ -86,14 +87,22 @@ async function askModel(agent: Agent): Promise<Outcome | undefined> {
 }
 
 /** A call that does not fit is made smaller, so that what the agent knows is not lost with the last of the budget. */
-async function callWithinCaps({ bench, model, tools }: Agent, turn: number): Promise<{ result: CallResult; lastWord?: true }> {
+async function callWithinCaps(
+  { bench, model, tools }: Agent,
+  turn: number,
+): Promise<{ result: CallResult; lastWord?: true }> {
   const { assignment, journal } = bench;
   const { prompt: system, submissions } = ROLES[assignment.role];
   const caller = { runId: assignment.runId, agent: assignment.agent, turn };
   const fixedBytes = tools.reduce((sum, { bytes }) => sum + bytes, Buffer.byteLength(system));
   const call = (): Promise<CallResult> => {
     const messages = messagesOf(system, journal, model.name);
-    return callModel(bench, model, { caller, messages, tools: tools.map(({ spec }) => spec), input: inputBound(fixedBytes, journal, model.name) });
+    return callModel(bench, model, {
+      caller,
+      messages,
+      tools: tools.map(({ spec }) => spec),
+      input: inputBound(fixedBytes, journal, model.name),
+    });
   };
   const isTooLarge = (result: CallResult): boolean => result.kind === "refused" && result.cap !== "modelCalls";
 

@@ -94,5 +94,12 @@ function resultOf({ name }: Call, output: ToolOutput): Result {
   const target = clip(output.target, 500);
   if (output.kind === "output") return { ...output, kind: "result", tool, target, outcome: "ok" };
   const { reason, malformed, absent, ...shown } = output;
-  return { ...shown, kind: "result", tool, target, outcome: malformed ? "malformed" : absent ? "absent" : "refused", remark: reason };
+  return {
+    ...shown,
+    kind: "result",
+    tool,
+    target,
+    outcome: malformed ? "malformed" : absent ? "absent" : "refused",
+    remark: reason,
+  };
 }

@@ -73,8 +73,12 @@ export function page(
 }
 
 function whyMissing(path: string, { paths }: FileView): Refusal {
-  if (path === "" || paths.some((file) => file.startsWith(`${path}/`))) return refusal(path, "That is a folder. Use list_files.");
+  if (path === "" || paths.some((file) => file.startsWith(`${path}/`)))
+    return refusal(path, "That is a folder. Use list_files.");
   const name = posix.basename(path).toLowerCase();
-  const data = someOf(paths.filter((file) => posix.basename(file).toLowerCase() === name), 5);
+  const data = someOf(
+    paths.filter((file) => posix.basename(file).toLowerCase() === name),
+    5,
+  );
   return { ...refusal(path, `There is no such file.${data && " Those above have its name."}`), data, absent: true };
 }

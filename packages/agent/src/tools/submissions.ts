@@ -68,7 +68,12 @@ const answerTool = (offers: FieldHints): Tool =>
     run: (answer) => (isHollow(answer.answer) ? hollow("answer") : submit({ kind: "answer", answer })),
   });
 
-export const submitAnswer = answerTool({ status: "", citations: EVIDENCE, gaps: "", risk: "As in submit_plan. Give it if you made no plan" });
+export const submitAnswer = answerTool({
+  status: "",
+  citations: EVIDENCE,
+  gaps: "",
+  risk: "As in submit_plan. Give it if you made no plan",
+});
 export const submitShortAnswer = answerTool({});
 
 export const followUp = defineTool({

@@ -65,9 +65,13 @@ export class Intake {
 
   private async storeWorkspace(workspace: RunRequest["workspace"]): Promise<string | undefined> {
     if (!workspace) return undefined;
-    if ("files" in workspace) return this.snapshots.putFiles(workspace.files).catch((error: unknown) => {
+    if ("files" in workspace)
+      return this.snapshots.putFiles(workspace.files).catch((error: unknown) => {
         if (!(error instanceof InputError)) throw error;
-        throw new InputError(error.code, error.errors.map(({ message }) => ({ field: "workspace.files", message })));
+        throw new InputError(
+          error.code,
+          error.errors.map(({ message }) => ({ field: "workspace.files", message })),
+        );
       });
     if ("git" in workspace) {
       const options = { allowedHosts: this.settings.allowedHosts, signal: this.stopping };

@@ -34,7 +34,8 @@ export function takeAnswer(change: Change, outcome: AnswerOutcome, key: Document
   );
 
   const shortfalls = shortfallsOf(outcome);
-  if (state.closing && state.refusals > 0) shortfalls.push(`Work that the lead asked for was not done: ${state.closing}.`);
+  if (state.closing && state.refusals > 0)
+    shortfalls.push(`Work that the lead asked for was not done: ${state.closing}.`);
   state.draft = { answer: key, shortfalls };
   change.emit("answer.drafted", { citations: outcome.citations.length });
 

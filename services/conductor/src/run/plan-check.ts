@@ -93,7 +93,10 @@ function markKept(packages: CheckedPackage[], existing: Map<string, PackageState
     const old = existing.get(checked.spec.id);
     const inputs = checked.spec.dependsOn ?? [];
     const sameInputs = inputs.every((id) => old?.dependsOn.includes(id) && !redone.has(id));
-    const usable = old?.status === "accepted" ? old.edits || !inputs.some((id) => redone.has(id)) : old?.status === "running" && sameInputs;
+    const usable =
+      old?.status === "accepted"
+        ? old.edits || !inputs.some((id) => redone.has(id))
+        : old?.status === "running" && sameInputs;
     if (usable && old?.fingerprint === checked.fingerprint) checked.kept = old;
     else redone.add(checked.spec.id);
   }

@@ -1,9 +1,9 @@
 import type { Handback, Note } from "@tutti/shared/protocol";
 import { scheduleBaseline } from "./baseline.ts";
 import type { Change } from "./change.ts";
+import { close } from "./closing.ts";
 import { integrationOf, isIntegrated, scheduleIntegration } from "./integration.ts";
 import { layersUnder, mergedLayer } from "./layers.ts";
-import { close } from "./closing.ts";
 import { cancelOpenPackages, cancelPackage, type Staffed } from "./packages.ts";
 import { freeSeats, packagesAtOnce, passesOnly } from "./seats.ts";
 import { isAtWork, isRunning, isStuck, newAgent, type PackageState, type RunState, wake } from "./state.ts";
@@ -93,7 +93,11 @@ function leadIsNeeded(state: RunState): boolean {
   const { lead, packages, closing, integrating } = state;
   if (lead.activity === "busy") return false;
   if (lead.activity === "due" || lead.notes.some(isSteering) || !isAtWork(state)) return true;
-  return !closing && !integrating && packages.some((pkg) => pkg.news && pkg.inPlan && !isOutOfBudget(pkg) && (isStuck(pkg) || pkg.checkpoint));
+  return (
+    !closing &&
+    !integrating &&
+    packages.some((pkg) => pkg.news && pkg.inPlan && !isOutOfBudget(pkg) && (isStuck(pkg) || pkg.checkpoint))
+  );
 }
 
 const isOutOfBudget = ({ inPlan, problem }: PackageState): boolean => inPlan && problem?.reason === "cap";

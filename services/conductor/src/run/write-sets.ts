@@ -6,10 +6,17 @@ type Outline = { parts: string[]; isGlob: boolean; ending: string };
 const WILDCARD = /[*?[{]/;
 
 function outline(pattern: string): Outline {
-  const all = posix.normalize(pattern.trim()).split("/").filter((part) => part !== "" && part !== ".");
+  const all = posix
+    .normalize(pattern.trim())
+    .split("/")
+    .filter((part) => part !== "" && part !== ".");
   const firstGlob = all.findIndex((part) => WILDCARD.test(part));
   const ending = posix.extname(all.at(-1) ?? "");
-  return { parts: firstGlob < 0 ? all : all.slice(0, firstGlob), isGlob: firstGlob >= 0, ending: WILDCARD.test(ending) ? "" : ending };
+  return {
+    parts: firstGlob < 0 ? all : all.slice(0, firstGlob),
+    isGlob: firstGlob >= 0,
+    ending: WILDCARD.test(ending) ? "" : ending,
+  };
 }
 
 /** No set means everything. */
