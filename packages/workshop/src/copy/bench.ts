@@ -1,10 +1,8 @@
 import { join } from "node:path";
 import { ignoreRulesOf, type Tree } from "@tutti/workspace";
-import { clone } from "../disk/clone.ts";
-import { FolderWriter } from "../disk/files.ts";
 import type { Lease } from "../home/cache.ts";
 import type { LocalFolder } from "../local/folder.ts";
-import { historyOf } from "../local/history.ts";
+import { giveHistory } from "../local/history.ts";
 import { withExecutables } from "../setup/executables.ts";
 import { obtainProducts } from "../setup/obtain.ts";
 import type { Products } from "../setup/products.ts";
@@ -48,11 +46,7 @@ export class Bench {
       const mirror = await Mirror.of(site, snapshot, checkout);
       await mirror.bringTo(tree, signal);
       const supplies = await Supplies.bring(site, { tree, products, local, signal });
-      if (local?.repository) {
-        const history = await historyOf(tools, local.repository, { folder: local.folder, snapshot });
-        const git = new FolderWriter(place.inner ? site.session.folder : site.own).placeFor(".git");
-        await clone(join(history.folder, "git"), git).finally(history.release);
-      }
+      if (local) supplies.shortcomings.push(...(await giveHistory(tools, site, { local, snapshot })));
       return new Bench(tools, order, { site, mirror, supplies, products, leases });
     } catch (error) {
       release(tools, site, leases);

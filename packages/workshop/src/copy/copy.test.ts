@@ -184,3 +184,12 @@ describe.each(MODES)("%s", (mode) => {
     expect(result).toMatchObject({ output: "one", timedOut: true, edits: [{ path: "new" }] });
   });
 });
+
+test("a home that cannot hold copies is an error that says so", async () => {
+  const home = folderWith({ copies: "a file" });
+  const [{ workshop }, { tree }] = await Promise.all([openWorkshop(MODES[0], { home }), treeWith(FILES)]);
+  await expect(run(workshop.copy(), tree, "true")).rejects.toMatchObject({
+    name: "CannotRun",
+    message: expect.stringContaining("TUTTI_HOME"),
+  });
+});

@@ -60,7 +60,7 @@ export class Copy {
     } catch (error) {
       // Nobody knows now what the files hold, so the next command gets new ones.
       this.#closeBench();
-      throw error instanceof NoSandbox ? new CannotRun(error.message, { cause: error }) : error;
+      throw explained(error);
     }
   }
 
@@ -77,4 +77,11 @@ export class Copy {
     this.#bench?.close();
     this.#bench = undefined;
   }
+}
+
+function explained(error: unknown): unknown {
+  if (error instanceof NoSandbox) return new CannotRun(error.message, { cause: error });
+  if (!(error instanceof Error && "syscall" in error && "path" in error)) return error;
+  const advice = "Check that TUTTI_HOME is writable, and that its disk has room.";
+  return new CannotRun(`The workspace's copy could not be made or read: ${error.message}\n${advice}`, { cause: error });
 }

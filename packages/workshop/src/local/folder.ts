@@ -62,6 +62,7 @@ export async function findLocalFolder({ yard, sandbox }: Tools, snapshot: Tree):
   const pythons = supplies.filter(({ kind }) => kind === "python").map(({ from }) => from);
   // The scripts of an environment that the folder only links to name its real place.
   const forPython = new Set([...pythons.flatMap(interpreterOf), ...pythons.filter((from) => !isWithin(from, root))]);
+  const unmovable = sandbox.canMount ? [] : supplies.filter(({ path }) => snapshot.has(`${path}/pyvenv.cfg`));
   return {
     folder,
     place: { root, inner: relative(root, folder) },
@@ -73,7 +74,13 @@ export async function findLocalFolder({ yard, sandbox }: Tools, snapshot: Tree):
       ...[...forPython].map((from): Mount => ({ kind: "read-only", from })),
     ],
     ignores: repository ? outerIgnores(repository, folder) : () => false,
-    shortcomings: linksLeaving(folder, dependencies),
+    shortcomings: [
+      ...linksLeaving(folder, dependencies),
+      ...unmovable.map(
+        ({ path }) =>
+          `${path} is part of the snapshot, so its scripts and editable installs still lead to your own folder. Add it to .gitignore.`,
+      ),
+    ],
   };
 }
 
@@ -86,7 +93,8 @@ async function suppliesIn(folder: string, snapshot: Tree): Promise<Supply[]> {
     for (const entry of entriesOf(join(folder, prefix))) {
       const path = prefix + entry.name;
       if (snapshot.has(path)) continue;
-      const isTracked = folders.has(path) && !isNodeModules(path);
+      // These are installed even if the snapshot holds a part of them, or all.
+      const isTracked = folders.has(path) && !isNodeModules(path) && !snapshot.has(`${path}/pyvenv.cfg`);
       const supply = !isTracked && (dependencyAt(folder, path, entry) ?? builtAt(folder, path, entry));
       if (supply) supplies.push(supply);
       else if (entry.isDirectory() && (isTracked || HOLDERS.test(path))) await look(`${path}/`);

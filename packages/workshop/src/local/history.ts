@@ -4,10 +4,13 @@ import { join, relative, resolve } from "node:path";
 import { promisify } from "node:util";
 import type { Mount } from "@tutti/sandbox";
 import { ALWAYS_IGNORED, type Tree } from "@tutti/workspace";
+import type { Site } from "../copy/site.ts";
+import { clone } from "../disk/clone.ts";
 import { bytesOnDisk, FolderWriter } from "../disk/files.ts";
 import { statsOf } from "../disk/walk.ts";
 import { keyOf, type Lease } from "../home/cache.ts";
 import type { Tools } from "../tools.ts";
+import type { LocalFolder } from "./folder.ts";
 import { textOf } from "./inspect.ts";
 import type { Repository } from "./register.ts";
 
@@ -28,11 +31,27 @@ export function objectMounts({ gitFolder }: Repository, canMount: boolean): Moun
   return mounts.filter(({ from }) => existsSync(from));
 }
 
+/** Answers the shortcomings: tests can run without history, so a repository that git cannot read stops nothing. */
+export async function giveHistory(
+  tools: Tools,
+  site: Site,
+  of: { local: LocalFolder; snapshot: Tree },
+): Promise<string[]> {
+  const { repository, folder, place } = of.local;
+  if (!repository) return [];
+  const history = await historyOf(tools, repository, { folder, snapshot: of.snapshot }).catch((error: Error) => error);
+  if (history instanceof Error) return [`Commands have no git history: ${history.message.trim().split("\n").at(-1)}`];
+  await clone(join(history.folder, "git"), join(place.inner ? site.session.folder : site.own, ".git")).finally(
+    history.release,
+  );
+  return [];
+}
+
 /**
  * A git folder for copies to clone, in the entry's `git`: the recorded commit with its branch and tags, an index, and a
  * pointer to the user's objects. Git runs on it here only, before any command has had it.
  */
-export function historyOf(
+function historyOf(
   { cache, sandbox }: Tools,
   repository: Repository,
   of: { folder: string; snapshot: Tree },

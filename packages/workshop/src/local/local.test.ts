@@ -1,5 +1,5 @@
 import { execFileSync, execSync } from "node:child_process";
-import { symlinkSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { installEditable, MONOREPO, NPM_INSTALL, PYTHON_PROJECT } from "../testing/projects.ts";
@@ -63,6 +63,17 @@ describe.each(MODES)("%s", (mode) => {
     );
   });
 
+  test("an environment that git does not ignore is on PATH too", async () => {
+    const folder = repositoryWith({ "env/pyvenv.cfg": "", "env/bin/tool": "echo found" });
+    execSync("chmod +x env/bin/tool", { cwd: folder });
+    const { copy, tree } = await start(folder);
+    const { output, shortcomings } = await run(copy, tree, "tool");
+    expect([output, shortcomings.join().includes("env is part of the snapshot")]).toEqual([
+      "found\n",
+      mode === "container" || process.platform === "darwin",
+    ]);
+  });
+
   test("secrets and ignored files are not there, not even through a dependency's link", async () => {
     const folder = repositoryWith({ ".gitignore": "local.js\nvendor\ndeps\n", "a.js": "" });
     const elsewhere = folderWith({ key: "SECRET" });
@@ -112,6 +123,14 @@ describe.each(MODES)("%s", (mode) => {
     );
     const { output, shortcomings } = await run(copy, await edited(tree, { "p/fast.c": "1" }), "ls p");
     expect([output, shortcomings.at(-1)]).toEqual(["fast.c\nslow.py\n", expect.stringContaining("p/fast.so")]);
+  });
+
+  test("a repository that git cannot read costs only the history", async () => {
+    const folder = repositoryWith({ a: "text" });
+    const { copy, tree } = await start(folder);
+    rmSync(join(folder, ".git/objects"), { recursive: true });
+    const { output, shortcomings } = await run(copy, tree, "cat a");
+    expect([output, shortcomings.at(-1)]).toEqual(["text", expect.stringContaining("no git history")]);
   });
 
   test("B32: seven copies start from one commit, and what one does in git stays its own", async () => {
