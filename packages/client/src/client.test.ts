@@ -47,6 +47,13 @@ test("a patch arrives as exact bytes, also after a download that broke off", asy
   expect(Buffer.from(await client.patch("r1"))).toEqual(patch);
 });
 
+test("a submission waits out the fetch of a git workspace", async () => {
+  const slow = (response) => setTimeout(json, 200, response, { id: "r1" });
+  const { client } = await clientOf(slow, { silenceSeconds: 0.01, retrySeconds: 0 });
+  await expect(client.submit({ task: "t" })).rejects.toThrow(ConnectionError);
+  expect(await client.submit({ task: "t", workspace: { git: "https://git.test/a" } })).toEqual({ id: "r1" });
+});
+
 test("a reply is never sent twice", async () => {
   const { client, requests } = await clientOf((response) => response.destroy());
   await expect(client.reply("r1", "yes")).rejects.toThrow(ConnectionError);

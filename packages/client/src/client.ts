@@ -2,6 +2,7 @@ import {
   type BlobBatch,
   type Delta,
   type Event,
+  GIT_FETCH_SECONDS,
   isFinal,
   type Run,
   type RunChanges,
@@ -36,7 +37,9 @@ export class Client {
   /** Makes one run, however often the request has to be sent. */
   submit(request: RunRequest, options: CallOptions & { idempotencyKey?: string } = {}): Promise<Run> {
     const headers = { "idempotency-key": options.idempotencyKey ?? randomKey() };
-    return this.#http.retrying({ method: "POST", path: "/v1/runs", json: request, headers, signal: options.signal });
+    const workSeconds = request.workspace && "git" in request.workspace ? GIT_FETCH_SECONDS : 0;
+    const { signal } = options;
+    return this.#http.retrying({ method: "POST", path: "/v1/runs", json: request, headers, workSeconds, signal });
   }
 
   get(id: string, { signal }: CallOptions = {}): Promise<Run> {

@@ -16,6 +16,8 @@ export type Call = {
   query?: Record<string, string | number | boolean | undefined>;
   headers?: Record<string, string>;
   json?: unknown;
+  /** How long the conductor may work on it, on top of `silenceSeconds`. */
+  workSeconds?: number;
   signal?: AbortSignal;
 };
 
@@ -72,9 +74,10 @@ export class Http {
   async open(call: Call): Promise<{ response: Response; bytes: AsyncGenerator<Piece> }> {
     const connection = new AbortController();
     const signal = AbortSignal.any([connection.signal, ...(call.signal ? [call.signal] : [])]);
+    const silenceSeconds = this.silenceSeconds + (call.workSeconds ?? 0);
     const hear = async <Value>(pending: Promise<Value>): Promise<Value> => {
-      const giveUp = (): void => connection.abort(new Error(`it was silent for ${this.silenceSeconds} s`));
-      const timer = setTimeout(giveUp, this.silenceSeconds * 1000);
+      const giveUp = (): void => connection.abort(new Error(`it was silent for ${silenceSeconds} s`));
+      const timer = setTimeout(giveUp, silenceSeconds * 1000);
       try {
         return await pending;
       } catch (error) {

@@ -6,6 +6,9 @@ import { Sha256 } from "./request.ts";
 /** The most that one `BlobBatch` holds. Bytes are counted before compression. */
 export const BATCH_LIMITS = { blobs: LIMITS.listItems, bytes: LIMITS.fileBytes } as const;
 
+/** How long `POST /v1/runs` may spend on a git workspace. Node's `fetch` waits 300 s for an answer. */
+export const GIT_FETCH_SECONDS = 240;
+
 const path = z.string().max(LIMITS.pathChars).describe("From the workspace's root, with `/` between folders.");
 
 /** A file's content and mode, wherever it lies. */

@@ -13,6 +13,7 @@ export async function submit(
   { folder, ...options }: FollowOptions & { folder?: Folder },
 ): Promise<ExitCode> {
   const workspace = folder ? { snapshot: await folder.upload(client) } : request.workspace;
+  if (workspace && "git" in workspace) say("Fetching the repository");
   // Heard from here on, since the run may exist before its id is known.
   const cancelled = firstSignal("SIGINT");
   const run = await client.submit({ ...request, workspace });

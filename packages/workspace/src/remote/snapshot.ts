@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { BATCH_LIMITS, InputError, LIMITS, type SnapshotFile } from "@tutti/contract";
+import { BATCH_LIMITS, GIT_FETCH_SECONDS, InputError, LIMITS, type SnapshotFile } from "@tutti/contract";
 import { inBatches, megabytes } from "../bytes.ts";
 import { secretIn } from "../folder/secrets.ts";
 import { modeFromGit } from "../git/modes.ts";
@@ -29,7 +29,7 @@ const PLAIN_REF = /^(?![-+])[^\p{Cc} ~^:?*[\\]+$/u;
  */
 export async function snapshotFromGit(store: SnapshotStore, source: GitSource, options: Options): Promise<string> {
   const { url, ref = "HEAD" } = source;
-  const { allowedHosts, limits = { seconds: 300, bytes: LIMITS.snapshotBytes } } = options;
+  const { allowedHosts, limits = { seconds: GIT_FETCH_SECONDS, bytes: LIMITS.snapshotBytes } } = options;
   if (!PLAIN_REF.test(ref)) throw badRef("must be a branch, a tag or a commit's full id");
   const remote = await remoteAt(url, allowedHosts);
 
