@@ -27,9 +27,15 @@ export const PROGRAMS = [
 ];
 
 /** For the tests of container mode, which run only as root. */
-export const TEST_PROGRAMS = (isLinux && isRoot ? Object.entries({ nft: "nftables", ip: "iproute2" }) : []).map(
+const CONTAINER_PROGRAMS = (isLinux && isRoot ? Object.entries({ nft: "nftables", ip: "iproute2" }) : []).map(
   ([command, apt]) => ({ commands: [command], packages: { apt }, without: "The tests of container mode will fail." }),
 );
+
+/** The tests of the CLI look for leftover processes with `ps`, which a minimal Linux lacks. */
+export const TEST_PROGRAMS = [
+  { commands: ["ps"], packages: { conda: "procps-ng", apt: "procps", dnf: "procps-ng", pacman: "procps-ng" } },
+  ...CONTAINER_PROGRAMS,
+];
 
 // Without a terminal, nobody could answer a password prompt.
 const asRoot = isRoot ? [] : ["sudo", ...(isatty(0) ? [] : ["-n"])];
