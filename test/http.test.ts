@@ -1,6 +1,8 @@
 import { once } from "node:events";
+import { startConductor } from "@tutti/conductor";
 import { RunList } from "@tutti/contract";
-import { expect, test } from "vitest";
+import { Redis } from "ioredis";
+import { expect, onTestFinished, test } from "vitest";
 import WebSocket from "ws";
 import { apiAt, startStack, TOKEN } from "./support/stack.ts";
 import { explorer, gate, never, plan, team, workspace } from "./support/team.ts";
@@ -179,4 +181,22 @@ test("/v1/events carries the lifecycle of runs on any conductor", async () => {
       [run.id, "run.finished"],
     ]);
   socket.close();
+});
+
+test("a disposable stack leaves its queues behind only while it has a live run", async () => {
+  const stack = await startStack(team({ lead: ({ text }) => (text.includes("Hang") ? never() : { content: "Hi" }) }), {
+    conductors: 0,
+    workers: 0,
+    verifiers: 0,
+  });
+  const redis = new Redis(stack.settings.redisUrl);
+  onTestFinished(() => redis.disconnect());
+  const queuesAfter = async (work) => {
+    const conductor = await startConductor(stack.settings, { disposable: true });
+    await work(apiAt(conductor.url));
+    await conductor.stop();
+    return redis.keys(`${stack.settings.redisPrefix}:queue:*`);
+  };
+  expect(await queuesAfter((api) => api.run({ task }))).toEqual([]);
+  expect(await queuesAfter((api) => api.submit({ task: "Hang" }))).not.toEqual([]);
 });

@@ -53,7 +53,7 @@ jobs:
       - name: Submit the demo's task, which exits with 0 only if the run completes
         run: >-
           docker compose exec -T -e TUTTI_URL=http://127.0.0.1:7420 conductor
-          tutti run --dir /demo/project "$(cat examples/demo/task.txt)"
+          tutti run --dir /demo/project --check "npm test" --verification V2 "$(cat examples/demo/task.txt)"
       - name: Check that the published port answers, and only with the token
         run: |
           token=$(sed -n 's/^TUTTI_TOKEN=//p' .env)

@@ -18,7 +18,7 @@ test("B26 a report of changes and checks that never happened is rejected, claim 
     result: { changes: [], checks: [] },
   });
   expect(requestsOf(stack, "a")).toHaveLength(2);
-  for (const claim of ["npm test", "src/a.ts", "no file was read"]) {
+  for (const claim of ["npm test", "src/a.ts", "nothing was read"]) {
     expect(requestsOf(stack, "a")[1].lastText).toContain(claim);
   }
 });

@@ -78,7 +78,8 @@ test("B02 four workers on two processes stay within a token cap, and leave a par
   const run = await stack.run(job(explorers(4), { caps: { ...roomFor(4), tokens: 10_000 } }));
   expect(stack.model.totalTokens).toBeLessThanOrEqual(10_000);
   expect(run.usage.inputTokens + run.usage.outputTokens).toBe(stack.model.totalTokens);
-  expect(run).toMatchObject({ status: "partial", result: { answer: expect.stringContaining("Found it.") } });
+  expect(run).toMatchObject({ status: "partial", result: { answer: "The answer." } });
+  expect(requestsOf(stack, "lead").at(-1).text).toContain("Found it.");
   expect(run.result.gaps.join()).toContain("caps.tokens");
 });
 

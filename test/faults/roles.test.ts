@@ -18,11 +18,12 @@ async function tryCalls(limits, ...calls) {
 }
 
 test("a tool outside the role is neither offered nor run", async () => {
-  const writing = [call("write_file", { path: "a.txt", content: "" }), call("run_command", { command: "true" })];
+  const writing = [call("write_file", { path: "a.txt", content: "" }), call("edit_file", {})];
+  const running = call("run_command", { command: "true" });
   const planning = call("submit_plan", plan([explorer("extra")]));
   const script = team({
     a: [together(...writing, answer(), verdict(), planning), read(), report()],
-    lead: [together(...writing, verdict(), report()), answer()],
+    lead: [together(...writing, running, verdict(), report()), answer()],
     verifier: [together(...writing, answer({ answer: "Mine." }), planning), verdict()],
   });
   const stack = await startStack(script);

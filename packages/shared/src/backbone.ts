@@ -21,7 +21,7 @@ export type Backbone = {
 
 export async function openBackbone(service: string, settings: Settings): Promise<Backbone> {
   const log = createLogger(service, settings);
-  const redis = await connectRedis(settings.redisUrl, log);
+  const redis = await connectRedis(settings, log);
   const keys = new Keys(settings.redisPrefix);
   const channels = new Channels(redis, log);
   const bus = new Bus(redis, keys, settings.stack, log);

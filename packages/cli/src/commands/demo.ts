@@ -28,7 +28,9 @@ export async function demo({ json }: { json?: boolean }): Promise<ExitCode> {
 
   say(`${label}\n`);
   const folder = readFolder(dir, settings.home);
-  const code = await withOwnStack(settings, (client) => submit(client, { task }, { folder, json, afterwards }));
+  const code = await withOwnStack(settings, (client) =>
+    submit(client, { task, checks: ["npm test"], policy: { verification: "V2" } }, { folder, json, afterwards }),
+  );
   say(`\n${label}`);
   return code;
 }

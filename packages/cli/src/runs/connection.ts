@@ -1,8 +1,9 @@
 import { Client } from "@tutti/client";
 import { InputError } from "@tutti/contract";
 import { adminToken, type Settings, unusableModels } from "@tutti/shared/settings";
+import { oneOffStackName } from "../stack/names.ts";
 import { useRedis } from "../stack/redis.ts";
-import { oneOffStackName, startStack } from "../stack/stack.ts";
+import { startStack } from "../stack/stack.ts";
 import { findUp } from "../stack/up-claim.ts";
 import { say } from "../terminal/output.ts";
 
@@ -10,7 +11,7 @@ export type Server = { client: Client; description: string; unusableModels?: str
 type Work<Result> = (client: Client) => Promise<Result>;
 
 /** What a command starts for itself is reached only by that command, and has nothing to finish when it stops. */
-const PRIVATE = { host: "127.0.0.1", port: 0, stopSeconds: 0.1 } satisfies Partial<Settings>;
+const PRIVATE = { host: "127.0.0.1", port: 0, stopSeconds: 0.1, redisWaitSeconds: 5 } satisfies Partial<Settings>;
 
 /** The conductor at `TUTTI_URL`, else that of a running `tutti up`. */
 export async function findServer(settings: Settings): Promise<Server | undefined> {

@@ -1,16 +1,13 @@
-import { randomBytes } from "node:crypto";
 import type { Settings } from "@tutti/shared/settings";
 import { shortHash, socketFolder } from "./home.ts";
 import { LogFile } from "./log-file.ts";
+import { isOneOff } from "./names.ts";
 import { announce, isPresent } from "./presence.ts";
 import { useRedis } from "./redis.ts";
 import { SERVICE_NAMES, startServiceProcess } from "./service-process.ts";
 import { type Notify, supervise } from "./supervise.ts";
 
 export type Stack = { url: string; stop(): Promise<void> };
-
-export const oneOffStackName = (): string => `once-${randomBytes(6).toString("hex")}`;
-const isOneOff = (stack: string): boolean => /^once-[0-9a-f]{12}$/.test(stack);
 
 /** A conductor, a worker and a verifier, each a process that is started again if it dies, and Redis if none is set. */
 export async function startStack(given: Settings, notify: Notify): Promise<Stack> {

@@ -1,7 +1,7 @@
 import { type Job as BullJob, DelayedError, type JobsOptions, Queue, WaitingError, Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "../log.ts";
-import type { Assignment, Errand, Job, Mail, Role } from "../protocol/index.ts";
+import { type Assignment, type Errand, type Job, type Mail, type Role, WORKER_ROLES } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
 
 type Payloads = Record<Role, Assignment> & { checks: Errand; mailbox: Mail };
@@ -72,6 +72,12 @@ export class Bus {
     );
     await worker.waitUntilReady();
     return worker;
+  }
+
+  /** Deletes this stack's queues, with whatever is in them. */
+  async remove(): Promise<void> {
+    const names = [...WORKER_ROLES, "lead", "verifier", "checks", "mailbox"] as const;
+    await Promise.all(names.map((name) => this.queue(this.stack, name).obliterate({ force: true })));
   }
 
   async close(): Promise<void> {

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { InputError } from "@tutti/contract";
 import { type Command, Redis, type RedisOptions } from "ioredis";
 import type { Logger } from "../log.ts";
+import type { Settings } from "../settings/index.ts";
 
 /** Sends the commands of one turn of the event loop in one write, which Redis then syncs to disk once. */
 class BatchingRedis extends Redis {
@@ -21,9 +22,7 @@ const OPTIONS = {
   retryStrategy: (attempt: number) => Math.min(attempt * 50, 500),
 } satisfies RedisOptions;
 
-const FIRST_CONNECTION_MS = 30_000;
-
-export async function connectRedis(url: string | undefined, log: Logger): Promise<Redis> {
+export async function connectRedis({ redisUrl: url, redisWaitSeconds }: Settings, log: Logger): Promise<Redis> {
   if (!url) {
     const advice = "is not set. A service needs a Redis, such as redis://127.0.0.1:6379. `tutti up` brings its own.";
     throw InputError.at("TUTTI_REDIS_URL", advice, "invalid_setting");
@@ -34,7 +33,7 @@ export async function connectRedis(url: string | undefined, log: Logger): Promis
       ? new BatchingRedis({ ...OPTIONS, path: decodeURIComponent(address.pathname) })
       : new BatchingRedis(url, OPTIONS);
   logOutages(redis, log);
-  await firstConnection(redis, address.host || address.pathname);
+  await firstConnection(redis, address.host || address.pathname, redisWaitSeconds * 1000);
   return redis;
 }
 
@@ -52,11 +51,11 @@ export function logOutages(redis: Redis, log: Logger): void {
 }
 
 /** Redis may still be starting, so it is given time. A wrong password will not mend itself. */
-async function firstConnection(redis: Redis, place: string): Promise<void> {
-  const giveUpAt = Date.now() + FIRST_CONNECTION_MS;
+async function firstConnection(redis: Redis, place: string, patienceMs: number): Promise<void> {
+  const giveUpAt = Date.now() + patienceMs;
   while (redis.status !== "ready") {
     try {
-      await once(redis, "ready", { signal: AbortSignal.timeout(FIRST_CONNECTION_MS) });
+      await once(redis, "ready", { signal: AbortSignal.timeout(Math.ceil(patienceMs)) });
     } catch (error) {
       const { message } = error as Error;
       if (Date.now() < giveUpAt && !/WRONGPASS|NOAUTH|NOPERM/.test(message)) continue;

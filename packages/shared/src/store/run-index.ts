@@ -37,6 +37,10 @@ export class RunIndex {
     await this.redis.zrem(this.keys.visits(stack), runId);
   }
 
+  async hasLiveRuns(stack: string): Promise<boolean> {
+    return (await this.redis.exists(this.keys.visits(stack))) === 1;
+  }
+
   async due(stack: string, now: number, limit: number): Promise<string[]> {
     return this.redis.zrangebyscore(this.keys.visits(stack), "-inf", now, "LIMIT", 0, limit);
   }
