@@ -103,6 +103,8 @@ export class Site {
   /** Returns at once. */
   close(): void {
     const { yard } = this.#tools;
-    yard.inBackground(this.session.close().finally(() => yard.discard(this.#folder)));
+    // Discarded first, so that another process does the deleting wherever the session lies in the yard.
+    const discarding = Promise.resolve().then(() => yard.discard(this.#folder));
+    yard.inBackground(discarding.finally(() => this.session.close()));
   }
 }

@@ -152,10 +152,11 @@ describe.each(MODES)("%s", (mode) => {
     expect(first).toMatchObject({ output: "Mine\n", edits: [{ path: "a" }] });
     for (const { output, edits } of others)
       expect([output, edits]).toEqual(["Unpushed\nFirst\nv1\n M a\n+dirty\n", []]);
-    // Without root, container mode has no guard of its own, and says so.
-    if (mode !== "container" || process.getuid() === 0)
-      await run(copies[0], tree, 'touch "$(cat .git/objects/info/alternates)/planted"');
+    // Without root, container mode cannot guard the objects, and says so. Git then renews their times.
+    const isGuarded = mode !== "container" || process.getuid() === 0;
+    if (isGuarded) await run(copies[0], tree, 'touch "$(cat .git/objects/info/alternates)/planted"');
     await workshop.close();
-    expect(stateOf(folder)).toBe(before);
+    const guarded = (state) => (isGuarded ? state : state.replace(/^.*\.git\/objects\/.*\n/gm, ""));
+    expect(guarded(stateOf(folder))).toBe(guarded(before));
   });
 });
