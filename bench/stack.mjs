@@ -9,10 +9,11 @@ import { Redis } from "ioredis";
 import { findOnPath } from "../scripts/path.mjs";
 
 export const TOKEN = "bench";
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 /** The model, Redis with every write synced to disk, and the three services, each a process that logs to a file. */
-export async function startStack({ stream, nodeOptions = [] }) {
+export async function startStack({ stream, profile }) {
+  const nodeOptions = profile ? ["--cpu-prof", `--cpu-prof-dir=${profile}`] : [];
   const folder = mkdtempSync(join(tmpdir(), "tutti-bench-"));
   const socket = join(folder, "redis.sock");
   const children = [];
@@ -74,6 +75,7 @@ export async function startStack({ stream, nodeOptions = [] }) {
 
   return {
     url: services[0].found,
+    folder,
     /** Counters that only grow. */
     async counters() {
       const cpu = Object.fromEntries([...services, redis].map(({ name, pid }) => [name, cpuMs(pid)]));

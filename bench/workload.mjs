@@ -41,10 +41,23 @@ const answer = { answer: words(800, 6), citations: evidence };
 const report = { status: "complete", result: words(500, 4), evidence };
 const verdict = { verdict: "pass", uncertainty: words(100, 5) };
 
+// The one-builder run: a plan, an edit, a command, a report and an answer.
+
+export const BUILDER_TASK = "Rename the first value.";
+const builderPlan = { goal: "Rename it", packages: [{ id: "rename", role: "builder", objective: "Rename it" }] };
+const builderCalls = [
+  ["edit_file", { path: "src/part0/unit0/file0.js", old: "value0 =", new: "first =" }],
+  ["run_command", { command: "true" }],
+  ["submit_report", { status: "complete", result: "Renamed." }],
+];
+
 /** The tool call that the model makes next, as its name and arguments. */
 export function nextCall({ tools, messages }) {
   const offers = (name) => tools.some((tool) => tool.function.name === name);
   const results = messages.filter(({ role }) => role === "tool").length;
+  if (offers("edit_file")) return builderCalls[results];
+  if (messages[1].content.includes(BUILDER_TASK))
+    return results === 0 ? ["submit_plan", builderPlan] : ["submit_answer", { answer: "Renamed." }];
   if (offers("submit_verdict")) return ["submit_verdict", verdict];
   if (offers("submit_answer")) return results === 0 ? ["submit_plan", plan] : ["submit_answer", answer];
   return results < 2 ? ["read_file", { path: `f${results}.txt` }] : ["submit_report", report];

@@ -106,7 +106,7 @@ async function measureSize(tutti, { folder, files, redis }) {
 }
 
 /** Milliseconds, as a table for `console.table`: a row for each step and a column for each size. */
-export async function measureWorkspaces(sizes = [5000, 50_000]) {
+export async function measureWorkspaces(sizes) {
   const root = mkdtempSync(join(tmpdir(), "tutti-bench-"));
   const tutti = await loadSources(root);
   const server = await tutti.startLocalRedis();
@@ -123,9 +123,4 @@ export async function measureWorkspaces(sizes = [5000, 50_000]) {
     await tutti.removeFolder(root);
   }
   return table;
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const sizes = process.argv.slice(2).map(Number);
-  console.table(await measureWorkspaces(sizes.length > 0 ? sizes : undefined));
 }

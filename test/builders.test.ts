@@ -21,7 +21,12 @@ const textIn = (folder, path) => readFileSync(join(folder, path), "utf8");
 test("red tests end in a patch that the service has verified", async () => {
   const lead = [
     call("submit_plan", plan([builder("a", ["src"])])),
-    answer({ citations: [{ claim: "c", source: "src/add.js:1", quote: "a + b" }] }),
+    answer({
+      citations: [
+        { claim: "c", source: "src/add.js:1", quote: "a + b" },
+        { claim: "c", source: "src/add.js:1", quote: "a - b" },
+      ],
+    }),
   ];
   const stack = await startStack(
     team({ lead, a: [fix, sh(CHECK), report({ checks: [{ command: CHECK, passed: true }] })] }),
@@ -33,6 +38,7 @@ test("red tests end in a patch that the service has verified", async () => {
   expect(run.result.checks).toEqual([{ command: CHECK, before: false, passed: true, required: true }]);
   expect(run.result.changes).toEqual([{ path: "src/add.js", status: "modified", added: 1, removed: 1 }]);
   expect(textIn(await patched(stack, run), "src/add.js")).toContain("a + b");
+  expect(run.result.citations.map(({ source }) => source)).toEqual(["src/add.js:1", "src/add.js:1, before the change"]);
   const [planning, answering] = requestsOf(stack, "lead");
   expect(planning.text).toContain("AssertionError");
   expect(answering.lastText).toContain("+export const add = (a, b) => a + b;");

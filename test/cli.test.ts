@@ -189,7 +189,9 @@ test("the demo needs no model, heeds no model settings and says twice that it is
   const env = { TUTTI_MODEL_FAST: "not a model", TUTTI_URL: `http://127.0.0.1:${await freePort()}` };
   const { code, stdout, stderr } = await tutti(["demo"], { env });
   expect(code, stderr).toBe(0);
-  expect(stdout).toMatch(/\w/);
+  expect(stderr).toMatch(/failed before any change.*challenged.*never run.*passed with the changes.*review: pass/s);
+  expect(stdout).toContain("diff --git a/src/money.js");
+  expect(label).toContain("staged");
   expect([stderr.startsWith(label), stderr.trimEnd().endsWith(label)]).toEqual([true, true]);
   expect(model.requests).toEqual([]);
 });

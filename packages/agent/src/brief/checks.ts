@@ -16,8 +16,8 @@ import type { Documents } from "./reports.ts";
 
 const DIFF_CHARS = 30_000;
 /** Shared among the checks that failed. */
-const OUTPUT_CHARS = 16_000;
-const PASSING_OUTPUT_CHARS = 300;
+const OUTPUT_CHARS = 22_000;
+const PASSING_OUTPUT_CHARS = 1000;
 const MOST_FILES = 100;
 
 export function writeBaseline(letter: Letter, results: DocumentKey, documents: Documents): void {
@@ -49,7 +49,13 @@ export function writeResults(
 
 function writeRun(letter: Letter, { command, passed, output }: CheckRun, all: CheckRun[], where: string): void {
   const room = passed ? PASSING_OUTPUT_CHARS : Math.floor(OUTPUT_CHARS / all.filter((run) => !run.passed).length);
-  const shown = output.length > room ? `…${output.slice(-room).toWellFormed()}` : output;
+  const shown =
+    output.length > room
+      ? `…\n${output
+          .slice(-room)
+          .replace(/^.*\n(?!$)/, "")
+          .toWellFormed()}`
+      : output;
   const heading = `The check ${JSON.stringify(command)} ${passed ? "passes" : "fails"} ${where}`;
   letter.data(heading, shown.trim() || "(no output)", { source: command, of: "command" });
 }

@@ -70,6 +70,8 @@ function writeNote(desk: Desk, note: Note): void | Promise<void> {
     case "findings":
       return writeFindings(desk, note);
     case "baseline":
+      // Once the changes have been checked, how the checks went before is said with that.
+      if (desk.assignment.notes.some((other) => other.kind === "integration" && other.results)) return;
       return writeBaseline(letter, note.results, documents);
     case "integration":
       writeIntegration(letter, note, documents);
@@ -208,11 +210,11 @@ function writeReview({ letter, charter, documents }: Desk, note: NoteOf<"review"
 }
 
 function writeChallenge({ letter, assignment }: Desk, claims: UnbackedClaim[]): void {
-  const shown = claims.slice(0, 30).map(({ claim, reason }) => `${claim}: ${reason}.`);
+  const shown = claims.slice(0, 30).map(({ claim, reason }) => `${claim.replace(/\.$/, "")}: ${reason}.`);
   letter.list("Not accepted yet: these do not match the record of what you did and saw", shown);
   const tool = ROLES[assignment.role].submissions[0].spec.name;
   letter.say(
-    `The rest is in order. Put each of these right, or take it out. Then call ${tool} again with the whole of it. A second mismatch is final, and marks your work as unreliable.`,
+    `The rest is in order. Put each of these right, with your tools if need be, or take it out. Then call ${tool} again with the whole of it. There is no third try.`,
   );
 }
 

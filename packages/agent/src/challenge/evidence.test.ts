@@ -5,6 +5,7 @@ import { Receipts } from "./receipts.ts";
 const files = { "src/a.ts": "const limit = 41;\nconst retries = 3;", "src/b.ts": "const b = 2;", "a.ts": "" };
 const workspace = {
   paths: Object.keys(files),
+  edits: [],
   has: (path) => path in files,
   readText: async (path) => files[path] && { kind: "text", text: files[path] },
 };

@@ -33,8 +33,24 @@ async function backing(whole: string, quote: string | undefined, receipts: Recei
   const { workspace } = receipts;
   const cited = { ...(workspace?.has(whole) ? { name: whole, ranges: [] } : parseSource(whole)), whole, quote };
   const inFile = inSeenFile(cited, receipts);
-  if (inFile || workspace?.has(cited.name)) return inFile ?? inFileShownElsewhere(cited, receipts);
+  if (inFile) return (await isGone(inFile, quote, receipts)) ? `${inFile}, before the change` : inFile;
+  if (workspace?.has(cited.name)) return inFileShownElsewhere(cited, receipts);
   return inToolCall(cited, receipts) ?? inOtherText(cited, receipts);
+}
+
+/** A reader who opens a changed file must not be told that words are there which no longer are. */
+async function isGone(source: string, quote: string | undefined, receipts: Receipts): Promise<boolean> {
+  const { name } = parseSource(source);
+  return (
+    quote !== undefined &&
+    receipts.workspace?.edits.some(({ path }) => path === name) === true &&
+    !(await fileHolds(name, quote, receipts))
+  );
+}
+
+async function fileHolds(path: string, quote: string, { workspace }: Receipts): Promise<boolean> {
+  const file = await workspace?.readText(path);
+  return file?.kind === "text" && findQuote(quote, linesOf(file.text)).length > 0;
 }
 
 /** Each must have been seen, and one must hold the quote. */
@@ -83,10 +99,7 @@ async function inFileShownElsewhere({ name, ranges, quote }: Cited, receipts: Re
   const wrote = receipts.calls.some(({ edits }) => edits?.some(({ path }) => path === name));
   const texts = [...receipts.of("words").values(), ...receipts.of("command").values()];
   if (!wrote && !texts.some((text) => text.find(quote).length > 0)) return undefined;
-  const file = await receipts.workspace?.readText(name);
-  return file?.kind === "text" && findQuote(quote, linesOf(file.text)).length > 0
-    ? formatSource(name, ranges)
-    : undefined;
+  return (await fileHolds(name, quote, receipts)) ? formatSource(name, ranges) : undefined;
 }
 
 /** How an agent cites that something is absent: "search retry in src", a folder, or a file that it did not find. */

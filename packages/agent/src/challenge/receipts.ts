@@ -1,4 +1,4 @@
-import { normalizePath, type Workspace } from "@tutti/workspace";
+import { normalizePath, type Tree } from "@tutti/workspace";
 import { asShown, type Entry, type Excerpt, type Result, type SourceKind } from "../loop/journal.ts";
 import { ALL_LINES, Sighting } from "./sighting.ts";
 import { parseSource } from "./sources.ts";
@@ -7,10 +7,10 @@ import { parseSource } from "./sources.ts";
 export class Receipts {
   /** The calls that looked at something, including those that found that a file is not there. */
   readonly calls: Result[] = [];
-  readonly workspace: Workspace | undefined;
+  readonly workspace: Tree | undefined;
   private readonly seen = new Map<SourceKind, Map<string, Sighting>>();
 
-  constructor(workspace: Workspace | undefined, journal: readonly Entry[]) {
+  constructor(workspace: Tree | undefined, journal: readonly Entry[]) {
     this.workspace = workspace;
     this.add(journal, () => true);
   }

@@ -31,7 +31,7 @@ export const submitPlan = defineTool({
     acceptance: "What the final answer will be judged by",
     unknowns: "",
     assessment: {
-      risk: "The cost of a wrong result. low (the default): easily noticed, or the checks would catch it. med: the user will act on it unchecked. high: security, money, law or data loss",
+      risk: "The cost of a wrong result. low (the default): easily noticed, or the checks would catch it. med: the user will act on it unchecked. high: security, money, law or data loss. Take the highest that applies",
     },
     packages: {
       id: "",
@@ -47,10 +47,11 @@ export const submitPlan = defineTool({
       acceptance: "",
       tier: "fast by default. strong only for hard reasoning",
       checkpoint: "Wake me with its report before its dependents start",
-      byLead: "Run it on my own model, one such package at a time. It takes no worker",
+      byLead: "Run it on my own model, one such package at a time. It takes no worker, and suits a small edit",
     },
     checks: "Commands that must exit 0 on the merged changes, besides the user's",
-    fixesChecks: "True if the task is to make these checks pass, and they may be failing now",
+    fixesChecks:
+      "True if these checks may be failing now because of the fault to be mended. Otherwise one that already fails is only reported",
     changesTests: "Why existing tests or their configuration must be edited, only if the task needs that",
   },
   run(plan, { files }) {

@@ -27,7 +27,8 @@ export async function demo({ json }: { json?: boolean }): Promise<ExitCode> {
   }
 
   say(`${label}\n`);
-  const folder = readFolder(dir, settings.home);
+  // Not registered: it has no dependencies, and should not be lent those of the installation around it.
+  const folder = readFolder(dir);
   const code = await withOwnStack(settings, (client) =>
     submit(client, { task, checks: ["npm test"], policy: { verification: "V2" } }, { folder, json, afterwards }),
   );

@@ -19,16 +19,17 @@ export function checkFolder(dir: string): void {
 }
 
 /** Starts at once, so that the folder is read while the services start. Stacks with this `home` learn where it is. */
-export function readFolder(dir: string, home: string): Folder {
+export function readFolder(dir: string, home?: string): Folder {
   const reading = snapshotFolder(dir);
   // `upload` reports it.
   reading.catch(() => {});
 
   async function upload(client: Client): Promise<string> {
     const { id, files, skipped } = await uploadSnapshot(await reading, client);
-    await registerFolder(home, id, dir).catch((error: Error) =>
-      say(`Commands will not find this folder's installed dependencies: ${error.message}`),
-    );
+    if (home)
+      await registerFolder(home, id, dir).catch((error: Error) =>
+        say(`Commands will not find this folder's installed dependencies: ${error.message}`),
+      );
     say(`Workspace: ${counted(files, "file")}`);
     // One line for all secrets, whatever their sort.
     const kindOf = ({ reason }: Skipped): string => reason.replace(/ \(.*/, "");

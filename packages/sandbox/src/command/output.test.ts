@@ -38,3 +38,10 @@ test("long output keeps its start and its end, and counts the rest exactly", () 
     ),
   );
 });
+
+test("one failure among many passing tests is not lost with the middle", () => {
+  const passes = "ok 1 - an Error: is handled\n".repeat(5000);
+  const text = textOf(`${passes}\x1b[31mnot ok 2 - euro\n  expected: 1\n${passes}`, 1000);
+  expect(text).toMatch(/left out\]\n\[among them:\]\nnot ok 2 - euro\n {2}expected: 1\n/);
+  expect(text.length).toBeLessThan(17_000);
+});

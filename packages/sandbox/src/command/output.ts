@@ -1,7 +1,11 @@
+import { Failures } from "./failures.ts";
+
 const HEAD = 6_000;
 const TAIL = 10_000;
 /** Bytes kept for each character shown: room for UTF-8 and for escapes. */
 const ROOM = 8;
+/** An endless stream is not searched for failures past this. */
+const SEARCHED_BYTES = 4_000_000;
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it finds
 const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])/g;
@@ -14,10 +18,11 @@ const clean = (bytes: Buffer): string =>
     .replace(/\r+\n?/g, "\n")
     .replace(CONTROLS, "");
 
-/** Keeps the start and the end of a stream in a fixed amount of memory. */
+/** Keeps the start and the end of a stream, and the first failures between them, in a fixed amount of memory. */
 export class Output {
   readonly #head = Buffer.alloc(HEAD * ROOM);
   readonly #tail = Buffer.alloc(TAIL * ROOM);
+  readonly #failures = new Failures();
   #headSize = 0;
   #tailSize = 0;
   #size = 0;
@@ -27,6 +32,8 @@ export class Output {
   }
 
   add(chunk: Buffer): void {
+    const pastHead = chunk.subarray(Math.max(0, HEAD - this.#size));
+    if (pastHead.length > 0 && this.#size < SEARCHED_BYTES) this.#failures.add(clean(pastHead));
     this.#size += chunk.length;
     const taken = chunk.copy(this.#head, this.#headSize);
     this.#headSize += taken;
@@ -40,16 +47,18 @@ export class Output {
     const head = this.#head.subarray(0, this.#headSize);
     const tail = this.#tail.subarray(0, this.#tailSize);
     const lost = this.#size - head.length - tail.length;
-    if (lost > 0) return shorten(clean(head), clean(tail), this.#size);
+    if (lost > 0) return shorten(clean(head), clean(tail), this.#size, this.#failures.found);
     const whole = clean(Buffer.concat([head, tail]));
-    return whole.length <= HEAD + TAIL ? whole : shorten(whole, whole, Buffer.byteLength(whole));
+    return whole.length <= HEAD + TAIL ? whole : shorten(whole, whole, Buffer.byteLength(whole), this.#failures.found);
   }
 }
 
 /** Cuts between lines where that costs little, and never inside a character. */
-function shorten(start: string, end: string, bytes: number): string {
+function shorten(start: string, end: string, bytes: number, failures: string[]): string {
   const head = start.slice(0, HEAD).replace(/(?<=\n).{1,200}$|\p{Cs}$/u, "");
   const tail = end.slice(-TAIL).replace(/^.{0,200}\n(?!$)|^\p{Cs}/u, "");
   const leftOut = (bytes - Buffer.byteLength(head + tail)).toLocaleString("en");
-  return `${head}${head.endsWith("\n") ? "" : "\n"}[${leftOut} bytes of output left out]\n${tail}`;
+  const hidden = failures.filter((failure) => !head.includes(failure) && !tail.includes(failure));
+  const among = hidden.length > 0 ? `[among them:]\n${hidden.join("")}[the end of the output:]\n` : "";
+  return `${head}${head.endsWith("\n") ? "" : "\n"}[${leftOut} bytes of output left out]\n${among}${tail}`;
 }

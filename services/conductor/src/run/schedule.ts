@@ -117,7 +117,7 @@ function assignLead(change: Change): void {
     state.merged &&= { ...state.merged, news: false };
   }
   if (state.closing && !isAtWork(state)) notes.push({ kind: "closing", reason: state.closing });
-  else if (state.plans > 0 && (notes.length > 0 || state.lead.notes.at(-1)?.kind !== "findings"))
+  else if (state.plans > 0 && (notes.length > 0 || !state.lead.notes.some(isAboutTheAnswer)))
     notes.push(standing(state));
   state.lead = change.assign(wake(state.lead, ...notes), {
     role: "lead",
@@ -125,6 +125,8 @@ function assignLead(change: Change): void {
     base: mergedLayer(change),
   });
 }
+
+const isAboutTheAnswer = ({ kind }: Note): boolean => kind === "findings" || kind === "challenge";
 
 function handback({ id, spec, agent, report, problem }: PackageState, withSpec: boolean): Handback {
   return {
