@@ -17,8 +17,14 @@ export class Workshop {
     this.#options = options;
   }
 
-  copy({ setup }: { setup?: string } = {}): Copy {
-    const copy: Copy = new Copy({ setup, tools: () => this.#open(), onDisposed: () => this.#copies.delete(copy) });
+  /** Without `history` there is no git folder, which would show files that the tree leaves out. */
+  copy({ setup, history = true }: { setup?: string; history?: boolean } = {}): Copy {
+    const copy: Copy = new Copy({
+      setup,
+      history,
+      tools: () => this.#open(),
+      onDisposed: () => this.#copies.delete(copy),
+    });
     this.#copies.add(copy);
     return copy;
   }

@@ -1,6 +1,6 @@
 import type { Stats } from "node:fs";
 import { LIMITS } from "@tutti/contract";
-import { type Edit, foldersOf, type Tree } from "@tutti/workspace";
+import { type Edit, folded, foldersOf, type Tree } from "@tutti/workspace";
 import { modeOf } from "../disk/files.ts";
 import { contentOf, type Differences } from "./survey.ts";
 
@@ -59,11 +59,10 @@ export async function admit(
 /** The tree refuses a name that differs from one of its own only by case. This does the same among new names. */
 function spellingCheck(): (path: string) => boolean {
   const spellings = new Map<string, string>();
-  const keyOf = (name: string): string => name.normalize().toLowerCase();
   return (path) => {
     const names = [...foldersOf(path), path];
-    if (names.some((name) => (spellings.get(keyOf(name)) ?? name) !== name)) return false;
-    for (const name of names) spellings.set(keyOf(name), name);
+    if (names.some((name) => (spellings.get(folded(name)) ?? name) !== name)) return false;
+    for (const name of names) spellings.set(folded(name), name);
     return true;
   };
 }

@@ -20,7 +20,12 @@ const FIXED_ENV = {
   GIT_DISCOVERY_ACROSS_FILESYSTEM: "1",
 };
 
-type Order = { tree: Tree; local: LocalFolder | undefined; setup: string | undefined; signal: AbortSignal };
+type Order = {
+  tree: Tree;
+  local: LocalFolder | undefined;
+  setup: string | undefined;
+  signal: AbortSignal;
+};
 type Parts = { site: Site; mirror: Mirror; supplies: Supplies; products: Products | undefined; leases: Lease[] };
 
 /** A site with all that commands need in it. It serves for as long as its supplies suit the tree. */

@@ -1,6 +1,6 @@
 import type { FileRef, Tree } from "@tutti/workspace";
+import { pacer } from "@tutti/workspace";
 import { bytesOnDisk, FolderWriter } from "../disk/files.ts";
-import { pacer } from "../disk/pace.ts";
 import { type Cache, keyOf, type Lease } from "../home/cache.ts";
 
 const BATCH = { files: 1000, bytes: 32 * 2 ** 20 };

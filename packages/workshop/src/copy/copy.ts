@@ -16,7 +16,7 @@ export type CommandResult = Outcome &
     shortcomings: string[];
   };
 
-type CopyOptions = { setup: string | undefined; tools(): Promise<Tools>; onDisposed(): void };
+type CopyOptions = { setup: string | undefined; history: boolean; tools(): Promise<Tools>; onDisposed(): void };
 
 /** One agent's own files to run commands on. */
 export class Copy {
@@ -70,7 +70,13 @@ export class Copy {
     if (this.#local?.snapshot !== tree.snapshot) {
       this.#local = { snapshot: tree.snapshot, folder: await findLocalFolder(tools, snapshot) };
     }
-    return Bench.open(tools, { tree, local: this.#local.folder, setup: this.#options.setup, signal });
+    const { folder } = this.#local;
+    return Bench.open(tools, {
+      tree,
+      local: folder && !this.#options.history ? { ...folder, repository: undefined, objects: [] } : folder,
+      setup: this.#options.setup,
+      signal,
+    });
   }
 
   #closeBench(): void {

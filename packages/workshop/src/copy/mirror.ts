@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Tree } from "@tutti/workspace";
+import { pacer } from "@tutti/workspace";
 import { clone } from "../disk/clone.ts";
 import { parentOf } from "../disk/files.ts";
-import { pacer } from "../disk/pace.ts";
 import { obstacleTo, statsOf } from "../disk/walk.ts";
 import { admit, type Changes } from "./admit.ts";
 import { writeFiles } from "./checkout.ts";

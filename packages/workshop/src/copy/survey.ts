@@ -1,9 +1,8 @@
 import { hash } from "node:crypto";
 import { readlinkSync, type Stats } from "node:fs";
 import { LIMITS } from "@tutti/contract";
-import { foldersOf, GENERATED_MARKS, isSameFile, type Tree } from "@tutti/workspace";
+import { foldersOf, GENERATED_MARKS, isSameFile, pacer, type Tree } from "@tutti/workspace";
 import { modeOf, parentOf, readPlainFile } from "../disk/files.ts";
-import { pacer } from "../disk/pace.ts";
 import { statsOf, walkUnlocking } from "../disk/walk.ts";
 import { type Site, shellWord } from "./site.ts";
 

@@ -1,7 +1,6 @@
 import { chmodSync, lstatSync, readdirSync, type Stats } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { foldersOf } from "@tutti/workspace";
-import { pacer } from "./pace.ts";
+import { foldersOf, pacer } from "@tutti/workspace";
 
 /** Listing a folder whose own size is past this could stall the event loop. */
 const LARGE_FOLDER_BYTES = 256 * 1024;

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pacer } from "../disk/pace.ts";
+import { pacer } from "@tutti/workspace";
 import { statsOf } from "../disk/walk.ts";
 import { randomName } from "./owner.ts";
 import type { Yard } from "./yard.ts";

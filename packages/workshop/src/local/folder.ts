@@ -3,9 +3,9 @@ import { homedir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
 import type { Mount } from "@tutti/sandbox";
 import type { Tree } from "@tutti/workspace";
+import { pacer } from "@tutti/workspace";
 import type { Place } from "../copy/site.ts";
 import { foldersIn, type IsIgnored } from "../copy/survey.ts";
-import { pacer } from "../disk/pace.ts";
 import { statsOf } from "../disk/walk.ts";
 import { dependencyKind, isDependency, isNodeModules, type Supply } from "../supplies/supply.ts";
 import type { Tools } from "../tools.ts";
@@ -22,8 +22,9 @@ export type LocalFolder = {
   supplies: Supply[];
   /** Paths inside supplies that commands must not see. */
   secrets: string[];
-  /** Outside the folder: git's objects, and the interpreters of virtual environments. */
-  readable: Mount[];
+  /** Outside the folder: the interpreters of virtual environments, and git's objects. */
+  interpreters: Mount[];
+  objects: Mount[];
   /** By the repository's rules that are not in the snapshot. */
   ignores: IsIgnored;
   shortcomings: string[];
@@ -69,10 +70,8 @@ export async function findLocalFolder({ yard, sandbox }: Tools, snapshot: Tree):
     repository,
     supplies,
     secrets: dependencies.flatMap(secretsOf).filter((path) => !snapshot.has(path)),
-    readable: [
-      ...(repository ? objectMounts(repository, sandbox.canMount) : []),
-      ...[...forPython].map((from): Mount => ({ kind: "read-only", from })),
-    ],
+    interpreters: [...forPython].map((from): Mount => ({ kind: "read-only", from })),
+    objects: repository ? objectMounts(repository, sandbox.canMount) : [],
     ignores: repository ? outerIgnores(repository, folder) : () => false,
     shortcomings: [
       ...linksLeaving(folder, dependencies),

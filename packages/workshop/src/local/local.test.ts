@@ -125,6 +125,18 @@ describe.each(MODES)("%s", (mode) => {
     expect([output, shortcomings.at(-1)]).toEqual(["fast.c\nslow.py\n", expect.stringContaining("p/fast.so")]);
   });
 
+  test("a copy without history cannot get at a file that its tree leaves out", async () => {
+    const folder = repositoryWith({ hidden: "out of scope" });
+    share(folder);
+    const { workshop, tree } = await start(folder);
+    const scoped = tree.with([{ path: "hidden", after: null }]);
+    const shown = async (history) => (await run(workshop.copy({ history }), scoped, "git show HEAD:hidden")).output;
+    expect([await shown(true), await shown(false)]).toEqual([
+      "out of scope",
+      expect.stringContaining("not a git repo"),
+    ]);
+  });
+
   test("a repository that git cannot read costs only the history", async () => {
     const folder = repositoryWith({ a: "text" });
     const { copy, tree } = await start(folder);

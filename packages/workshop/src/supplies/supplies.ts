@@ -57,7 +57,7 @@ export class Supplies {
       if (obstacleTo(located.root, `${located.path}/`)) return [];
       return [{ kind: "overlay", from, at: join(site.shown, path), changes: site.newFolder(`${index}`) }];
     });
-    return [...(this.#local?.readable ?? []), ...overlays];
+    return [...(this.#local?.objects ?? []), ...(this.#local?.interpreters ?? []), ...overlays];
   }
 
   env(): Record<string, string> {

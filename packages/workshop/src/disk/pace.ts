@@ -1,1 +1,0 @@
-export { pacer } from "../../../workspace/src/pace.ts";
