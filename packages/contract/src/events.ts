@@ -1,10 +1,13 @@
 import { z } from "zod";
-import type { Verification } from "./request.ts";
+import type { Lens, Verification } from "./policy.ts";
 import type { FinalStatus, RunError, Waiting } from "./run.ts";
 import type { Finding, Report, UnbackedClaim, Verdict } from "./submissions.ts";
 
 /** Events about an agent name its package too, when it has one. */
 type ByAgent = { agent: string; package?: string };
+
+/** `package` is given for the review of a unit. */
+type Reviewing = { lens: Lens; of: "answer" | "design" | "unit"; package?: string };
 
 export type EventData = {
   "run.created": { title: string };
@@ -15,8 +18,19 @@ export type EventData = {
   "run.closing": { reason: string };
   "run.finished": { status: FinalStatus; error?: RunError };
   "plan.accepted": { goal: string; tier: Verification; packages: { id: string; role: string; dependsOn: string[] }[] };
+  /** An architect or planner handed a plan in, or one waits for approval. */
+  "plan.proposed": { by: string; packages: number };
+  /** `notes` is empty for "memory hints: none". */
+  "memory.loaded": ByAgent & { index?: string; notes: string[] };
   "plan.rejected": { reasons: string[] };
   "package.started": { package: string; role: string; agent: string; model: string; byLead: boolean };
+  /** It is past the seats, and goes to the peer command or is done as a pass. */
+  "package.overflowed": { package: string; to: "peer" | "pass" };
+  /** No live process serves its role. The conductor does a package that only reads; any other waits. */
+  "role.missing": ByAgent & { role: string; doneByConductor: boolean };
+  "injection.suspected": ByAgent & { source: string };
+  /** Stands in for an event whose routing is hidden, so that `seq` has no holes. */
+  progress: Record<string, never>;
   "package.reported": { package: string; status: Report["status"]; summary: string };
   "package.challenged": { package: string; claims: UnbackedClaim[] };
   "package.followed_up": { package: string; message: string };
@@ -32,9 +46,9 @@ export type EventData = {
   "changes.conflicted": { conflicts: { path: string; between: string[] }[] };
   "answer.drafted": { citations: number };
   "answer.challenged": { claims: UnbackedClaim[] };
-  "review.started": { agent: string; model: string; tier: Verification };
+  "review.started": { agent: string; model: string; tier: Verification } & Reviewing;
   "verdict.challenged": { claims: UnbackedClaim[] };
-  "verdict.returned": { verdict: Verdict["verdict"]; findings: Finding[] };
+  "verdict.returned": { agent: string; verdict: Verdict["verdict"]; findings: Finding[] } & Reviewing;
   "repair.started": { repair: number };
   /** Another process took the agent over from one that died or froze. */
   "agent.recovered": ByAgent;

@@ -17,6 +17,9 @@ export const Assessment = closedObject({
 });
 export type Assessment = z.infer<typeof Assessment>;
 
+export const RiskClass = z.enum(["trivial", "low", "elevated", "elevated+cleanup"]);
+export type RiskClass = z.infer<typeof RiskClass>;
+
 export const WorkPackage = closedObject({
   id: PackageId,
   role: filledText(LIMITS.nameChars),
@@ -31,6 +34,8 @@ export const WorkPackage = closedObject({
   checkpoint: z.boolean().optional(),
   byLead: z.boolean().optional(),
   group: text(LIMITS.nameChars).optional(),
+  mergeOrder: z.int().optional(),
+  review: z.enum(["per-unit", "integration"]).optional(),
 });
 export type WorkPackage = z.infer<typeof WorkPackage>;
 
@@ -41,6 +46,11 @@ export const Plan = closedObject({
   acceptance: Statements.optional(),
   unknowns: Statements.optional(),
   assessment: Assessment.optional(),
+  /** An architect's technical plan, which every worker is given. */
+  design: filledText(LIMITS.longTextChars).optional(),
+  riskClass: RiskClass.optional(),
+  /** No work starts until a person has answered these. */
+  openQuestions: Statements.optional(),
   packages: z.array(WorkPackage).min(1).max(LIMITS.planPackages),
   checks: Commands.optional(),
   /** The task is to make `checks` pass, so they bind even though they failed before any change. */

@@ -1,21 +1,8 @@
 import { z } from "zod";
 import { closedObject, count, filledText, text } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
-import { Command, Commands, Paths, Plan, Statements } from "./plan.ts";
-
-export const Preset = z.enum(["adaptive"]);
-export type Preset = z.infer<typeof Preset>;
-
-export const Verification = z.enum(["V0", "V1", "V2", "V3"]);
-export type Verification = z.infer<typeof Verification>;
-
-export const PolicyOverrides = closedObject({
-  preset: Preset.optional(),
-  verification: Verification.optional().describe("Pins the tier. Without it the router picks."),
-  followUps: count.max(10).optional().describe("Follow-ups for each package."),
-  repairs: count.max(10).optional().describe("Repairs after a failed check or review."),
-});
-export type PolicyOverrides = z.infer<typeof PolicyOverrides>;
+import { Assessment, Command, Commands, Paths, Plan, Statements } from "./plan.ts";
+import { PolicyOverrides, PresetName } from "./policy.ts";
 
 export const Caps = closedObject({
   agents: count.describe("Seats for workers and the reviewer."),
@@ -54,12 +41,13 @@ export const RunRequest = closedObject({
   acceptance: Statements.optional(),
   model: filledText(LIMITS.pathChars).optional().describe("One of the models that the operator set up."),
   plan: z
-    .union([Plan, filledText(LIMITS.requestBytes)], "must be a plan, or its text in JSON or YAML")
+    .union([Plan, filledText(LIMITS.requestBytes)], "must be a plan, or its text in JSON, YAML, JSONL or XML")
     .optional()
     .describe("Skips planning."),
-  policy: z
-    .union([z.string().pipe(Preset), PolicyOverrides], "must be a preset's name or an object of policy fields")
-    .optional(),
+  policy: z.union([PresetName, PolicyOverrides], "must be a preset's name or an object of policy fields").optional(),
+  dataSensitivity: Assessment.shape.dataSensitivity.describe(
+    "`confidential` keeps the run to the models that the operator marked for it.",
+  ),
   caps: SomeCaps.optional(),
   metadata: z
     .record(z.string().max(LIMITS.nameChars), text(LIMITS.shortTextChars))
@@ -70,3 +58,9 @@ export type RunRequest = z.infer<typeof RunRequest>;
 
 export const MessageRequest = closedObject({ text: filledText(LIMITS.longTextChars) });
 export type MessageRequest = z.infer<typeof MessageRequest>;
+
+export const ApprovalRequest = closedObject({
+  approved: z.boolean(),
+  reason: filledText(LIMITS.longTextChars).optional(),
+});
+export type ApprovalRequest = z.infer<typeof ApprovalRequest>;

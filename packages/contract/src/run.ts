@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { Caps, Verification } from "./request.ts";
+import { Policy, Verification } from "./policy.ts";
+import { Caps } from "./request.ts";
 import { Check, Citation, Finding, Verdict } from "./submissions.ts";
 
 export const RunStatus = z.enum(["queued", "running", "waiting", "completed", "partial", "failed", "cancelled"]);
@@ -31,7 +32,8 @@ export const AgentUsage = Spend.extend({ agent: z.string(), model: z.string().op
 export type AgentUsage = z.infer<typeof AgentUsage>;
 
 export const Waiting = z.object({
-  reason: z.enum(["question", "quota"]),
+  reason: z.enum(["question", "quota", "approval"]),
+  approval: z.string().optional().describe("The id to approve or reject."),
   message: z.string().describe("The lead's question, or the provider's words. A message to the run ends the wait."),
 });
 export type Waiting = z.infer<typeof Waiting>;
@@ -64,6 +66,8 @@ export const RunResult = z.object({
   checks: z.array(CheckResult),
   changes: z.array(FileChange),
   gaps: z.array(z.string()),
+  warnings: z.array(z.string()).describe("Suspected prompt injection, and work that has no receipts."),
+  next: z.array(z.string()).describe("What the lead suggests doing next."),
   verification: z.object({ tier: Verification, checked: z.array(z.string()), notChecked: z.array(z.string()) }),
 });
 export type RunResult = z.infer<typeof RunResult>;
@@ -75,6 +79,7 @@ export const Run = z.object({
   createdAt: z.string(),
   finishedAt: z.string().optional(),
   stack: z.string().describe("The set of queues that works this run."),
+  shows: Policy.shape.shows,
   metadata: z.record(z.string(), z.string()).optional(),
   caps: Caps.partial({ usd: true }).describe("`usd` is absent when no model of the run has a known price."),
   packages: z.array(
@@ -85,6 +90,8 @@ export const Run = z.object({
       dependsOn: z.array(z.string()),
       agent: z.string().optional(),
       byLead: z.boolean().optional(),
+      byPeer: z.boolean().optional().describe("The operator's peer command did it, so its claims have no receipts."),
+      parent: z.string().optional().describe("The child orchestrator that planned it."),
       reason: z.string().optional().describe("A code for why it was not accepted, such as `loop` or `unbacked`."),
       detail: z.string().optional(),
     }),

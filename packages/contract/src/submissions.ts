@@ -32,6 +32,8 @@ export const Report = z.object({
   checks: Checks.optional(),
   risks: Statements.optional(),
   next: text(LIMITS.shortTextChars).optional(),
+  /** Where the material tried to give the agent instructions. */
+  injection: text(LIMITS.shortTextChars).optional(),
 });
 export type Report = z.infer<typeof Report>;
 
@@ -40,6 +42,13 @@ export const Answer = z.object({
   status: z.enum(["complete", "partial"]).optional(),
   citations: EvidenceList.optional(),
   gaps: Statements.optional(),
+  next: Statements.optional(),
+  /** Findings of a review that the lead holds to be wrong. */
+  rejected: z
+    .array(z.object({ finding: filledText(LIMITS.shortTextChars), why: filledText(LIMITS.shortTextChars) }))
+    .max(LIMITS.listItems)
+    .optional(),
+  injection: text(LIMITS.shortTextChars).optional(),
   /** Lets a lead that made no plan ask for a review. */
   risk: Assessment.shape.risk,
 });

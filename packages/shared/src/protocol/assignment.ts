@@ -1,8 +1,25 @@
-import type { Caps, UnbackedClaim, Verification } from "@tutti/contract";
+import type { Caps, Lens, Policy, UnbackedClaim, Verification } from "@tutti/contract";
 
-export const WORKER_ROLES = ["explorer", "specialist", "builder", "scout"] as const;
+export const WORKER_ROLES = ["explorer", "specialist", "builder", "scout", "orchestrator"] as const;
 export type WorkerRole = (typeof WORKER_ROLES)[number];
-export type Role = WorkerRole | "lead" | "verifier";
+export type Role = WorkerRole | "lead" | "architect" | "planner" | "verifier";
+
+/** A role from the settings or from an agent file. It extends a base role, and can only narrow it. */
+export type NamedRole = {
+  /** In lower case. */
+  name: string;
+  base: WorkerRole;
+  /** What the lead is told of it. */
+  description: string;
+  /** Added to the base role's prompt. */
+  prompt?: string;
+  /** Of the base role's tools, the only ones that it keeps. */
+  tools?: string[];
+  tier?: "fast" | "strong";
+};
+
+/** Named roles are stored apart from the charter, since each agent needs at most one. */
+export const roleKey = (name: string): DocumentKey => `role.${name}`;
 
 /** The name of a text that the run stores once: its charter, a contract, a package, or an assignment's outcome. */
 export type DocumentKey = string;
@@ -19,6 +36,8 @@ export type Charter = {
   protect?: string[];
   changesTests?: string;
   caps: Caps;
+  policy: Policy;
+  roles: Pick<NamedRole, "name" | "base" | "description">[];
   /** The most workers that a first plan may have. */
   workerSeats: number;
   atOnce: number;
@@ -40,10 +59,17 @@ export type CheckStanding = { command: string; required: boolean; before?: boole
 /** The merged changes, and how the checks went on them. */
 export type Integration = { merge: DocumentKey; results?: DocumentKey; checks: CheckStanding[]; changesTests?: string };
 
+export type Opinion = { lens: Lens; outcome: DocumentKey };
+
 /** One thing that an agent is told. The rules choose notes; the agent's own process puts them into words. */
 export type Note =
   | { kind: "task" }
-  | { kind: "given_plan"; contract: DocumentKey }
+  | { kind: "given_plan"; contract: DocumentKey; by: "user" | "planner" }
+  /** For the planner: the architect's plan, which has passed its review. */
+  | { kind: "design"; outcome: DocumentKey }
+  | { kind: "design_review"; outcome: DocumentKey; again: boolean }
+  /** The unit's edits are the last of the assignment's `base`. A `cleanup` must only have kept behaviour. */
+  | { kind: "unit_review"; contract: DocumentKey; spec: DocumentKey; again: boolean; cleanup: boolean }
   | { kind: "brief"; role: string; contract: DocumentKey; spec: DocumentKey; inputs: Handback[]; revised?: true }
   | { kind: "challenge"; claims: UnbackedClaim[] }
   | { kind: "follow_up"; message: string; writes?: string[] }
@@ -56,7 +82,7 @@ export type Note =
   | { kind: "handbacks"; handbacks: Handback[] }
   | { kind: "standing"; busy: string[]; stuck: string[]; held: string[]; freeSeats: number }
   | { kind: "closing"; reason: string }
-  | { kind: "findings"; verdict: DocumentKey; repairsLeft: number }
+  | { kind: "findings"; verdicts: Opinion[]; repairsLeft: number }
   | {
       kind: "review";
       tier: Verification;
@@ -68,6 +94,8 @@ export type Note =
       reports: DocumentKey[];
       messages: DocumentKey[];
       integration?: Integration;
+      /** The verdicts of the stages before its own. */
+      verdicts: Opinion[];
     };
 
 /** An outcome that holds file edits, under the name of the package that made them. */
@@ -86,6 +114,12 @@ export type Posting = {
 /** One stretch of an agent's work: it is told the notes, and takes turns until it has an outcome. */
 export type Assignment = Posting & {
   role: Role;
+  /** The `NamedRole` that narrows it. */
+  named?: DocumentKey;
+  /** What a reviewer looks for. */
+  lens?: Lens;
+  /** The operator's peer command does the work, in place of a model. */
+  byPeer?: true;
   model: string;
   package?: {
     id: string;
@@ -136,9 +170,21 @@ export function documentsOf(note: Note): DocumentKey[] {
     case "integration":
       return ofIntegration(note);
     case "findings":
-      return [note.verdict];
+      return note.verdicts.map(({ outcome }) => outcome);
+    case "design":
+    case "design_review":
+      return [note.outcome];
+    case "unit_review":
+      return [note.contract, note.spec];
     case "review":
-      return [note.answer, note.contract ?? [], note.reports, note.messages, ofIntegration(note.integration)].flat();
+      return [
+        note.answer,
+        note.contract ?? [],
+        note.reports,
+        note.messages,
+        ofIntegration(note.integration),
+        note.verdicts.map(({ outcome }) => outcome),
+      ].flat();
     default:
       return [];
   }

@@ -14,7 +14,12 @@ import type {
 export type StopReason = "loop" | "turns" | "cap" | "empty" | "malformed" | "context" | "timeout" | "model" | "crashed";
 
 /** A submission's evidence, split by whether the receipts back it. */
-type Audited = { citations: Citation[]; unbacked: UnbackedClaim[] };
+type Audited = {
+  citations: Citation[];
+  unbacked: UnbackedClaim[];
+  /** Suspected prompt injection, or that the work has no receipts. */
+  warnings?: string[];
+};
 
 export type ReportOutcome = {
   kind: "report";
