@@ -8,6 +8,7 @@ import {
   type Delivery,
   Fenced,
   type Job,
+  type JobQueue,
   type Mail,
   modelOptions,
   type Outcome,
@@ -21,7 +22,7 @@ import { type RunErrand, work } from "./work.ts";
 import { HandBack } from "./workbench.ts";
 
 export type HostOptions = {
-  roles: readonly Job["role"][];
+  roles: readonly JobQueue[];
   /** Tells the run how an assignment ended. The job is acknowledged only afterwards. */
   report(mail: Mail, delivery: Delivery<Job>): Promise<void>;
   /** How the `checks` role works. */
@@ -70,7 +71,7 @@ export class AgentHost {
         for (const { session } of host.byFence.values()) session.flushSoon();
       },
     });
-    const consume = (role: Job["role"]) => bus.consume(role, settings.concurrency, (delivery) => host.take(delivery));
+    const consume = (role: JobQueue) => bus.consume(role, settings.concurrency, (delivery) => host.take(delivery));
     host.consumers.push(...(await Promise.all(options.roles.map(consume))));
     return host;
   }

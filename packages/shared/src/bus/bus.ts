@@ -1,11 +1,20 @@
 import { type Job as BullJob, DelayedError, type JobsOptions, Queue, WaitingError, Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "../log.ts";
-import { type Assignment, type Errand, type Job, type Mail, type Role, WORKER_ROLES } from "../protocol/index.ts";
+import { type Job, type Mail, WORKER_ROLES } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
 
-type Payloads = Record<Role, Assignment> & { checks: Errand; mailbox: Mail };
-export type QueueName = keyof Payloads;
+/** The queues that services other than the conductor serve. */
+export const SERVICE_ROLES = [...WORKER_ROLES, "verifier", "checks"] as const;
+export type ServiceRole = (typeof SERVICE_ROLES)[number];
+
+const QUEUES = [...SERVICE_ROLES, "lead", "mailbox"] as const;
+export type QueueName = (typeof QUEUES)[number];
+export type JobQueue = Exclude<QueueName, "mailbox">;
+type Payloads = Record<JobQueue, Job> & { mailbox: Mail };
+
+/** Each queue costs its consumer a connection, so the roles that run in the conductor share one. */
+const queueOf = ({ role }: Job): JobQueue => (role === "architect" || role === "planner" ? "lead" : role);
 export type Delivery<Data> = {
   id: string;
   data: Data;
@@ -33,7 +42,7 @@ const WORKER_OPTIONS = {
   runRetryDelay: 500,
 };
 
-/** The queues: one for each role, and the mailbox that all runs share. Each stack has its own set. */
+/** The queues: one for each service's role, the conductor's, and the mailbox that all runs share. Each stack has its own set. */
 export class Bus {
   private readonly redis: Redis;
   private readonly keys: Keys;
@@ -50,7 +59,7 @@ export class Bus {
 
   async assign(stack: string, assignment: Job): Promise<void> {
     const id = jobId(assignment.runId, assignment.agent, assignment.number);
-    await this.queue(stack, assignment.role).add("assignment", assignment, { ...JOB_OPTIONS, jobId: id });
+    await this.queue(stack, queueOf(assignment)).add("assignment", assignment, { ...JOB_OPTIONS, jobId: id });
   }
 
   async post(mail: Mail): Promise<void> {
@@ -76,8 +85,7 @@ export class Bus {
 
   /** Deletes this stack's queues, with whatever is in them. */
   async remove(): Promise<void> {
-    const names = [...WORKER_ROLES, "lead", "verifier", "checks", "mailbox"] as const;
-    await Promise.all(names.map((name) => this.queue(this.stack, name).obliterate({ force: true })));
+    await Promise.all(QUEUES.map((name) => this.queue(this.stack, name).obliterate({ force: true })));
   }
 
   async close(): Promise<void> {
