@@ -39,7 +39,7 @@ export class AgentHost {
   readonly workplace: Workplace;
   private readonly options: HostOptions;
   private readonly places: Places;
-  private readonly consumers: Consumer[] = [];
+  private readonly consumers = new Set<Consumer>();
   private readonly byFence = new Map<string, { session: AgentSession<Entry>; waiting: AbortController }>();
   private readonly byJob = new Map<string, Promise<Outcome | undefined>>();
   private stopping = false;
@@ -72,15 +72,31 @@ export class AgentHost {
       },
     });
     const consume = (role: JobQueue) => bus.consume(role, settings.concurrency, (delivery) => host.take(delivery));
-    host.consumers.push(...(await Promise.all(options.roles.map(consume))));
+    for (const consumer of await Promise.all(options.roles.map(consume))) host.consumers.add(consumer);
     return host;
+  }
+
+  /** Serves one more queue, until the function that it gives is called. Jobs under way then go on to their end. */
+  async standIn(role: JobQueue, beforeEach: (job: Job) => Promise<void>): Promise<() => void> {
+    const { bus, settings, log } = this.workplace.backbone;
+    const consumer = await bus.consume(role, settings.concurrency, async (delivery) => {
+      await beforeEach(delivery.data);
+      return this.take(delivery);
+    });
+    this.consumers.add(consumer);
+    if (this.stopping) await consumer.close();
+    return () =>
+      void consumer.close().then(
+        () => this.consumers.delete(consumer),
+        (err: unknown) => log.warn({ err, role }, "a queue could not be left"),
+      );
   }
 
   /** Agents stop at their next model call or command. One that is in flight gets `stopSeconds` to end. */
   async stop(): Promise<void> {
     const { backbone, fleet, workshop } = this.workplace;
     this.stopping = true;
-    const closed = Promise.all(this.consumers.map((consumer) => consumer.close()));
+    const closed = Promise.all([...this.consumers].map((consumer) => consumer.close()));
     for (const { waiting } of this.byFence.values()) waiting.abort(new HandBack());
     const cutOff = setTimeout(() => {
       for (const { session } of this.byFence.values()) session.abort(new HandBack());

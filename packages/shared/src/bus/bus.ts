@@ -83,6 +83,17 @@ export class Bus {
     return worker;
   }
 
+  /** The ids of a queue's jobs. Those that a dead process holds count too: only a consumer would put them back. */
+  unfinished(name: JobQueue): Promise<string[]> {
+    return this.queue(this.stack, name).getRanges(["wait", "active", "delayed"], 0, -1);
+  }
+
+  /** Leaves out any that has ended. */
+  async jobs(name: JobQueue, ids: string[]): Promise<Job[]> {
+    const jobs = await Promise.all(ids.map((id) => this.queue(this.stack, name).getJob(id)));
+    return jobs.flatMap((job) => job?.data ?? []);
+  }
+
   /** Deletes this stack's queues, with whatever is in them. */
   async remove(): Promise<void> {
     await Promise.all(QUEUES.map((name) => this.queue(this.stack, name).obliterate({ force: true })));

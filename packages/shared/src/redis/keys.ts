@@ -41,7 +41,9 @@ export class Keys {
     return `${this.prefix}:queue`;
   }
 
-  channel(name: "lifecycle" | "stop" | "call-slots" | `${"events" | "deltas" | "cool-downs"}:${string}`): string {
+  channel(
+    name: "lifecycle" | "stop" | "call-slots" | `${"events" | "deltas" | "cool-downs" | "roles"}:${string}`,
+  ): string {
     return `${this.prefix}:${name}`;
   }
 }
