@@ -27,6 +27,12 @@ test("a repository is taken as it is on disk, and left untouched", async () => {
   expect(readFileSync(join(dir, ".git/index"))).toEqual(index);
 });
 
+test("agent files are taken, with or without git", async () => {
+  const paths = [".claude/agents/a.md", ".tutti/agents/b.md"];
+  expect(await pathsIn(repositoryWith(empty(...paths)))).toEqual(paths);
+  expect(await pathsIn(folderWith(empty(...paths)))).toEqual(paths);
+});
+
 test("nested, parents', the repository's and the user's ignore rules all hold", async () => {
   const dir = repositoryWith({ ".gitignore": "parent", "app/src/.gitignore": "nested" });
   const home = folderWith({ ignore: "global" });

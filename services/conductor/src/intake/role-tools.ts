@@ -1,0 +1,45 @@
+import { toolsOf } from "@tutti/agent";
+import type { WorkerRole } from "@tutti/shared/protocol";
+
+/** An orchestrator is never chosen by its tools, only by `extends`. */
+const LEAST_FIRST = ["scout", "specialist", "explorer", "builder"] as const;
+
+const OTHER_NAMES = new Map([
+  ["read", "read_file"],
+  ["notebookread", "read_file"],
+  ["grep", "search"],
+  ["glob", "list_files"],
+  ["ls", "list_files"],
+  ["bash", "run_command"],
+  ["edit", "edit_file"],
+  ["multiedit", "edit_file"],
+  ["notebookedit", "edit_file"],
+  ["write", "write_file"],
+]);
+const WORKING_TOOLS = new Set(OTHER_NAMES.values());
+
+/** The tools that a named role can give up. Those that end an assignment always stay. */
+export const workingToolsOf = (role: WorkerRole): string[] =>
+  toolsOf(role, { workspace: true, attachments: false })
+    .map(({ spec }) => spec.name)
+    .filter((name) => WORKING_TOOLS.has(name));
+
+/** The entries of a list, however it is punctuated. `Bash(git diff:*)` is one entry. */
+export const entriesOf = (list: string | string[]): string[] =>
+  [list]
+    .flat()
+    .join(",")
+    .match(/(?:[\w*][\w*.-]*)(?:[ \t]*\([^)]*\)?)?/g) ?? [];
+
+/** Nothing for a tool that we lack, or for one limited to some arguments: granting it whole would widen it. */
+export function toolsNamed(entry: string): string[] {
+  const all = workingToolsOf("builder");
+  const name = entry.toLowerCase();
+  return name === "*" ? all : all.filter((tool) => tool === (OTHER_NAMES.get(name) ?? name));
+}
+
+/** A ban on some of a tool's arguments takes the whole tool away. */
+export const toolsBannedBy = (entry: string): string[] => toolsNamed(entry.replace(/[ \t]*\(.*/s, ""));
+
+export const leastRoleWith = (tools: string[]): WorkerRole =>
+  LEAST_FIRST.find((role) => tools.every((tool) => workingToolsOf(role).includes(tool))) ?? "builder";
