@@ -42,7 +42,12 @@ export class Keys {
   }
 
   channel(
-    name: "lifecycle" | "stop" | "call-slots" | `${"events" | "deltas" | "cool-downs" | "roles"}:${string}`,
+    name:
+      | "lifecycle"
+      | "hidden-lifecycle"
+      | "stop"
+      | "call-slots"
+      | `${"events" | "deltas" | "cool-downs" | "roles"}:${string}`,
   ): string {
     return `${this.prefix}:${name}`;
   }

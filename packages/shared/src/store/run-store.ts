@@ -31,6 +31,8 @@ export type Commit = {
   /** Agents that must stop at once. */
   stop: string[];
   assign: Job[];
+  /** Its lifecycle events go to a channel of their own, so that readers clean them without loading the run. */
+  hidesRouting?: boolean;
 };
 
 const commitScript = script<0 | 1>(prelude, commitLua);
@@ -60,7 +62,8 @@ export class RunStore {
   }
 
   /** Stores state, documents, events and outbox together. False when another step came first. */
-  async commit({ runId, version, at, pieces, documents, events, stop, assign }: Commit): Promise<boolean> {
+  async commit(commit: Commit): Promise<boolean> {
+    const { runId, version, at, pieces, documents, events, stop, assign, hidesRouting } = commit;
     const stepId = randomUUID();
     const fields = ["version", version + 1, "step", stepId, ...Object.entries(pieces).flat()];
     if (version === 0) fields.push("format", FORMAT);
@@ -71,7 +74,7 @@ export class RunStore {
       version,
       stepId,
       this.keys.channel(`events:${runId}`),
-      inLifecycle ? this.keys.channel("lifecycle") : "",
+      inLifecycle ? this.keys.channel(hidesRouting ? "hidden-lifecycle" : "lifecycle") : "",
       this.keys.channel("stop"),
       ...counted(fields),
       ...counted(Object.entries(documents).flatMap(([key, value]) => [key, JSON.stringify(value)])),
@@ -91,6 +94,13 @@ export class RunStore {
     const [, , documentsKey] = this.keys.ofRun(runId);
     const stored = await this.redis.hmget(documentsKey, ...wanted);
     return stored.map((json, index) => parseDocument(json, wanted[index]));
+  }
+
+  /** Those of them that exist. An assignment that was halted has no outcome. */
+  async storedDocuments<Document>(runId: string, wanted: DocumentKey[]): Promise<Document[]> {
+    if (wanted.length === 0) return [];
+    const [, , documentsKey] = this.keys.ofRun(runId);
+    return (await this.redis.hmget(documentsKey, ...wanted)).flatMap((json) => (json ? [JSON.parse(json)] : []));
   }
 
   /** A patch is bytes, and may be larger than any file, so it is kept beside the blobs under a name of its own. */

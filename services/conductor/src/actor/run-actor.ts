@@ -5,6 +5,7 @@ import { nextAlarm } from "../run/clock.ts";
 import { type Submission, start } from "../run/start.ts";
 import type { RunState } from "../run/state.ts";
 import { type Message, step } from "../run/step.ts";
+import { hidesRouting } from "../view/hidden/events.ts";
 import { changedPieces, stateFrom } from "./pieces.ts";
 
 type Known = { state: RunState; version: number };
@@ -113,7 +114,8 @@ export class RunActor {
     const { runs, log } = this.backbone;
     const version = before?.version ?? 0;
     const pieces = changedPieces(state, before?.state);
-    if (!(await runs.commit({ runId: state.id, version, at, pieces, events, ...effects }))) return false;
+    const commit = { runId: state.id, version, at, pieces, events, hidesRouting: hidesRouting(state.policy) };
+    if (!(await runs.commit({ ...commit, ...effects }))) return false;
     this.known.set(state.id, { state, version: version + 1 });
     if (!before) log.info({ runId: state.id }, "run created");
     if (state.end) {

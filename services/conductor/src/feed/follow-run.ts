@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import { type Backbone, readBatch, type WireEvent } from "@tutti/shared";
 import type { RunActor } from "../actor/run-actor.ts";
+import { hiddenEvent } from "../view/hidden/events.ts";
 import type { Reader } from "./reader.ts";
 
-export type Subscription = { runId: string; after: number; deltas: boolean };
+/** `hidden`: the reader is shown no routing, and so no live text either. */
+export type Subscription = { runId: string; after: number; deltas: boolean; hidden: boolean };
 
 const PAGE = 500;
 
@@ -18,13 +20,13 @@ export async function followRun(
   reader: Reader,
 ): Promise<void> {
   const { channels, keys, runs, log } = backbone;
-  const { runId } = subscription;
+  const { runId, hidden } = subscription;
   let cursor = subscription.after;
   let reading = false;
   let readAgain = false;
 
   const forward = (events: WireEvent[]): void => {
-    for (const { seq, type, json } of events) {
+    for (const { seq, type, json } of hidden ? events.map(hiddenEvent) : events) {
       reader.send(json, seq);
       cursor = seq;
       if (type === "run.finished") reader.end("done");
@@ -66,7 +68,7 @@ export async function followRun(
 
   const subscriptions = await Promise.all([
     channels.listen(keys.channel(`events:${runId}`), { message: onBatch, missed: catchUp }),
-    subscription.deltas
+    subscription.deltas && !hidden
       ? channels.listen(keys.channel(`deltas:${runId}`), { message: onDelta, missed: () => {} })
       : undefined,
   ]);

@@ -1,18 +1,23 @@
 import { LIFECYCLE_EVENTS } from "@tutti/contract";
 import { type Backbone, readLifecycleBatch } from "@tutti/shared";
+import { hiddenEvent } from "../view/hidden/events.ts";
 import type { Reader } from "./reader.ts";
 
-/** Hears every run start, wait and end, on one subscription for the whole process. */
+/** Hears every run start, wait and end, on two subscriptions for the whole process. */
 export class Lifecycle {
   private readonly watchers = new Map<string, Set<() => void>>();
-  private readonly readers = new Set<Reader>();
+  private readonly readers = new Map<Reader, { seesRouting: boolean }>();
 
   static async open({ channels, keys }: Backbone): Promise<Lifecycle> {
     const lifecycle = new Lifecycle();
-    await channels.listen(keys.channel("lifecycle"), {
-      message: (payload) => lifecycle.announce(payload),
-      missed: () => lifecycle.wakeAll(),
-    });
+    await Promise.all(
+      (["lifecycle", "hidden-lifecycle"] as const).map((name) =>
+        channels.listen(keys.channel(name), {
+          message: (payload) => lifecycle.announce(payload, name === "hidden-lifecycle"),
+          missed: () => lifecycle.wakeAll(),
+        }),
+      ),
+    );
     return lifecycle;
   }
 
@@ -29,17 +34,22 @@ export class Lifecycle {
     for (const watchers of this.watchers.values()) for (const wake of watchers) wake();
   }
 
-  follow(reader: Reader): void {
-    this.readers.add(reader);
+  follow(reader: Reader, seesRouting: boolean): void {
+    this.readers.set(reader, { seesRouting });
     reader.gone.addEventListener("abort", () => this.readers.delete(reader));
   }
 
-  private announce(payload: string): void {
-    for (const { runId, type, json } of readLifecycleBatch(payload)) {
+  private announce(payload: string, hidesRouting: boolean): void {
+    for (const event of readLifecycleBatch(payload)) {
+      const { runId, type, json } = event;
       if (!LIFECYCLE_EVENTS.includes(type)) continue;
       if (type === "run.finished" || type === "run.waiting") for (const wake of this.watchers.get(runId) ?? []) wake();
+      const shown = hidesRouting ? hiddenEvent(event).json : json;
       // This stream has no log to catch up from, so a reader that falls behind is dropped.
-      for (const reader of this.readers) reader.isBehind ? reader.end("resume") : reader.send(json);
+      for (const [reader, { seesRouting }] of this.readers) {
+        if (reader.isBehind) reader.end("resume");
+        else reader.send(seesRouting ? json : shown);
+      }
     }
   }
 }

@@ -3,15 +3,18 @@ import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { followRun } from "../feed/follow-run.ts";
 import type { Reader } from "../feed/reader.ts";
+import { hiddenEvent } from "../view/hidden/events.ts";
 import { type Api, type App, findRun, RunParams } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
 import { eventStreamReader, socketReader } from "./readers.ts";
+import { isHidden, ViewQuery } from "./views.ts";
 
 const Seq = numeric("an event's seq")
   .int()
   .min(0)
   .max(2 ** 32);
 const EventsQuery = closedObject({
+  ...ViewQuery.shape,
   after: Seq.default(0).describe("The last seq that you have."),
   deltas: z.stringbool().optional().describe("Streams only: also send live text."),
   limit: numeric().int().min(1).max(10_000).default(10_000).describe("Pages only."),
@@ -34,9 +37,17 @@ export function eventRoutes(app: App, api: Api): void {
     if (stopping.aborted) reader.end("resume");
     return reader;
   };
-  const follow = ({ params, query, headers }: EventsRequest, reader: Reader): Promise<void> => {
+  const seeRouting = new WeakSet<object>();
+  const follow = (request: EventsRequest, reader: Reader): Promise<void> => {
+    const { params, query, headers } = request;
+    const hidden = !seeRouting.has(request);
     const after = Number(headers["last-event-id"] ?? query.after);
-    return followRun(backbone, actor, { runId: params.id, after, deltas: query.deltas === true }, admit(reader));
+    return followRun(
+      backbone,
+      actor,
+      { runId: params.id, after, deltas: query.deltas === true, hidden },
+      admit(reader),
+    );
   };
 
   app.route({
@@ -51,12 +62,15 @@ export function eventRoutes(app: App, api: Api): void {
       response: { 200: EventPage, ...PROBLEMS },
     },
     // Before the upgrade, so that an unknown run is a 404 for a websocket too.
-    preHandler: async ({ params }) => void (await findRun(api, params.id)),
+    preHandler: async (request) => {
+      if (!isHidden(await findRun(api, request.params.id), request.query)) seeRouting.add(request);
+    },
     wsHandler: (socket, request) => follow(request, socketReader(socket)),
     async handler(request, reply) {
       if (wantsStream(request)) return follow(request, eventStreamReader(reply.hijack().raw));
       const { after, limit } = request.query;
-      const events = await backbone.runs.events(request.params.id, after, limit);
+      const stored = await backbone.runs.events(request.params.id, after, limit);
+      const events = seeRouting.has(request) ? stored : stored.map(hiddenEvent);
       const page = `{"events":[${events.map(({ json }) => json).join(",")}],"next":${after + events.length}}`;
       return reply.type("application/json").send(page as never);
     },
@@ -67,13 +81,15 @@ export function eventRoutes(app: App, api: Api): void {
     url: "/v1/events",
     schema: {
       summary: "Every run's lifecycle events from now on: a websocket, or server-sent events",
+      querystring: ViewQuery,
       response: PROBLEMS,
     },
-    wsHandler: (socket) => lifecycle.follow(admit(socketReader(socket))),
+    wsHandler: (socket, { query }: FastifyRequest<{ Querystring: ViewQuery }>) =>
+      lifecycle.follow(admit(socketReader(socket)), query.view === "full"),
     handler(request, reply) {
       if (!wantsStream(request))
         throw new HttpError(400, "invalid_input", "Open a websocket, or send Accept: text/event-stream.");
-      lifecycle.follow(admit(eventStreamReader(reply.hijack().raw)));
+      lifecycle.follow(admit(eventStreamReader(reply.hijack().raw)), request.query.view === "full");
     },
   });
 }

@@ -1,0 +1,57 @@
+import type { Event, NewEvent, Policy, RunError, Waiting } from "@tutti/contract";
+import type { WireEvent } from "@tutti/shared";
+
+export const hidesRouting = ({ shows }: Pick<Policy, "shows">): boolean => shows === "answer";
+
+/** Their messages speak only of what the caller gave. */
+const PLAIN_ERRORS = ["deadline", "check_cannot_start"];
+
+const ERRORS = new Map([
+  ["cap", "A cap was reached."],
+  ["model", "A model could not be called."],
+  ["timeout", "A model timed out."],
+  ["not_verified", "The work could not be verified."],
+]);
+
+export function hiddenError(error: RunError): RunError {
+  if (PLAIN_ERRORS.includes(error.code)) return error;
+  const known = ERRORS.get(error.code);
+  return {
+    code: known ? error.code : "not_finished",
+    message: `${known ?? "The work could not be finished."} The run's full view has the cause.`,
+  };
+}
+
+const WAITS = {
+  quota: "A provider is out of credit. Top it up, then send the run a message.",
+  approval: "A plan waits for approval. The run's full view has it.",
+};
+
+/** A question is written for the caller, so it stays. */
+export const hiddenWaiting = ({ reason, approval, message }: Waiting): Waiting => ({
+  reason,
+  approval,
+  message: reason === "question" ? message : WAITS[reason],
+});
+
+/** An event of any type that is not named here, or that is added later, shows nothing. */
+export function hiddenEvent(wire: WireEvent): WireEvent {
+  const event: Event = JSON.parse(wire.json);
+  const { type, data } = shownOf(event);
+  return { ...wire, type, json: JSON.stringify({ runId: wire.runId, seq: wire.seq, type, at: event.at, data }) };
+}
+
+function shownOf({ type, data }: NewEvent): NewEvent {
+  switch (type) {
+    case "run.created":
+      return { type, data: { title: data.title } };
+    case "run.waiting":
+      return { type, data: hiddenWaiting(data) };
+    case "run.resumed":
+      return { type, data: {} };
+    case "run.finished":
+      return { type, data: { status: data.status, error: data.error && hiddenError(data.error) } };
+    default:
+      return { type: "progress", data: {} };
+  }
+}
