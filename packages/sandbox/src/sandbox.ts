@@ -41,8 +41,10 @@ export type Command = {
   mounts?: readonly Mount[];
   /** Added to the sandbox's own variables. A `PATH` here goes in front of the sandbox's. */
   env?: Record<string, string>;
-  /** For `setup` only. */
+  /** For `setup` and the peer command only. */
   network: boolean;
+  /** Leaves out the variables that otherwise come with the network: proxies, registries and `setupVariables`. */
+  ownVariablesOnly?: boolean;
   timeoutMs: number;
   signal: AbortSignal;
 };

@@ -12,6 +12,7 @@ import type { Copy } from "@tutti/workshop";
 import type { Entry } from "../loop/journal.ts";
 import { LiveText } from "../loop/live-text.ts";
 import { runAgent } from "../loop/run-agent.ts";
+import { runPeer } from "../peer/run-peer.ts";
 import { prepare } from "./prepare.ts";
 import type { Shift, Site, Workplace } from "./site.ts";
 import { HandBack } from "./workbench.ts";
@@ -67,7 +68,7 @@ async function runAssignment(
 ): Promise<Outcome> {
   const bench = await prepare(site, assignment, claim.journal);
   if (claim.crashes > 0) LiveText.withdrawUnfinished(bench);
-  const outcome = await runAgent(bench);
+  const outcome = await (assignment.byPeer ? runPeer(site, bench) : runAgent(bench));
   // A builder that was cut short has still done what it has done.
   return outcome.kind === "stopped" && bench.files.canWrite ? { ...outcome, edits: bench.files.ownEdits } : outcome;
 }
@@ -76,6 +77,6 @@ function documentsWanted(job: Job): DocumentKey[] {
   const own =
     job.role === "checks"
       ? []
-      : [job.package?.spec ?? [], job.package?.edits ?? [], job.notes.flatMap(documentsOf)].flat();
+      : [job.named ?? [], job.package?.spec ?? [], job.package?.edits ?? [], job.notes.flatMap(documentsOf)].flat();
   return [...new Set([CHARTER, ...job.base.map(({ outcome }) => outcome), ...own])];
 }

@@ -158,7 +158,7 @@ const fullLimit = ({ charter: { caps } }: Workbench): Amounts => ({
   usd: caps.usd,
 });
 
-function workingLimit({ charter: { caps } }: Workbench): Amounts {
+export function workingLimit({ charter: { caps } }: Workbench): Amounts {
   const kept = keepBack(caps);
   return { calls: caps.modelCalls - kept.modelCalls, tokens: caps.tokens - kept.tokens, usd: caps.usd - kept.usd };
 }

@@ -62,7 +62,9 @@ export function launcher(host: Host, seen: Places, { network }: Command): string
 }
 
 /** All of a command's variables. Nothing is inherited. */
-export function environment(host: Host, seen: Places, { network, env = {} }: Command): Record<string, string> {
+export function environment(host: Host, seen: Places, command: Command): Record<string, string> {
+  const { network, ownVariablesOnly, env = {} } = command;
+  const forNetwork = ownVariablesOnly ? {} : host.network.variables;
   return {
     CI: "1",
     NO_COLOR: "1",
@@ -73,7 +75,7 @@ export function environment(host: Host, seen: Places, { network, env = {} }: Com
     TMPDIR: seen.tmp,
     ...host.toolchains.variables,
     // Or cargo would ask the registry before it looks in its cache.
-    ...(network ? host.network.variables : { CARGO_NET_OFFLINE: "true" }),
+    ...(network ? forNetwork : { CARGO_NET_OFFLINE: "true" }),
     ...env,
     PATH: [...(env.PATH ? [env.PATH] : []), ...host.toolchains.path].join(":"),
   };

@@ -44,6 +44,8 @@ export type Bill = {
   usd?: number;
   /** The real figures are unknown, so the rest of the reservation is forfeited. */
   uncertain?: boolean;
+  /** Only the cost is unknown, so only the reserved dollars are forfeited. */
+  unpriced?: boolean;
   /** The provider did not take the call, so it is not counted. */
   free?: boolean;
 };

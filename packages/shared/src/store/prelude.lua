@@ -63,8 +63,11 @@ local function settle(totals, account, bill)
   if bill.usd then account.usd = (account.usd or 0) + usd end
   if bill.uncertain then
     account.lostTokens = account.lostTokens + math.max(0, hold.tokens - tokens)
+    tokens = math.max(tokens, hold.tokens)
+  end
+  if bill.uncertain or bill.unpriced then
     account.lostUsd = account.lostUsd + math.max(0, hold.usd - usd)
-    tokens, usd = math.max(tokens, hold.tokens), math.max(usd, hold.usd)
+    usd = math.max(usd, hold.usd)
   end
   totals.tokens = totals.tokens + tokens
   totals.usd = totals.usd + usd

@@ -10,6 +10,7 @@ import { Supplies } from "../supplies/supplies.ts";
 import type { Tools } from "../tools.ts";
 import { checkoutOf, withoutEdits } from "./checkout.ts";
 import type { CommandResult, RunOptions } from "./copy.ts";
+import { runGuest } from "./guest.ts";
 import { Mirror } from "./mirror.ts";
 import { NOWHERE, Site } from "./site.ts";
 
@@ -70,21 +71,21 @@ export class Bench {
     return tree.snapshot === this.#order.tree.snapshot && (products?.suit(tree) ?? true) && supplies.suit(tree);
   }
 
-  async run(tree: Tree, command: string, { signal, keeps }: RunOptions): Promise<CommandResult> {
+  async run(tree: Tree, command: string, { signal, keeps, guest }: RunOptions): Promise<CommandResult> {
     const { site, mirror, supplies, products } = this.#parts;
     const { sandbox, settings } = this.#tools;
     const { shown, unshow } = withExecutables(tree, products?.executables ?? []);
     await mirror.bringTo(shown, signal);
     const began = performance.now();
-    const outcome = await site.run({
+    const order = {
       command,
       mounts: supplies.mounts(),
-
       env: { ...supplies.env(), ...FIXED_ENV },
       network: false,
       timeoutMs: settings.commandSeconds * 1000,
       signal,
-    });
+    };
+    const outcome = await (guest ? runGuest(site, order, guest) : site.run(order));
     const seconds = (performance.now() - began) / 1000;
     const ignoredByTree = await ignoreRulesOf(tree);
     const isIgnored = (path: string, isFolder: boolean): boolean =>

@@ -6,12 +6,15 @@ import type { Tools } from "../tools.ts";
 import type { Changes } from "./admit.ts";
 import { Bench } from "./bench.ts";
 import { withoutEdits } from "./checkout.ts";
+import type { Guest } from "./guest.ts";
 
-export type RunOptions = { signal: AbortSignal; keeps(path: string): boolean };
+export type RunOptions = { signal: AbortSignal; keeps(path: string): boolean; guest?: Guest };
 
 export type CommandResult = Outcome &
   Changes & {
     seconds: number;
+    /** Of a guest, unless it printed too much. */
+    stdout?: string;
     /** Guards that could not be had on this machine, and dependencies that could not be given. */
     shortcomings: string[];
   };
@@ -36,7 +39,7 @@ export class Copy {
    */
   run(tree: Tree, command: string, options: RunOptions): Promise<CommandResult> {
     const signal = AbortSignal.any([options.signal, this.#disposed.signal]);
-    const result = this.#idle.then(() => this.#run(tree, command, { keeps: options.keeps, signal }));
+    const result = this.#idle.then(() => this.#run(tree, command, { ...options, signal }));
     this.#idle = result.catch(() => {});
     return result;
   }

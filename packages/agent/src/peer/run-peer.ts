@@ -1,0 +1,113 @@
+import { existsSync } from "node:fs";
+import { type Edit, LIMITS, type Report } from "@tutti/contract";
+import { clip, type Outcome, type ReportOutcome, type StopReason, someOf } from "@tutti/shared/protocol";
+import { CannotRun, type CommandResult, type Copy, MOST_STDOUT_BYTES } from "@tutti/workshop";
+import type { Tree } from "@tutti/workspace";
+import type { Site } from "../host/site.ts";
+import type { Workbench } from "../host/workbench.ts";
+import { reserveAllowance, settleAllowance } from "./allowance.ts";
+import { PEER, peerBrief } from "./brief.ts";
+import { type PeerOutput, readPeerOutput } from "./output.ts";
+import { Secrets } from "./secrets.ts";
+
+const NO_RECEIPTS = "The peer command did this package, so its claims have no receipts.";
+const MOST_DETAIL_CHARS = 2000;
+const MOST_DROPPED = 200;
+
+const stop = (reason: StopReason, detail: string): Outcome => ({ kind: "stopped", reason, detail });
+
+/** Has the operator's peer command do an assignment, in the sandbox and on a copy of the agent's files. */
+export async function runPeer(site: Site, bench: Workbench): Promise<Outcome> {
+  const { peerCommand, peerVariables, peerPaths, peerSeconds, peerReserve } = site.workplace.backbone.settings;
+  const { journal, session, files } = bench;
+  const sinceTold = journal.slice(journal.findLastIndex(({ kind }) => kind === "told") + 1);
+  if (sinceTold.some(({ kind }) => kind === "started"))
+    return stop("crashed", "the peer command was cut off, and is not started twice");
+  if (!peerCommand) return stop("model", "TUTTI_PEER_COMMAND is not set for the service that took the package");
+  const absent = peerPaths.find((path) => !existsSync(path));
+  if (absent) return stop("model", `TUTTI_PEER_PATHS names ${absent}, which does not exist`);
+
+  const secrets = new Secrets(peerVariables, process.env);
+  const [{ tree, copy }, brief] = await Promise.all([placeFor(site, bench), peerBrief(bench)]);
+  const shortfall = await reserveAllowance(bench, peerReserve);
+  if (shortfall) return stop("cap", shortfall);
+
+  let hasStarted = false;
+  const beforeStart = async (): Promise<void> => {
+    bench.waiting.throwIfAborted();
+    bench.record({ kind: "started" });
+    await session.flush();
+    hasStarted = true;
+  };
+  let ran: CommandResult;
+  try {
+    ran = await copy.run(tree, peerCommand, {
+      signal: session.signal,
+      keeps: (path) => files.whyNotOwned(path) === undefined,
+      guest: { brief, variables: secrets.variables, paths: peerPaths, timeoutMs: peerSeconds * 1000, beforeStart },
+    });
+  } catch (error) {
+    if (!hasStarted) session.settle({ free: true });
+    if (!(error instanceof CannotRun)) throw error;
+    return stop("model", `the peer command could not be run: ${secrets.hide(error.message)}`);
+  }
+
+  const output = readPeerOutput(ran.stdout ?? "");
+  settleAllowance(bench, output.usage, ran.timedOut);
+  const failure = failureOf(ran, output, peerSeconds);
+  if (failure) {
+    const words = secrets.hide(output.error ?? (ran.output.trim() || output.text.trim())).slice(-MOST_DETAIL_CHARS);
+    return stop(failure.reason, `the peer command ${failure.how}${words && `: ${words.replace(/^\p{Cs}/u, "")}`}`);
+  }
+
+  const leaks: Edit[] = [];
+  for (const edit of ran.edits) if (await secrets.areIn(edit, tree)) leaks.push(edit);
+  const edits = ran.edits.filter((edit) => !leaks.includes(edit));
+  const text = clip(secrets.hide(output.text.trim()), LIMITS.longTextChars);
+  files.apply(edits);
+  // As a remark, its words are no source that anyone could cite.
+  bench.record({ kind: "result", tool: PEER, target: PEER, outcome: "ok", remark: text, edits });
+
+  const hidden = (paths: string[]): string[] => paths.map((path) => secrets.hide(path));
+  const undone = { reverted: ran.reverted, dropped: hidden(ran.dropped), leaks: hidden(leaks.map(({ path }) => path)) };
+  return reportOf(bench, text, undone);
+}
+
+/** A package with no files to read still needs a folder to start in. */
+async function placeFor(site: Site, { files, copy, assignment }: Workbench): Promise<{ tree: Tree; copy: Copy }> {
+  if (files.tree) return { tree: files.visibleTree(), copy };
+  const { snapshots, backbone } = site.workplace;
+  const tree = await snapshots.openTree(await snapshots.putFiles({}), backbone.keys.blobs(assignment.runId));
+  return { tree, copy: site.copy({ history: false, setup: undefined }) };
+}
+
+function failureOf(
+  { timedOut, exitCode, stdout }: CommandResult,
+  { text, error }: PeerOutput,
+  seconds: number,
+): { reason: StopReason; how: string } | undefined {
+  if (timedOut) return { reason: "timeout", how: `took more than TUTTI_PEER_SECONDS (${seconds})` };
+  if (exitCode !== 0) return { reason: "model", how: `ended with exit code ${exitCode}` };
+  if (stdout === undefined) return { reason: "malformed", how: `printed more than ${MOST_STDOUT_BYTES / 2 ** 20} MB` };
+  if (error !== undefined) return { reason: "model", how: "reported a failure" };
+  return text.trim() ? undefined : { reason: "empty", how: "printed no report" };
+}
+
+function reportOf(
+  { files }: Workbench,
+  result: string,
+  { reverted, dropped, leaks }: Record<"reverted" | "dropped" | "leaks", string[]>,
+): ReportOutcome {
+  const said = /^\W{0,4}(partial|blocked)\W{0,4}:/i.exec(result)?.[1]?.toLowerCase() as Report["status"] | undefined;
+  const unaudited = { kind: "report" as const, citations: [], unbacked: [], warnings: [NO_RECEIPTS] };
+  if (!files.canWrite) return { ...unaudited, report: { status: said ?? "complete", result } };
+
+  const edits = files.ownEdits.filter(({ path }) => !files.whyNotOwned(path));
+  const risks = [
+    edits.length === 0 && "The peer changed nothing that it may change.",
+    reverted.length > 0 && `The peer changed ${someOf(reverted)}, which it may not change. That was undone.`,
+    leaks.length > 0 && `The peer wrote one of its keys into ${someOf(leaks)}. That was undone.`,
+  ].filter((risk) => risk !== false);
+  const status = said ?? (risks.length > 0 ? "partial" : "complete");
+  return { ...unaudited, report: { status, result, risks }, edits, dropped: dropped.slice(0, MOST_DROPPED) };
+}
