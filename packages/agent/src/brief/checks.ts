@@ -66,10 +66,7 @@ export function writeIntegration(
   documents: Documents,
 ): void {
   const { files, diff, conflicts } = documents<MergeOutcome>(merge);
-  const isCut = diff.length > DIFF_CHARS;
-  if (isCut) letter.data(`${plural(files.length, "file")} changed`, bullets(files.slice(0, MOST_FILES).map(fileLine)));
-  letter.diff("The merged changes. Your tools now see the files with these in them", head(diff, DIFF_CHARS), files);
-  if (isCut) {
+  if (writeDiff(letter, "The merged changes", { files, diff })) {
     letter.attach(DIFF_ATTACHMENT, merge);
     letter.say(`The diff is cut short. All of it is in the file "${DIFF_ATTACHMENT}".`);
   }
@@ -84,6 +81,18 @@ export function writeIntegration(
   writeConflicts(letter, conflicts);
   if (results) writeResults(letter, results, checks, documents);
   else if (checks.length === 0) letter.say("This run has no check, so nothing has been run on these changes.");
+}
+
+/** Says whether it had to be cut short. */
+export function writeDiff(
+  letter: Letter,
+  heading: string,
+  { files, diff }: Pick<MergeOutcome, "files" | "diff">,
+): boolean {
+  const isCut = diff.length > DIFF_CHARS;
+  if (isCut) letter.data(`${plural(files.length, "file")} changed`, bullets(files.slice(0, MOST_FILES).map(fileLine)));
+  letter.diff(`${heading}. Your tools now see the files with these in them`, head(diff, DIFF_CHARS), files);
+  return isCut;
 }
 
 export function writeConflicts(letter: Letter, conflicts: MergeOutcome["conflicts"]): void {

@@ -10,9 +10,13 @@ type Source = Pick<Excerpt, "source" | "of">;
 export const USERS_WORDS: Source = { source: TASK, of: "words" };
 export const LEADS_WORDS: Source = { source: BRIEF, of: "words" };
 
+type Marks = Pick<Told, "isChallenge" | "mayChangeNothing">;
+
 /** What an agent is told, as it is written, with a record of which sources it shows. */
 export class Letter {
   private text = "";
+  private hashes = "#";
+  private readonly marks: Marks = {};
   private readonly excerpts: Excerpt[] = [];
   private readonly citations: NonNullable<Told["citations"]> = [];
   private readonly teammates: string[] = [];
@@ -23,16 +27,26 @@ export class Letter {
   }
 
   section(heading: string, body: string | undefined, source?: Source): void {
-    if (body?.trim()) this.write(`# ${heading}\n`, body, "", source);
+    if (body?.trim()) this.write(`${this.hashes} ${heading}\n`, body, "", source);
   }
 
   list(heading: string, items: readonly string[] | undefined, source?: Source): void {
     this.section(heading, bullets(items ?? []), source);
   }
 
+  /** A heading that is there even if `write` puts nothing under it. */
+  async field(name: string, write: () => void | Promise<void>): Promise<void> {
+    this.say(`# ${name}`);
+    const { length } = this.text;
+    this.hashes = "##";
+    await write();
+    this.hashes = "#";
+    if (this.text.length === length) this.say("none");
+  }
+
   /** Text from a file or another agent. */
   data(heading: string, body: string, source?: Source): void {
-    this.write(`# ${heading}\n${DATA_START}`, defused(body), DATA_END, source);
+    this.write(`${this.hashes} ${heading}\n${DATA_START}`, defused(body), DATA_END, source);
   }
 
   /** Each file's part of a diff shows that file. */
@@ -57,9 +71,13 @@ export class Letter {
     this.attachments[name] = document;
   }
 
+  mark(name: keyof Marks): void {
+    this.marks[name] = true;
+  }
+
   seal(assignment: number): Told {
     const { text, excerpts, citations, teammates, attachments } = this;
-    return { kind: "told", assignment, text, excerpts, citations, teammates, attachments };
+    return { kind: "told", assignment, text, excerpts, citations, teammates, attachments, ...this.marks };
   }
 
   private write(before: string, body: string, after: string, source?: Source): void {

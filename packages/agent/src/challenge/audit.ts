@@ -17,12 +17,15 @@ export async function auditReport(submitted: Report, bench: Workbench): Promise<
   const { assignment, files, journal } = bench;
   const { evidence = [], changes: _, ...report } = submitted;
   const receipts = receiptsOf(bench);
+  const hasTeam = assignment.role === "orchestrator";
+  if (hasTeam) await addTeam(receipts, bench);
   const { citations, unbacked } = await auditText(report.result, evidence, receipts);
   // The write set is held against the diff too, whichever tool wrote.
   const edits = files.ownEdits.filter(({ path }) => !files.whyNotOwned(path));
   unbacked.push(
     ...unbackedChecks(report.checks, receipts, assignment.checks),
-    ...unbackedChanges(submitted, edits, files, journal),
+    // An orchestrator's builders have answered for their own changes.
+    ...(hasTeam ? [] : unbackedChanges(submitted, edits, files, journal)),
   );
 
   const looked = receipts.calls.some(({ tool }) => tool !== "list_files" || citations.length > 0);
@@ -45,11 +48,15 @@ export async function auditAnswer(
   const usedTools = receipts.calls.length > 0;
   let audited = await auditText(answer.answer, evidence, receipts);
   if (audited.unbacked.length > 0) {
-    const teammates = new Set(bench.journal.flatMap((entry) => (entry.kind === "told" && entry.teammates) || []));
-    for (const teammate of teammates) receipts.addTeammate(await bench.journalOf(teammate));
+    await addTeam(receipts, bench);
     audited = await auditText(answer.answer, evidence, receipts);
   }
   return { kind: "answer", answer, usedTools, ...audited };
+}
+
+async function addTeam(receipts: Receipts, { journal, journalOf }: Workbench): Promise<void> {
+  const teammates = new Set(journal.flatMap((entry) => (entry.kind === "told" && entry.teammates) || []));
+  for (const teammate of teammates) receipts.addTeammate(await journalOf(teammate));
 }
 
 export async function auditVerdict(verdict: Verdict, bench: Workbench): Promise<VerdictOutcome> {

@@ -23,7 +23,8 @@ export function unbackedChanges(
     }));
   if (!files.canWrite || status !== "complete") return unbacked;
 
-  if (paths.length === 0) {
+  const mayChangeNothing = journal.some((entry) => entry.kind === "told" && entry.mayChangeNothing);
+  if (paths.length === 0 && !mayChangeNothing) {
     unbacked.push({
       claim: "The package is complete",
       reason: 'nothing was changed. If nothing needs to be, say why, as "blocked"',

@@ -1,10 +1,10 @@
 import type { Edit, WorkPackage } from "@tutti/contract";
-import { type Assignment, CHARTER, type MergeOutcome, type ReportOutcome } from "@tutti/shared";
+import { type Assignment, CHARTER, type MergeOutcome, type NamedRole, type ReportOutcome } from "@tutti/shared";
 import { type Conflict, mergeEdits } from "@tutti/workspace";
 import { writeNotes } from "../brief/notes.ts";
 import { reportText } from "../brief/reports.ts";
 import { type Entry, editsIn } from "../loop/journal.ts";
-import { ROLES } from "../roles/roles.ts";
+import { personaOf } from "../roles/roles.ts";
 import { FileView } from "../tools/file-view.ts";
 import { openBase, type Site } from "./site.ts";
 import type { Workbench } from "./workbench.ts";
@@ -14,7 +14,8 @@ export async function prepare(site: Site, assignment: Assignment, journal: Entry
   const { workplace, charter, documents, session } = site;
   const { backbone, fleet } = workplace;
   const { runId, package: pkg } = assignment;
-  const role = ROLES[assignment.role];
+  const named = assignment.named ? documents<NamedRole>(assignment.named) : undefined;
+  const persona = personaOf(assignment, charter.policy, named);
 
   const attachment = async (name: string): Promise<string | undefined> => {
     const told = journal.findLast((entry) => entry.kind === "told" && Object.hasOwn(entry.attachments ?? {}, name));
@@ -23,14 +24,14 @@ export async function prepare(site: Site, assignment: Assignment, journal: Entry
     const [document] = await backbone.runs.documents<ReportOutcome | MergeOutcome>(runId, key ? [key] : []);
     return document && (document.kind === "merge" ? document.diff : reportText(document));
   };
-  const base = charter.snapshot && role.readsFiles ? await openBase(site, assignment) : undefined;
+  const base = charter.snapshot && persona.readsFiles ? await openBase(site, assignment) : undefined;
   const { reads, excludes } = pkg ? documents<WorkPackage>(pkg.spec) : ({} as Partial<WorkPackage>);
   const authority = {
     reads,
     excludes,
     writes: pkg?.writes,
     protect: charter.protect,
-    canWrite: role.writesFiles === true,
+    canWrite: persona.writesFiles,
   };
   const files = new FileView(base?.tree, authority, attachment);
 
@@ -43,13 +44,17 @@ export async function prepare(site: Site, assignment: Assignment, journal: Entry
   else {
     const inherited = journal.length === 0 && pkg?.edits ? documents<{ edits: Edit[] }>(pkg.edits).edits : undefined;
     const conflicts = await carryOver(files, inherited ?? editsIn(journal));
-    const told = await writeNotes(assignment, documents, files, [...(base?.conflicts ?? []), ...conflicts]);
+    const told = await writeNotes({ assignment, persona, documents, files }, [
+      ...(base?.conflicts ?? []),
+      ...conflicts,
+    ]);
     record(files.canWrite ? { ...told, edits: files.ownEdits } : told);
   }
 
   return {
     ...site,
     assignment,
+    persona,
     journal,
     record,
     files,

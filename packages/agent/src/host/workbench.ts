@@ -3,6 +3,7 @@ import type { Models } from "@tutti/models";
 import type { Assignment, CallSlots, Charter, CoolDowns } from "@tutti/shared";
 import type { Copy } from "@tutti/workshop";
 import type { Entry } from "../loop/journal.ts";
+import type { Persona } from "../roles/roles.ts";
 import type { FileView } from "../tools/file-view.ts";
 import type { Shift } from "./site.ts";
 
@@ -12,6 +13,7 @@ export type Fleet = { models: Models; retries: number; coolDowns: CoolDowns; cal
 /** All that an agent needs to work on one assignment. */
 export type Workbench = Shift & {
   assignment: Assignment;
+  persona: Persona;
   charter: Charter;
   journal: readonly Entry[];
   /** Adds to the journal, here and in Redis. */

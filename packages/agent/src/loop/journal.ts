@@ -25,6 +25,8 @@ export type Told = {
   citations?: Pick<Citation, "source" | "quote">[];
   /** It repeats claims that are in doubt. */
   isChallenge?: true;
+  /** It briefs a builder that may be complete with no change. */
+  mayChangeNothing?: true;
   /** The agents whose accepted reports it was shown. */
   teammates?: string[];
   /** Long texts that were shown only in part, by the name that `read_file` takes. */

@@ -1,7 +1,7 @@
 import { LIMITS } from "@tutti/contract";
 import { head, type Outcome, type StopReason } from "@tutti/shared/protocol";
 import type { Workbench } from "../host/workbench.ts";
-import { ROLES } from "../roles/roles.ts";
+import { onlyPlans } from "../roles/roles.ts";
 import { handIn } from "./hand-in.ts";
 import { callsOf, type Entry, type NoticeReason, type Reply, textOf } from "./journal.ts";
 import { sinceLastSuccess } from "./progress.ts";
@@ -14,7 +14,7 @@ export async function takeReplyWithoutCall(
   offered: string[],
 ): Promise<Outcome | undefined> {
   const { role, planned, notes } = bench.assignment;
-  const submit = ROLES[role].submissions[0].spec.name;
+  const { submit } = bench.persona;
   const recent = sinceLastSuccess(bench.journal);
   const toldBefore = (...reasons: NoticeReason[]): boolean =>
     recent.some((earlier) => earlier.kind === "notice" && reasons.includes(earlier.reason));
@@ -49,6 +49,7 @@ export async function takeReplyWithoutCall(
   // "Let me look at the files", followed by silence, is not the lead's answer.
   const prose = role === "lead" && text === "" ? undefined : recent.findLast((earlier) => isProse(earlier, offered));
   if (!prose) return stop("empty", "its reply was still empty when it was asked again");
+  if (onlyPlans(role)) return stop("malformed", "it wrote prose instead of a plan");
   return role === "verifier" ? stop("malformed", "it wrote prose instead of a verdict") : takeProse(bench, prose);
 }
 

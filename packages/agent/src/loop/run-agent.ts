@@ -1,7 +1,6 @@
 import { type Model, ModelError, type ModelErrorKind } from "@tutti/models";
 import type { Outcome, StopReason } from "@tutti/shared/protocol";
 import type { Workbench } from "../host/workbench.ts";
-import { ROLES, toolsOf } from "../roles/roles.ts";
 import type { Tool } from "../tools/tool.ts";
 import { inputBound, messagesOf } from "./conversation.ts";
 import { handIn } from "./hand-in.ts";
@@ -31,7 +30,7 @@ export async function runAgent(bench: Workbench): Promise<Outcome> {
     throw error;
   }
   const attachments = journal.some((entry) => entry.kind === "told" && Object.keys(entry.attachments ?? {}).length > 0);
-  const tools = toolsOf(assignment.role, { workspace: files.tree !== undefined, attachments });
+  const tools = bench.persona.tools({ workspace: files.tree !== undefined, attachments });
   const agent: Agent = { bench, model, tools, progress: new Progress(journal), runningLow: false };
 
   for (;;) {
@@ -92,7 +91,7 @@ async function callWithinCaps(
   turn: number,
 ): Promise<{ result: CallResult; lastWord?: true }> {
   const { assignment, journal } = bench;
-  const { prompt: system, submissions } = ROLES[assignment.role];
+  const { prompt: system, submit } = bench.persona;
   const caller = { runId: assignment.runId, agent: assignment.agent, turn };
   const fixedBytes = tools.reduce((sum, { bytes }) => sum + bytes, Buffer.byteLength(system));
   const call = (): Promise<CallResult> => {
@@ -109,7 +108,7 @@ async function callWithinCaps(
   let result = await call();
   const unsent = asShown(journal).slice(journal.findLastIndex(({ kind }) => kind === "reply"));
   if (isTooLarge(result) && unsent.some((entry) => entry.kind === "result" && entry.data)) {
-    const text = `The budget has no room for the output of these calls. Call ${submissions[0].spec.name} now with what you have, and say what is missing.`;
+    const text = `The budget has no room for the output of these calls. Call ${submit} now with what you have, and say what is missing.`;
     bench.record({ kind: "notice", reason: "withheld", text });
     result = await call();
   }
@@ -150,8 +149,7 @@ function warnOfTheEnd({ bench, runningLow }: Agent, turn: number): void {
   const sinceTold = journal.slice(journal.findLastIndex(({ kind }) => kind === "told") + 1);
   const wasWarned = sinceTold.some((entry) => entry.kind === "notice" && entry.reason === "finish_now");
   if (!isEnding || wasWarned) return;
-  const submit = ROLES[assignment.role].submissions[0].spec.name;
-  const text = `The budget is nearly spent. Call ${submit} now with what you have, and say what is missing.`;
+  const text = `The budget is nearly spent. Call ${bench.persona.submit} now with what you have, and say what is missing.`;
   bench.record({ kind: "notice", reason: "finish_now", text });
 }
 

@@ -1,5 +1,8 @@
-import type { Role } from "@tutti/shared/protocol";
+import type { Lens, Policy } from "@tutti/contract";
+import type { Assignment, NamedRole, Role } from "@tutti/shared/protocol";
+import { defused } from "../brief/frame.ts";
 import { listFiles } from "../tools/list-files.ts";
+import { submitDesign, submitPlan, submitSubPlan } from "../tools/plan-tools.ts";
 import { readFile } from "../tools/read-file.ts";
 import { runCommand } from "../tools/run-command.ts";
 import { search } from "../tools/search.ts";
@@ -8,61 +11,121 @@ import {
   followUp,
   submitAnswer,
   submitBuildReport,
-  submitPlan,
   submitReport,
   submitVerdict,
   wait,
 } from "../tools/submissions.ts";
 import type { Tool } from "../tools/tool.ts";
 import { editFile, writeFile } from "../tools/write-tools.ts";
+import architect from "./architect.md";
 import builder from "./builder.md";
 import data from "./data.md";
 import evidence from "./evidence.md";
 import explorer from "./explorer.md";
 import lead from "./lead.md";
+import code from "./lenses/code.md";
+import correctness from "./lenses/correctness.md";
+import performance from "./lenses/performance.md";
+import reflector from "./lenses/reflector.md";
+import security from "./lenses/security.md";
+import skeptic from "./lenses/skeptic.md";
+import spec from "./lenses/spec.md";
+import named from "./named.md";
+import orchestrator from "./orchestrator.md";
+import planner from "./planner.md";
 import scout from "./scout.md";
 import specialist from "./specialist.md";
 import verifier from "./verifier.md";
 
-export type RoleDefinition = {
+/** The tools that end an assignment. The first is the one to remind the agent of. */
+type Submissions = [Tool, ...Tool[]];
+
+type RoleDefinition = {
   prompt: string;
-  readsFiles?: true;
-  runsCommands?: true;
-  writesFiles?: true;
-  /** The tools that end an assignment. The first is the one to remind the agent of. */
-  submissions: [Tool, ...Tool[]];
+  cites?: true;
+  /** What it can do in a workspace. */
+  tools: Tool[];
+  submissions(policy: Policy): Submissions;
 };
 
-const prompt = (...parts: string[]): string => parts.map((part) => part.trim()).join("\n\n");
+const READING = [readFile, listFiles, search];
+const WRITING = [editFile, writeFile];
 
-export const ROLES: Record<Role, RoleDefinition> = {
+const ROLES: Record<Role, RoleDefinition> = {
   lead: {
-    prompt: prompt(lead, evidence, data),
-    readsFiles: true,
-    submissions: [submitAnswer, submitPlan, followUp, wait, askUser],
+    prompt: lead,
+    cites: true,
+    tools: READING,
+    submissions: (policy) => [submitAnswer(policy), submitPlan(policy), followUp(policy), wait, askUser],
   },
-  explorer: {
-    prompt: prompt(explorer, evidence, data),
-    readsFiles: true,
-    runsCommands: true,
-    submissions: [submitReport],
+  architect: { prompt: architect, tools: READING, submissions: (policy) => [submitDesign(policy), askUser] },
+  planner: { prompt: planner, tools: READING, submissions: (policy) => [submitDesign(policy), askUser] },
+  orchestrator: {
+    prompt: orchestrator,
+    cites: true,
+    tools: READING,
+    submissions: (policy) => [submitReport, submitSubPlan(policy)],
   },
-  specialist: { prompt: prompt(specialist, evidence, data), readsFiles: true, submissions: [submitReport] },
-  builder: {
-    prompt: prompt(builder, data),
-    readsFiles: true,
-    runsCommands: true,
-    writesFiles: true,
-    submissions: [submitBuildReport],
-  },
-  scout: { prompt: prompt(scout, evidence, data), submissions: [submitReport] },
-  verifier: { prompt: prompt(verifier, data), readsFiles: true, runsCommands: true, submissions: [submitVerdict] },
+  explorer: { prompt: explorer, cites: true, tools: [...READING, runCommand], submissions: () => [submitReport] },
+  specialist: { prompt: specialist, cites: true, tools: READING, submissions: () => [submitReport] },
+  builder: { prompt: builder, tools: [...READING, ...WRITING, runCommand], submissions: () => [submitBuildReport] },
+  scout: { prompt: scout, cites: true, tools: [], submissions: () => [submitReport] },
+  verifier: { prompt: verifier, tools: [...READING, runCommand], submissions: () => [submitVerdict] },
 };
 
-/** The one list of what an agent is offered and of what it may call. */
-export function toolsOf(role: Role, has: { workspace: boolean; attachments: boolean }): Tool[] {
-  const { readsFiles, runsCommands, writesFiles, submissions } = ROLES[role];
-  if (!readsFiles || !has.workspace) return has.attachments ? [readFile, ...submissions] : submissions;
-  const acting = [...(writesFiles ? [editFile, writeFile] : []), ...(runsCommands ? [runCommand] : [])];
-  return [readFile, listFiles, search, ...acting, ...submissions];
+/** What each reviewer is told on top of the verifier's prompt. */
+const LENSES: Record<Lens, string> = {
+  verifier: "",
+  skeptic,
+  spec,
+  code,
+  reflector,
+  correctness,
+  security,
+  performance,
+};
+
+/** A role as one agent plays it: under its run's policy, through its lens, and narrowed by its named role. */
+export type Persona = {
+  prompt: string;
+  readsFiles: boolean;
+  writesFiles: boolean;
+  /** The name of the tool that hands its work in. */
+  submit: string;
+  /** The one list of what it is offered and of what it may call. */
+  tools(has: { workspace: boolean; attachments: boolean }): Tool[];
+};
+
+export function personaOf(
+  { role, lens }: Pick<Assignment, "role" | "lens">,
+  policy: Policy,
+  narrowing?: Pick<NamedRole, "prompt" | "tools">,
+): Persona {
+  const base = ROLES[role];
+  const submissions = base.submissions(policy);
+  const keeps = (tool: Tool): boolean =>
+    (narrowing?.tools?.includes(tool.spec.name) ?? true) && !(lens === "reflector" && tool === runCommand);
+  const kept = base.tools.filter(keeps);
+  // The rules on evidence and data come last, so that a named role's words are never the last word.
+  const parts = [base.prompt, lens && LENSES[lens], namedPrompt(narrowing), base.cites && evidence, data];
+  return {
+    prompt: parts.flatMap((part) => part?.trim() || []).join("\n\n"),
+    readsFiles: base.tools.length > 0,
+    writesFiles: WRITING.some((tool) => kept.includes(tool)),
+    submit: submissions[0].spec.name,
+    tools({ workspace, attachments }) {
+      if (workspace && base.tools.length > 0) return [...kept, ...submissions];
+      return attachments && keeps(readFile) ? [readFile, ...submissions] : submissions;
+    },
+  };
 }
+
+function namedPrompt(role: Pick<NamedRole, "prompt"> | undefined): string | undefined {
+  const words = role?.prompt?.trim();
+  return words && `<tutti-role>\n${defused(words)}\n</tutti-role>\n\n${named}`;
+}
+
+export const onlyPlans = (role: Role): boolean => role === "architect" || role === "planner";
+
+/** The tools that a named role can give up. Those that end an assignment always stay. */
+export const workingToolsOf = (role: Role): string[] => ROLES[role].tools.map(({ spec }) => spec.name);

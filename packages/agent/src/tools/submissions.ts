@@ -1,9 +1,10 @@
-import { Answer, FollowUp, Plan, Question, Report, Verdict } from "@tutti/contract";
+import { Answer, FollowUp, type Policy, Question, Report, Verdict } from "@tutti/contract";
+import { plural } from "@tutti/shared/protocol";
 import { z } from "zod";
 import { isHollow } from "../loop/prose.ts";
 import type { FieldHints } from "./schema.ts";
-import { checkPatterns, checkScopes } from "./scopes.ts";
-import { defineTool, type Submission, type Tool, type ToolOutput } from "./tool.ts";
+import { checkPatterns } from "./scopes.ts";
+import { defineTool, perPolicy, type Submission, type Tool, type ToolOutput } from "./tool.ts";
 
 const submit = (submission: Submission): ToolOutput => ({ kind: "submission", submission });
 
@@ -19,47 +20,6 @@ const EVIDENCE = {
   quote: "Exact words from the source",
 };
 
-export const submitPlan = defineTool({
-  name: "submit_plan",
-  description:
-    "Starts the work, and returns when there is something to judge. Packages run side by side unless one depends on another.",
-  input: Plan,
-  offers: {
-    goal: "The outcome that the user needs",
-    deliverables: "",
-    constraints: "",
-    acceptance: "What the final answer will be judged by",
-    unknowns: "",
-    assessment: {
-      risk: "The cost of a wrong result. low (the default): easily noticed, or the checks would catch it. med: the user will act on it unchecked. high: security, money, law or data loss. Take the highest that applies",
-    },
-    packages: {
-      id: "",
-      role: "explorer, specialist or builder. It may have a prefix, as in security-specialist",
-      objective: "",
-      dependsOn: "Ids of the packages whose reports it needs",
-      context: "What you know that would save it time",
-      reads:
-        "Paths, folders or globs from the root. Nothing else exists for it, even for its commands, so usually leave this out",
-      writes:
-        "A builder's own paths, folders or globs. Builders run side by side only if these do not overlap. With none, it owns everything",
-      excludes: "Paths that it must not see",
-      acceptance: "",
-      tier: "fast by default. strong only for hard reasoning",
-      checkpoint: "Wake me with its report before its dependents start",
-      byLead: "Run it on my own model, one such package at a time. It takes no worker, and suits a small edit",
-    },
-    checks: "Commands that must exit 0 on the merged changes, besides the user's",
-    fixesChecks:
-      "True if these checks may be failing now because of the fault to be mended. Otherwise one that already fails is only reported",
-    changesTests: "Why existing tests or their configuration must be edited, only if the task needs that",
-  },
-  run(plan, { files }) {
-    checkScopes(plan, files.tree);
-    return submit({ kind: "plan", plan });
-  },
-});
-
 const answerTool = (offers: FieldHints): Tool =>
   defineTool({
     name: "submit_answer",
@@ -69,31 +29,44 @@ const answerTool = (offers: FieldHints): Tool =>
     run: (answer) => (isHollow(answer.answer) ? hollow("answer") : submit({ kind: "answer", answer })),
   });
 
-export const submitAnswer = answerTool({
-  status: "",
-  citations: EVIDENCE,
-  gaps: "",
-  risk: "As in submit_plan. Give it if you made no plan",
-});
+/** Whether the closing report tells of findings that the lead turned down. */
+export const takesRejections = ({ shows }: Policy): boolean => shows === "dispatch" || shows === "plan";
+
+export const submitAnswer = perPolicy(
+  (policy) => ({ next: policy.shows === "items", rejected: takesRejections(policy) }),
+  ({ next, rejected }) =>
+    answerTool({
+      status: "",
+      citations: EVIDENCE,
+      gaps: "",
+      ...(next && { next: "What the user should do next, if anything" }),
+      ...(rejected && { rejected: { finding: "A reviewer's finding that you hold to be wrong", why: "" } }),
+      risk: "As in submit_plan. Give it if you made no plan",
+      injection: "",
+    }),
+);
 export const submitShortAnswer = answerTool({});
 
-export const followUp = defineTool({
-  name: "follow_up",
-  description:
-    "Sends a returned package back to its worker with new instructions. A second follow-up must set writes, tier or byLead.",
-  input: FollowUp,
-  offers: {
-    package: "",
-    message: "",
-    writes: "More paths that the builder may change",
-    tier: "Move the worker to a stronger model",
-    byLead: "Take it over: it goes on in a fresh context, on my own model",
-  },
-  run(followUp) {
-    checkPatterns(followUp.writes, "writes");
-    return submit({ kind: "follow_up", followUp });
-  },
-});
+export const followUp = perPolicy(
+  ({ whenStuck, followUps }) => ({ takesOver: whenStuck !== "report", followUps }),
+  ({ takesOver, followUps }) =>
+    defineTool({
+      name: "follow_up",
+      description: `Sends a returned package back to its worker with new instructions. After ${plural(followUps, "follow-up")}, set ${takesOver ? "writes, tier or byLead" : "writes or tier"}.`,
+      input: FollowUp,
+      offers: {
+        package: "",
+        message: "",
+        writes: "More paths that the builder may change",
+        tier: "Move the worker to a stronger model",
+        ...(takesOver && { byLead: "Take it over: it goes on in a fresh context, on my own model" }),
+      },
+      run(followUp) {
+        checkPatterns(followUp.writes, "writes");
+        return submit({ kind: "follow_up", followUp });
+      },
+    }),
+);
 
 export const wait = defineTool({
   name: "wait",
@@ -123,6 +96,7 @@ const reportTool = (offers: FieldHints): Tool =>
       ...offers,
       risks: "Doubts, and what you did not cover",
       next: "What the lead should do next, if anything",
+      injection: "",
     },
     run: (report) => (isHollow(report.result) ? hollow("result") : submit({ kind: "report", report })),
   });

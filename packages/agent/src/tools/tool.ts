@@ -1,4 +1,4 @@
-import type { Answer, Edit, FollowUp, Plan, Question, Report, Verdict } from "@tutti/contract";
+import type { Answer, Edit, FollowUp, Plan, Policy, Question, Report, Verdict } from "@tutti/contract";
 import { fieldErrors, formatFieldError, InputError } from "@tutti/contract";
 import type { ToolSpec } from "@tutti/models";
 import type { Copy } from "@tutti/workshop";
@@ -39,6 +39,21 @@ export type Tool = {
   bytes: number;
   call(input: unknown, context: ToolContext): Promise<ToolOutput>;
 };
+
+/** A tool that depends on what `read` takes from a run's policy. It is built once for each such value. */
+export function perPolicy<Fields>(
+  read: (policy: Policy) => Fields,
+  build: (fields: Fields) => Tool,
+): (policy: Policy) => Tool {
+  const built = new Map<string, Tool>();
+  return (policy) => {
+    const fields = read(policy);
+    const key = JSON.stringify(fields);
+    const tool = built.get(key) ?? build(fields);
+    built.set(key, tool);
+    return tool;
+  };
+}
 
 export function defineTool<Input>(definition: {
   name: string;

@@ -1,4 +1,4 @@
-import { toolsOf } from "@tutti/agent";
+import { workingToolsOf } from "@tutti/agent";
 import type { WorkerRole } from "@tutti/shared/protocol";
 
 /** An orchestrator is never chosen by its tools, only by `extends`. */
@@ -16,13 +16,8 @@ const OTHER_NAMES = new Map([
   ["notebookedit", "edit_file"],
   ["write", "write_file"],
 ]);
-const WORKING_TOOLS = new Set(OTHER_NAMES.values());
 
-/** The tools that a named role can give up. Those that end an assignment always stay. */
-export const workingToolsOf = (role: WorkerRole): string[] =>
-  toolsOf(role, { workspace: true, attachments: false })
-    .map(({ spec }) => spec.name)
-    .filter((name) => WORKING_TOOLS.has(name));
+export { workingToolsOf };
 
 /** The entries of a list, however it is punctuated. `Bash(git diff:*)` is one entry. */
 export const entriesOf = (list: string | string[]): string[] =>

@@ -1,0 +1,133 @@
+import type { TaskContract, WorkPackage } from "@tutti/contract";
+import { CHARTER, head } from "@tutti/shared/protocol";
+import { printablePath } from "../tools/file-view.ts";
+import type { Desk, NoteOf } from "./desk.ts";
+import { LEADS_WORDS, USERS_WORDS } from "./letter.ts";
+import { TASK_ATTACHMENT } from "./names.ts";
+import { writeHandbacks } from "./reports.ts";
+import { writeConventions, writeNamedRoles } from "./task.ts";
+
+type Brief = Desk & { note: NoteOf<"brief">; contract: TaskContract; spec: WorkPackage };
+
+const INLINE_TASK_CHARS = 8000;
+
+export async function writeBrief(desk: Desk, note: NoteOf<"brief">): Promise<void> {
+  const { letter, charter, documents } = desk;
+  const contract = documents<TaskContract>(note.contract);
+  const brief = { ...desk, note, contract, spec: documents<WorkPackage>(note.spec) };
+  if (note.revised) letter.say("The lead has revised your brief. Keep what you have done that still serves it.");
+  if (isCleanup(brief)) letter.mark("mayChangeNothing");
+  await (charter.policy.brief === "packet" ? writePacket(brief) : writeProse(brief));
+}
+
+/** What all of a run's workers share comes first, so that providers can cache it. */
+async function writeProse(brief: Brief): Promise<void> {
+  const { letter, note, spec, documents, files } = brief;
+  if (!note.revised && files.canWrite) await writeConventions(brief);
+  writeGoal(brief);
+  writeMode(brief);
+  letter.list("You can read only", spec.reads);
+  letter.list("You cannot read", spec.excludes);
+  if (files.canWrite) {
+    letter.list("You may change only", brief.assignment.package?.writes);
+    letter.list("Nobody may change", brief.charter.protect);
+    writeTestAllowance(brief);
+    writeChecks(brief);
+    writeInheritedEdits(brief);
+  }
+  letter.list("You are done when", spec.acceptance);
+  writeHandbacks(letter, note.inputs, documents);
+}
+
+/** Every field, in one order, whether or not it has anything in it. */
+async function writePacket(brief: Brief): Promise<void> {
+  const { letter, note, spec, charter, assignment, persona, documents, files } = brief;
+  const fields: Record<string, () => void | Promise<void>> = {
+    Role: () => letter.say(note.role === assignment.role ? note.role : `${note.role} (${assignment.role})`),
+    Goal: () => writeGoal(brief),
+    Mode() {
+      letter.say(files.canWrite ? "write" : "read-only");
+      writeMode(brief);
+      if (files.canWrite) writeInheritedEdits(brief);
+    },
+    "Read set"() {
+      if (spec.reads?.length) letter.list("You can read only", spec.reads);
+      else if (files.tree) letter.say("Every file that is not forbidden.");
+    },
+    "Write set"() {
+      if (!files.canWrite) return;
+      if (assignment.package?.writes) letter.list("You may change only", assignment.package.writes);
+      else letter.say("Every file that is not forbidden.");
+      writeTestAllowance(brief);
+    },
+    "Forbidden scope"() {
+      letter.list("You cannot read", spec.excludes);
+      letter.list("Nobody may change", charter.protect);
+    },
+    "Injected docs": () => writeConventions(brief),
+    Dependencies: () => writeHandbacks(letter, note.inputs, documents),
+    Evidence() {
+      if (!files.canWrite) return letter.say("A source and an exact quote for each claim that matters.");
+      letter.say("Your change itself, and each check that you ran after your last edit.");
+      writeChecks(brief);
+    },
+    "Stop condition"() {
+      letter.say("Stop when the objective is met, or when you cannot go on within your scope.");
+      letter.list("You are done when", spec.acceptance);
+    },
+    "Return format": () =>
+      letter.say(
+        `${assignment.byPeer ? "Your last message" : `One call of ${persona.submit}`}: the status (complete, partial or blocked), a short result, the evidence and the risks. No transcript or raw log.`,
+      ),
+  };
+  for (const [name, write] of Object.entries(fields)) await letter.field(name, write);
+}
+
+function writeGoal({ letter, charter, assignment, note, contract, spec }: Brief): void {
+  letter.section("The user's task, for background", head(charter.task, INLINE_TASK_CHARS), USERS_WORDS);
+  if (charter.task.length > INLINE_TASK_CHARS) {
+    letter.attach(TASK_ATTACHMENT, CHARTER);
+    letter.say(`The task is cut short. All of it is in the file "${TASK_ATTACHMENT}".`);
+  }
+  letter.section("The team's goal", contract.goal);
+  letter.list("Constraints", contract.constraints);
+  letter.section("The design that the whole team follows", contract.design, LEADS_WORDS);
+  letter.section(
+    note.role === assignment.role ? "Your objective" : `Your objective, as ${note.role}`,
+    spec.objective,
+    LEADS_WORDS,
+  );
+  letter.section("Context", spec.context, LEADS_WORDS);
+}
+
+const isCleanup = ({ note }: Brief): boolean => note.role === "cleanup";
+
+/** Where this agent's work differs from what its role's prompt says. */
+function writeMode(brief: Brief): void {
+  const { letter, charter, assignment, spec, files } = brief;
+  if (isCleanup(brief)) letter.say('Behaviour must stay as it is. If nothing is worth changing, report "complete".');
+  if (assignment.role === "builder" && !files.canWrite)
+    letter.say("Your role cannot change files, even by a command. Report what should change instead.");
+  if (charter.policy.planner === "routed" && (assignment.role === "builder" || assignment.role === "explorer"))
+    letter.say("Run only what bears on your own part, and no project-wide check: the service runs those.");
+  if (assignment.role !== "orchestrator") return;
+  letter.say(`A plan of yours may have at most ${charter.caps.fanout} packages, and fewer if the run has less room.`);
+  letter.list("Your builders may change only", spec.writes);
+  writeNamedRoles(brief);
+}
+
+function writeTestAllowance({ letter, charter, contract }: Brief): void {
+  letter.section("You may change existing tests, for this reason", charter.changesTests ?? contract.changesTests);
+}
+
+function writeChecks({ letter, assignment }: Brief): void {
+  letter.list("Checks that the service will run on the merged result", assignment.checks);
+}
+
+function writeInheritedEdits({ letter, note, files }: Brief): void {
+  if (note.revised) return;
+  letter.list(
+    "An earlier builder's edits are already in your copy",
+    files.ownEdits.slice(0, 50).map(({ path }) => printablePath(path)),
+  );
+}

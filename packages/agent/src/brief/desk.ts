@@ -1,0 +1,10 @@
+import type { Assignment, Charter, Note } from "@tutti/shared/protocol";
+import type { Persona } from "../roles/roles.ts";
+import type { FileView } from "../tools/file-view.ts";
+import type { Letter } from "./letter.ts";
+import type { Documents } from "./reports.ts";
+
+/** Who is being written to, and what it works with. */
+export type Reader = { assignment: Assignment; persona: Persona; documents: Documents; files: FileView };
+export type Desk = Reader & { letter: Letter; charter: Charter };
+export type NoteOf<Kind> = Extract<Note, { kind: Kind }>;
