@@ -1,5 +1,6 @@
 import type { TaskContract, WorkPackage } from "@tutti/contract";
 import { CHARTER, head } from "@tutti/shared/protocol";
+import { recall, writeHints } from "../memory/recall.ts";
 import { printablePath } from "../tools/file-view.ts";
 import type { Desk, NoteOf } from "./desk.ts";
 import { LEADS_WORDS, USERS_WORDS } from "./letter.ts";
@@ -36,6 +37,7 @@ async function writeProse(brief: Brief): Promise<void> {
     writeInheritedEdits(brief);
   }
   letter.list("You are done when", spec.acceptance);
+  await writeMemory(brief);
   writeHandbacks(letter, note.inputs, documents);
 }
 
@@ -64,7 +66,10 @@ async function writePacket(brief: Brief): Promise<void> {
       letter.list("You cannot read", spec.excludes);
       letter.list("Nobody may change", charter.protect);
     },
-    "Injected docs": () => writeConventions(brief),
+    async "Injected docs"() {
+      await writeConventions(brief);
+      await writeMemory(brief);
+    },
     Dependencies: () => writeHandbacks(letter, note.inputs, documents),
     Evidence() {
       if (!files.canWrite) return letter.say("A source and an exact quote for each claim that matters.");
@@ -98,6 +103,12 @@ function writeGoal({ letter, charter, assignment, note, contract, spec }: Brief)
     LEADS_WORDS,
   );
   letter.section("Context", spec.context, LEADS_WORDS);
+}
+
+async function writeMemory({ letter, charter, assignment, contract, spec, files }: Brief): Promise<void> {
+  if (!charter.policy.memory) return;
+  const plan = { goal: contract.goal, checks: assignment.checks };
+  writeHints(letter, await recall(files, { task: charter.task, plan, packages: [spec] }));
 }
 
 const isCleanup = ({ note }: Brief): boolean => note.role === "cleanup";

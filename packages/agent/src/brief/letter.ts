@@ -10,7 +10,7 @@ type Source = Pick<Excerpt, "source" | "of">;
 export const USERS_WORDS: Source = { source: TASK, of: "words" };
 export const LEADS_WORDS: Source = { source: BRIEF, of: "words" };
 
-type Marks = Pick<Told, "isChallenge" | "mayChangeNothing">;
+type Marks = Pick<Told, "isChallenge" | "mayChangeNothing" | "hasMemory">;
 
 /** What an agent is told, as it is written, with a record of which sources it shows. */
 export class Letter {

@@ -2,6 +2,7 @@ import type { Plan, UnbackedClaim } from "@tutti/contract";
 import { CHARTER, type Charter, type MergeOutcome, type Note, plural, someOf } from "@tutti/shared/protocol";
 import type { Conflict } from "@tutti/workspace";
 import type { Told } from "../loop/journal.ts";
+import { type Loaded, preflightWithNotes } from "../memory/preflight.ts";
 import { onlyPlans } from "../roles/roles.ts";
 import { writeBrief } from "./brief.ts";
 import { writeBaseline, writeConflicts, writeIntegration, writeResults } from "./checks.ts";
@@ -17,7 +18,7 @@ const GIVEN_BY = {
 };
 
 /** Puts an assignment's notes into words. The same notes always give the same text. */
-export async function writeNotes(reader: Reader, conflicts: Conflict[]): Promise<Told> {
+export async function writeNotes(reader: Reader, conflicts: Conflict[]): Promise<{ told: Told; memory?: Loaded }> {
   const { assignment, documents, files } = reader;
   const desk = { ...reader, letter: new Letter(), charter: documents<Charter>(CHARTER) };
   for (const note of assignment.notes) await writeNote(desk, note);
@@ -27,7 +28,8 @@ export async function writeNotes(reader: Reader, conflicts: Conflict[]): Promise
       "Your copy has these conflicts in it, marked in the files. Settle each so that both changes keep their purpose.",
     );
   }
-  return desk.letter.seal(assignment.number);
+  const memory = await preflightWithNotes(desk);
+  return { told: desk.letter.seal(assignment.number), memory };
 }
 
 function writeNote(desk: Desk, note: Note): void | Promise<void> {

@@ -1,6 +1,7 @@
 import type { Plan, TaskContract } from "@tutti/contract";
 import { clip, plural } from "@tutti/shared/protocol";
 import { leadingHabits, planningHabits } from "../roles/habits.ts";
+import type { FileView } from "../tools/file-view.ts";
 import { listing } from "../tools/list-files.ts";
 import type { Desk } from "./desk.ts";
 import { bullets, type Letter, USERS_WORDS } from "./letter.ts";
@@ -41,8 +42,11 @@ export function writeNamedRoles({ letter, charter: { roles } }: Desk): void {
   );
 }
 
+export const conventionsFile = (files: FileView): string | undefined =>
+  ["AGENTS.md", "CLAUDE.md"].find((path) => files.tree?.has(path) && files.allows(path));
+
 export async function writeConventions({ letter, files }: Desk): Promise<void> {
-  const name = ["AGENTS.md", "CLAUDE.md"].find((path) => files.tree?.has(path) && files.allows(path));
+  const name = conventionsFile(files);
   const file = name ? await files.tree?.readText(name) : undefined;
   if (!name || file?.kind !== "text") return;
   letter.data(

@@ -44,11 +44,12 @@ export async function prepare(site: Site, assignment: Assignment, journal: Entry
   else {
     const inherited = journal.length === 0 && pkg?.edits ? documents<{ edits: Edit[] }>(pkg.edits).edits : undefined;
     const conflicts = await carryOver(files, inherited ?? editsIn(journal));
-    const told = await writeNotes({ assignment, persona, documents, files }, [
+    const { told, memory } = await writeNotes({ assignment, persona, documents, files }, [
       ...(base?.conflicts ?? []),
       ...conflicts,
     ]);
     record(files.canWrite ? { ...told, edits: files.ownEdits } : told);
+    if (memory) session.emit({ type: "memory.loaded", data: { ...session.identity, ...memory } });
   }
 
   return {

@@ -1,17 +1,19 @@
 import type { Outcome } from "@tutti/shared/protocol";
 import { auditAnswer, auditReport, auditVerdict } from "../challenge/audit.ts";
+import { injectionWarnings } from "../challenge/injection.ts";
 import type { Workbench } from "../host/workbench.ts";
 import type { Submission } from "../tools/tool.ts";
 
 /** Turns what an agent submitted into its outcome, with every claim held against its receipts. */
 export async function handIn(bench: Workbench, submission: Submission, others: Submission[] = []): Promise<Outcome> {
+  const warnings = injectionWarnings(bench.journal);
   switch (submission.kind) {
     case "report":
-      return auditReport(submission.report, bench);
+      return { ...(await auditReport(submission.report, bench)), ...warnings };
     case "verdict":
-      return auditVerdict(submission.verdict, bench);
+      return { ...(await auditVerdict(submission.verdict, bench)), ...warnings };
     case "answer": {
-      const outcome = await auditAnswer(submission.answer, bench);
+      const outcome = { ...(await auditAnswer(submission.answer, bench)), ...warnings };
       const isLastWord = bench.journal.findLast((entry) => entry.kind === "reply")?.lastWord;
       return isLastWord ? { ...outcome, shortOf: "budget" } : outcome;
     }

@@ -27,6 +27,8 @@ export type Told = {
   isChallenge?: true;
   /** It briefs a builder that may be complete with no change. */
   mayChangeNothing?: true;
+  /** It holds the project's memory. */
+  hasMemory?: true;
   /** The agents whose accepted reports it was shown. */
   teammates?: string[];
   /** Long texts that were shown only in part, by the name that `read_file` takes. */
@@ -68,6 +70,8 @@ export type Result = {
   /** Stored with the step that made them, so that whoever goes on has both or neither. */
   edits?: Edit[];
   ran?: Ran;
+  /** Sources that seem to give orders to an AI, and that no earlier result has named. */
+  suspects?: string[];
 };
 
 export type Ran = {

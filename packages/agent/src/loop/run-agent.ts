@@ -1,6 +1,7 @@
 import { type Model, ModelError, type ModelErrorKind } from "@tutti/models";
 import type { Outcome, StopReason } from "@tutti/shared/protocol";
 import type { Workbench } from "../host/workbench.ts";
+import { handBackWithMemory } from "../memory/preflight.ts";
 import type { Tool } from "../tools/tool.ts";
 import { inputBound, messagesOf } from "./conversation.ts";
 import { handIn } from "./hand-in.ts";
@@ -54,6 +55,7 @@ async function actOnLastReply({ bench, tools, progress }: Agent): Promise<Outcom
     journal.slice(place + 1).filter((entry) => entry.kind === "result"),
   );
   const [submission, ...others] = submissions;
+  if (submission?.kind === "plan" && (await handBackWithMemory(bench, submission.plan))) return undefined;
   if (submission) return handIn(bench, submission, others);
   return looping ? stop("loop", "it kept repeating a call after a warning") : undefined;
 }

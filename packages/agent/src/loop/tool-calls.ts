@@ -1,4 +1,5 @@
 import { clip } from "@tutti/shared/protocol";
+import { newSuspects } from "../challenge/injection.ts";
 import type { Workbench } from "../host/workbench.ts";
 import { refusal, type Submission, type Tool, type ToolOutput } from "../tools/tool.ts";
 import { type Call, callsOf, type Reply, type Result } from "./journal.ts";
@@ -41,7 +42,10 @@ export async function runCalls(bench: Workbench, turn: Turn, done: readonly Resu
     if (warning) result.remark = `${result.remark ?? ""}\n${warning}`.trim();
     made.looping ||= looping === true;
     outputChars += result.data?.length ?? 0;
-    bench.record(result);
+    const suspects = newSuspects(bench, result, output.kind === "submission" ? output.submission : undefined);
+    bench.record(suspects.length > 0 ? { ...result, suspects } : result);
+    for (const source of suspects)
+      bench.session.emit({ type: "injection.suspected", data: { ...bench.session.identity, source } });
     if (result.outcome !== "submitted") {
       const data = {
         ...bench.session.identity,

@@ -33,7 +33,7 @@ const answerTool = (offers: FieldHints): Tool =>
 export const takesRejections = ({ shows }: Policy): boolean => shows === "dispatch" || shows === "plan";
 
 export const submitAnswer = perPolicy(
-  (policy) => ({ next: policy.shows === "items", rejected: takesRejections(policy) }),
+  (policy) => ({ next: policy.shows === "items" || policy.shows === "dispatch", rejected: takesRejections(policy) }),
   ({ next, rejected }) =>
     answerTool({
       status: "",

@@ -36,7 +36,13 @@ export type AnswerOutcome = {
   /** The output limit cut it, or the caps left room only for the gist of what was found. */
   shortOf?: "output" | "budget";
 } & Audited;
-export type VerdictOutcome = { kind: "verdict"; verdict: Verdict; unbacked: UnbackedClaim[]; filesRead: number };
+export type VerdictOutcome = {
+  kind: "verdict";
+  verdict: Verdict;
+  unbacked: UnbackedClaim[];
+  filesRead: number;
+  warnings?: string[];
+};
 export type StoppedOutcome = { kind: "stopped"; reason: StopReason; detail: string; edits?: Edit[] };
 
 export type MergeOutcome = {
