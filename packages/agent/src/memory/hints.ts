@@ -27,22 +27,23 @@ const wordsIn = (text: string): string[] => text.match(/[\p{L}\d_]+/gu) ?? [];
 /** The notes whose hints match, the best first. */
 export function matchingNotes(notes: readonly MemoryNote[], scenario: Scenario): Hint[] {
   const text = plain(scenario.text);
+  const mentions = mentionsIn(text);
   const words = new Set(wordsIn(text));
   const roles = new Set(scenario.roles.map(plain));
 
   function pointsFor(signal: string): [found: string, points: number][] {
     const hint = plain(signal);
     if (roles.has(hint)) return [[hint, POINTS.workflow]];
-    if (WORKFLOW.test(hint)) return mentions(text, hint) ? [[hint, POINTS.workflow]] : [];
-    if (PATH.test(hint)) return mentions(text, hint) ? [[hint, POINTS.path]] : [];
-    if (mentions(text, hint)) return [[hint, PHRASE.test(signal) ? POINTS.phrase : POINTS.keyword]];
+    if (WORKFLOW.test(hint)) return mentions(hint) ? [[hint, POINTS.workflow]] : [];
+    if (PATH.test(hint)) return mentions(hint) ? [[hint, POINTS.path]] : [];
+    if (mentions(hint)) return [[hint, PHRASE.test(signal) ? POINTS.phrase : POINTS.keyword]];
     const shared = wordsIn(hint).filter((word) => word.length > 3 && !COMMON.has(word) && words.has(word));
     return shared.map((word) => [word, POINTS.keyword]);
   }
 
   const scored = notes.map((note) => {
     const found = new Map(note.signals.flatMap(pointsFor).sort(([, a], [, b]) => a - b));
-    const against = note.avoid.some((hint) => mentions(text, plain(hint))) ? POINTS.avoid : 0;
+    const against = note.avoid.some((hint) => mentions(plain(hint))) ? POINTS.avoid : 0;
     return { note, found, score: [...found.values()].reduce((sum, points) => sum + points, against) };
   });
   return scored
@@ -53,12 +54,10 @@ export function matchingNotes(notes: readonly MemoryNote[], scenario: Scenario):
     .map(({ note, found, score }) => ({ note, whole: score >= NEEDED.whole, because: [...found.keys()].reverse() }));
 }
 
-/** Whether `hint` is there, and not as a part of a longer word. */
-function mentions(text: string, hint: string): boolean {
-  const joins = (before = "", after = ""): boolean => /^\w\w$/.test(before + after);
-  if (!hint) return false;
-  for (let at = text.indexOf(hint); at >= 0; at = text.indexOf(hint, at + 1)) {
-    if (!joins(text[at - 1], hint[0]) && !joins(hint.at(-1), text[at + hint.length])) return true;
-  }
-  return false;
+/** Tells whether a hint is in the text, and not as a part of a longer word. */
+function mentionsIn(text: string): (hint: string) => boolean {
+  const spaced = (words: string): string => words.replace(/\w+/g, "\n$&\n");
+  const [whole, known] = [spaced(text), new Set(text.match(/\w+/g))];
+  return (hint) =>
+    hint !== "" && (hint.match(/\w+/g) ?? []).every((word) => known.has(word)) && whole.includes(spaced(hint));
 }

@@ -14,6 +14,7 @@ export type MemoryNote = {
   avoid: string[];
 };
 
+const MOST_ROUTES = 100;
 const MOST_HINTS = 30;
 const HINT_CHARS = 200;
 const SUMMARY_CHARS = 200;
@@ -88,7 +89,7 @@ function routedNotes(routes: MemoryFile, files: readonly MemoryFile[]): MemoryNo
   const [header = [], ...body] = rows.map((row) => row.split("|").map((cell) => cell.trim()));
   const columns = header.map((name) => name.toLowerCase());
   const byName = new Map(files.map((file) => [file.path, file]));
-  return body.flatMap((row) => {
+  return body.slice(0, MOST_ROUTES).flatMap((row) => {
     const cell = (name: string): string => row[columns.indexOf(name)] ?? "";
     const [name = "", anchor] = cell("load").replaceAll("`", "").split("#");
     const file = byName.get(posix.join(posix.dirname(routes.path), name));
