@@ -17,7 +17,12 @@ export type EventData = {
   /** A cap is nearly spent: work stops and the lead answers with what there is. */
   "run.closing": { reason: string };
   "run.finished": { status: FinalStatus; error?: RunError };
-  "plan.accepted": { goal: string; tier: Verification; packages: { id: string; role: string; dependsOn: string[] }[] };
+  "plan.accepted": {
+    goal: string;
+    tier: Verification;
+    packages: { id: string; role: string; dependsOn: string[] }[];
+    parent?: string;
+  };
   /** An architect or planner handed a plan in, or one waits for approval. */
   "plan.proposed": { by: string; packages: number };
   /** `notes` is empty for "memory hints: none". */

@@ -7,6 +7,7 @@ import { jsonSchemaTransform, type ZodTypeProvider } from "fastify-type-provider
 import type { z } from "zod";
 import { checkSize } from "../intake/size.ts";
 import type { Api, App } from "./api.ts";
+import { approvalRoutes } from "./approvals.ts";
 import { requireToken } from "./auth.ts";
 import { changeRoutes } from "./changes.ts";
 import { eventRoutes } from "./events.ts";
@@ -81,7 +82,7 @@ export async function buildServer(api: Api): Promise<App> {
           : new HttpError(503, "unavailable", "Redis is out of reach. Try again shortly."),
       );
     });
-    for (const routes of [runRoutes, changeRoutes, eventRoutes, snapshotRoutes]) routes(guarded, api);
+    for (const routes of [runRoutes, approvalRoutes, changeRoutes, eventRoutes, snapshotRoutes]) routes(guarded, api);
   });
   return app;
 }

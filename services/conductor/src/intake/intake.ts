@@ -53,7 +53,7 @@ export class Intake {
     const needsFiles = (["checks", "setup", "protect"] as const).find((field) => request[field]?.length);
     if (needsFiles && !request.workspace) throw InputError.at(needsFiles, "needs a workspace");
     checkPatterns(protect, "protect");
-    const { policy, caps: wanted } = resolvePolicy(request);
+    const { policy, caps: wanted } = resolvePolicy(request, this.settings.presets);
     const caps = withinCeilings(wanted, request.caps, this.settings.ceilings);
     const plan = typeof request.plan === "string" ? readPlanText(request.plan) : request.plan;
     const models = await this.models.choose(request);

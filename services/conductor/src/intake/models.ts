@@ -2,6 +2,8 @@ import { InputError, type RunRequest } from "@tutti/contract";
 import { familyOf, type Models } from "@tutti/models";
 import { type Settings, type TierModels, tierModels, unusableModels } from "@tutti/shared";
 
+import type { Submission } from "../run/start.ts";
+
 /** Fixes each tier's model for the life of a run, so that every process agrees on them. */
 export class ModelChooser {
   private readonly settings: Settings;
@@ -14,12 +16,26 @@ export class ModelChooser {
     this.problem = unusableModels(settings);
   }
 
-  async choose({ model, caps }: RunRequest): Promise<{ models: TierModels; priced: boolean }> {
+  async choose({
+    model,
+    caps,
+    dataSensitivity,
+  }: RunRequest): Promise<Pick<Submission, "models" | "confidentialModels" | "priced">> {
     const tiers = tierModels(this.settings);
     if (this.problem || !tiers) throw InputError.at("", this.problem ?? "", "no_model");
-    const models = model === undefined ? this.withIndependentReviewer(tiers) : this.only(model, tiers);
+    const usual = model === undefined ? this.withIndependentReviewer(tiers) : this.only(model, tiers);
+    const confidentialModels = this.keptToMarked(usual);
+    const models = dataSensitivity === "confidential" ? confidentialModels : usual;
+    if (!models)
+      throw InputError.at(
+        "dataSensitivity",
+        "is confidential, and no model is marked for that in TUTTI_CONFIDENTIAL_MODELS",
+        "no_confidential_model",
+      );
+    if (model !== undefined && models.lead !== model)
+      throw InputError.at("model", "is not marked for confidential work");
 
-    const names = [...new Set(Object.values(models))];
+    const names = [...new Set([models, confidentialModels ?? models].flatMap((each) => Object.values(each)))];
     const prices = await Promise.all(names.map((name) => this.models.priceOf(name)));
     const unpriced = names.find((_, place) => !prices[place]);
     if (unpriced && caps?.usd !== undefined) {
@@ -30,11 +46,20 @@ export class ModelChooser {
         "no_price",
       );
     }
-    return { models, priced: prices.some(Boolean) };
+    return { models, confidentialModels, priced: prices.some(Boolean) };
+  }
+
+  /** Each tier keeps its model if that is marked for confidential work, and otherwise gets the first that is. */
+  private keptToMarked({ lead, fast, strong, verifier }: TierModels): TierModels | undefined {
+    const marked = this.settings.confidentialModels;
+    const [first] = marked;
+    if (!first) return undefined;
+    const kept = (name: string): string => (marked.includes(name) ? name : first);
+    return { lead: kept(lead), fast: kept(fast), strong: kept(strong), verifier: kept(verifier) };
   }
 
   private only(name: string, tiers: TierModels): TierModels {
-    const known = new Set([this.settings.model ?? [], Object.values(tiers)].flat());
+    const known = new Set([this.settings.model ?? [], Object.values(tiers), this.settings.confidentialModels].flat());
     if (!known.has(name)) throw InputError.at("model", `must be one that is set up here: ${[...known].join(", ")}`);
     return { lead: name, fast: name, strong: name, verifier: name };
   }

@@ -1,17 +1,19 @@
 import type { AnswerOutcome, DocumentKey } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
-import { finish } from "./finish.ts";
+import { conclude } from "./cleanup.ts";
 import { isIntegrated } from "./integration.ts";
 import { cancelOpenPackages } from "./packages.ts";
-import { startReview } from "./review.ts";
-import { needsReview, raiseTier, tierForRisk } from "./router.ts";
-import { isAtWork, isRunning, wake } from "./state.ts";
+import { reviewOn } from "./review.ts";
+import { policyWantsReview, raiseTier, tierForRisk } from "./router.ts";
+import { isAtWork, isLeadsNews, isRunning, wake } from "./state.ts";
+import { unitReviewsSuffice } from "./unit-review.ts";
 import { describeUnbacked } from "./wording.ts";
 
 /** `steered`: a person wrote to the lead, who may therefore end the run while work is under way. */
 export function takeAnswer(change: Change, outcome: AnswerOutcome, key: DocumentKey, steered: boolean): void {
   const { state } = change;
-  const hasHeardWorkers = !state.steered && !state.packages.some((pkg) => pkg.news || (isRunning(pkg) && !steered));
+  const hasHeardWorkers =
+    !state.steered && !state.packages.some((pkg) => isLeadsNews(pkg) || (isRunning(pkg) && !steered));
   if (hasHeardWorkers) {
     cancelOpenPackages(change, steered ? "the lead answered without it" : "it had not started when the lead answered");
   }
@@ -25,18 +27,13 @@ export function takeAnswer(change: Change, outcome: AnswerOutcome, key: Document
     state.lead = { ...state.lead, notes: [{ kind: "answer_too_early" }, ...state.lead.notes] };
     return;
   }
-  const isUnchecked = state.merged !== undefined && state.merged.files > 0 && !state.merged.vouched;
-  raiseTier(
-    state,
-    tierForRisk(outcome.answer.risk),
-    outcome.usedTools && "V1",
-    isUnchecked && state.policy.uncheckedChange,
-  );
+  raiseTier(state, tierForRisk(outcome.answer.risk), outcome.usedTools && "V1", policyWantsReview(state) && "V2");
 
   const shortfalls = shortfallsOf(outcome);
   if (state.closing && state.refusals > 0)
     shortfalls.push(`Work that the lead asked for was not done: ${state.closing}.`);
-  state.draft = { answer: key, shortfalls };
+  const draft = { answer: key, shortfalls, verdicts: [], unverified: [] };
+  state.draft = draft;
   change.emit("answer.drafted", { citations: outcome.citations.length });
 
   if (outcome.unbacked.length > 0) {
@@ -47,8 +44,8 @@ export function takeAnswer(change: Change, outcome: AnswerOutcome, key: Document
       return;
     }
   }
-  if (needsReview(state.tier)) startReview(change, key);
-  else finish(change);
+  if (unitReviewsSuffice(state)) conclude(change);
+  else reviewOn(change, draft);
 }
 
 function shortfallsOf({ answer, unbacked, shortOf }: AnswerOutcome): string[] {

@@ -1,7 +1,7 @@
-import { type CheckStanding, clip, type DocumentKey, type Outcome } from "@tutti/shared/protocol";
+import { type CheckStanding, clip, type DocumentKey, type Note, type Outcome } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 import { finish } from "./finish.ts";
-import type { CheckState, RunState } from "./state.ts";
+import { type CheckState, type RunState, wake } from "./state.ts";
 import { describeStop } from "./wording.ts";
 
 /** How long the lead waits for the checks on the untouched files before it plans alongside them. */

@@ -48,7 +48,10 @@ export class Change implements Transition {
   }
 
   /** Sends the agent its notes, and returns it as busy. */
-  assign(agent: Agent, post: Pick<Assignment, "role" | "model" | "package" | "base">): Agent {
+  assign(
+    agent: Agent,
+    post: Pick<Assignment, "role" | "named" | "lens" | "byPeer" | "model" | "package" | "base">,
+  ): Agent {
     const number = agent.assignments + 1;
     const run = { runId: this.state.id, planned: this.state.plans > 0, closesAt: closesAt(this.state) };
     const notes = [...agent.notes];

@@ -1,5 +1,6 @@
 import type { FinalStatus, RunError } from "@tutti/contract";
 import type { Change } from "./change.ts";
+import { settleCleanup } from "./cleanup.ts";
 import { shortfallsOfFiles } from "./integration.ts";
 import { cancelOpenPackages } from "./packages.ts";
 import type { PackageState } from "./state.ts";
@@ -10,19 +11,28 @@ import type { PackageState } from "./state.ts";
  */
 export function finish(change: Change, cutShort?: RunError): void {
   const { state } = change;
+  // A cleanup comes after the answer has passed, so whatever cuts it short takes nothing from that.
+  const trouble = state.cleanup ? undefined : cutShort;
+  settleCleanup(change);
   cancelOpenPackages(change, "the run ended first");
-  const { draft, packages } = state;
-  if (!draft && !state.merged?.files && !packages.some(({ report }) => report))
-    return end(change, "failed", [], cutShort);
+  if (!state.draft && !state.merged?.files && !state.packages.some(({ report }) => report))
+    return end(change, "failed", [], trouble);
+  const gaps = [...(trouble ? [trouble.message] : []), ...gapsOf(change)];
+  end(change, gaps.length === 0 ? "completed" : "partial", gaps);
+}
 
-  const gaps = [
-    ...(cutShort ? [cutShort.message] : []),
+export function gapsOf(change: Change): string[] {
+  const { draft, packages, leftOut, checks } = change.state;
+  return [
     ...packages.filter(({ inPlan, status }) => inPlan && status !== "accepted").map(describeMissingWork),
     ...shortfallsOfFiles(change),
-    ...(draft?.shortfalls ?? []),
-    ...(draft?.review?.shortfalls ?? []),
+    ...(leftOut?.hasTest && checks.length > 0
+      ? [`The checks ran without a test. Not uploaded: ${leftOut.files}.`]
+      : []),
+    ...(draft
+      ? [...draft.shortfalls, ...draft.unverified, ...draft.verdicts.flatMap(({ shortfalls }) => shortfalls)]
+      : []),
   ];
-  end(change, gaps.length === 0 ? "completed" : "partial", gaps);
 }
 
 export function cancel(change: Change): void {
@@ -36,7 +46,9 @@ export const describeMissingWork = ({ id, status, problem }: PackageState): stri
 function end(change: Change, status: FinalStatus, gaps: string[], error?: RunError): void {
   const { state } = change;
   for (const agent of ["lead", "baseline", "checker"] as const) state[agent] = change.halt(state[agent]);
-  state.reviewer &&= change.halt(state.reviewer);
+  state.reviewers = state.reviewers.map((reviewer) => ({ ...reviewer, agent: change.halt(reviewer.agent) }));
+  for (const agent of [state.design?.author, state.design?.skeptic?.agent]) if (agent) change.halt(agent);
+  state.design = undefined;
   state.waiting = undefined;
   state.end = { status, at: change.at, gaps, error };
   change.emit("run.finished", { status, error });

@@ -12,7 +12,7 @@ import { isStuck, type PackageState, wake } from "./state.ts";
  */
 export function followUp(change: Change, request: FollowUp): string | undefined {
   const pkg = change.find(request.package);
-  if (!pkg) return `There is no package "${request.package}".`;
+  if (!pkg || pkg.parent !== undefined) return `There is no package "${request.package}".`;
   if (!pkg.agent || !(isStuck(pkg) || pkg.status === "accepted")) {
     return `"${pkg.id}" is ${pkg.status}. Only a package that has come back can be followed up.`;
   }
@@ -23,10 +23,13 @@ export function followUp(change: Change, request: FollowUp): string | undefined 
   const reopened: Staffed = onAcceptedWork(change, { ...pkg, agent: pkg.agent, writes, ...afresh });
   const note = { kind: "follow_up", message: request.message, writes: added.length > 0 ? added : undefined } as const;
 
-  if (request.byLead && !pkg.byLead) {
+  const mayTakeOver = !pkg.byLead && change.state.policy.whenStuck !== "report";
+  if (request.byLead && !pkg.byLead && !mayTakeOver)
+    return "This policy does not let you take work over. Escalate it, replan, or report the gap.";
+  if (request.byLead && mayTakeOver) {
     // A fresh context: what led the worker astray should not lead the lead astray too.
     const agent = { ...pkg.agent, notes: [note] };
-    change.put({ ...reopened, agent, status: "pending", byLead: true, followUps: 0 });
+    change.put({ ...reopened, agent, status: "pending", byLead: true, byPeer: undefined, followUps: 0 });
   } else if (request.tier === "strong" && canEscalate(pkg)) {
     const escalated = change.put({ ...reopened, agent: wake(pkg.agent, note), tier: "strong", followUps: 0 });
     change.emit("package.escalated", { package: pkg.id, model: modelOf(change.state, escalated) });
@@ -38,7 +41,7 @@ export function followUp(change: Change, request: FollowUp): string | undefined 
   } else {
     const ways = [
       canEscalate(pkg) && 'set tier to "strong"',
-      !pkg.byLead && "set byLead",
+      mayTakeOver && "set byLead",
       "replan",
       "answer without it",
     ];
@@ -48,4 +51,4 @@ export function followUp(change: Change, request: FollowUp): string | undefined 
   return undefined;
 }
 
-const canEscalate = ({ tier, byLead }: PackageState): boolean => tier === "fast" && !byLead;
+const canEscalate = ({ tier, byLead, byPeer }: PackageState): boolean => tier === "fast" && !byLead && !byPeer;

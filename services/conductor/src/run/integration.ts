@@ -7,8 +7,10 @@ import {
   type Outcome,
   someOf,
 } from "@tutti/shared/protocol";
+import { isTest } from "@tutti/workspace";
 import { standingOf } from "./baseline.ts";
 import type { Change } from "./change.ts";
+import { graverClass } from "./design.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { finish } from "./finish.ts";
 import { layersToMerge, mergedLayer } from "./layers.ts";
@@ -72,10 +74,18 @@ function takeMerge(change: Change, { files, conflicts, originals }: MergeOutcome
     of: state.integrating ?? "",
     outcome: key,
     files: files.length,
+    paths: someOf(
+      files.map(({ path }) => path),
+      40,
+    ),
     vouched: false,
     shortfalls,
     news: true,
   };
+  // Several files, or a new one, is a sign that the planner rated the change too low.
+  const code = files.filter(({ path }) => !isTest(path));
+  if (code.length > 1 || code.some(({ status }) => status === "added"))
+    state.riskClass = graverClass(state.riskClass, "elevated");
   change.emit("changes.merged", { packages: layersToMerge(change).map(({ name }) => name), files: files.length });
 
   if (conflicts.length === 0 && state.checks.length > 0) {

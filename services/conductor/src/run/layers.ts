@@ -22,11 +22,15 @@ export function withInputs(change: Change, packages: readonly PackageState[]): P
   return ordered;
 }
 
+/** Those with no `mergeOrder` keep their place in the plan, after those with one. */
+export const inMergeOrder = (packages: readonly PackageState[]): PackageState[] =>
+  packages.toSorted((a, b) => (a.mergeOrder ?? Number.MAX_SAFE_INTEGER) - (b.mergeOrder ?? Number.MAX_SAFE_INTEGER));
+
 const asLayers = (packages: PackageState[]): Layer[] =>
   packages.filter(counts).map(({ id, edits = "" }) => ({ name: id, outcome: edits }));
 
 export const layersToMerge = (change: Change): Layer[] =>
-  asLayers(withInputs(change, change.state.packages.filter(counts)));
+  asLayers(withInputs(change, inMergeOrder(change.state.packages.filter(counts))));
 
 export function layersUnder(change: Change, pkg: PackageState): Layer[] {
   if (!change.state.packages.some(counts)) return [];

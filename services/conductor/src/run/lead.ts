@@ -8,9 +8,10 @@ import { followUp } from "./follow-ups.ts";
 import { isIntegrated } from "./integration.ts";
 import { cancelOpenPackages } from "./packages.ts";
 import { checkPlan } from "./plan-check.ts";
-import { adoptPlan } from "./planning.ts";
-import { isReady, isSteering } from "./schedule.ts";
-import { isAtWork, wake } from "./state.ts";
+import { propose } from "./proposal.ts";
+import { countRound, describeBarren } from "./rounds.ts";
+import { isReady } from "./schedule.ts";
+import { isAtWork, isLeadsNews, isRunning, isSteering, wake } from "./state.ts";
 import { waitForPerson } from "./waiting.ts";
 import { describeStop } from "./wording.ts";
 
@@ -51,22 +52,46 @@ export function takeLeadOutcome(change: Change, outcome: Outcome, key: DocumentK
 }
 
 function takePlan(change: Change, plan: Plan): void {
-  const check = checkPlan(change.state, plan);
-  if (change.state.closing) refuse(change, "plan.rejected", [noMoreWork(change.state.closing)]);
-  else if (!check.ok) refuse(change, "plan.rejected", check.reasons);
-  else if (check.packages.every(({ kept }) => kept) && !workRemains(change) && !changesTheTerms(change, plan)) {
-    refuse(change, "plan.rejected", ["Every package in this plan is already accepted. Answer, or plan new work."]);
-  } else {
-    change.state.refusals = 0;
-    adoptPlan(change, plan, check.packages, false);
+  const { state } = change;
+  const check = checkPlan(state, plan, { by: "lead" });
+  if (!state.closing && !check.ok) return refuse(change, "plan.rejected", check.reasons);
+  if (
+    !state.closing &&
+    check.ok &&
+    check.packages.every(({ kept }) => kept) &&
+    !workRemains(change) &&
+    !changesTheTerms(change, plan)
+  ) {
+    return refuse(change, "plan.rejected", [
+      "Every package in this plan is already accepted. Answer, or plan new work.",
+    ]);
   }
+  const bar = whyNoMoreWork(change);
+  if (bar) return refuse(change, "plan.rejected", [bar]);
+  state.refusals = 0;
+  propose(change, plan, "lead");
 }
 
 function takeFollowUps(change: Change, followUps: FollowUp[]): void {
-  const { closing } = change.state;
-  const reasons = closing ? [noMoreWork(closing)] : followUps.flatMap((request) => followUp(change, request) ?? []);
-  if (reasons.length > 0) refuse(change, "lead.refused", reasons);
-  else change.state.refusals = 0;
+  const { state } = change;
+  const { rounds } = state;
+  const bar = whyNoMoreWork(change);
+  const reasons = bar ? [bar] : followUps.flatMap((request) => followUp(change, request) ?? []);
+  if (reasons.length === 0) state.refusals = 0;
+  else refuse(change, "lead.refused", reasons);
+  // A round that did not start has not come back empty.
+  if (reasons.length === followUps.length) state.rounds = rounds;
+}
+
+/** Asking for work when all is in begins a new round. */
+function whyNoMoreWork(change: Change): string | undefined {
+  const { state } = change;
+  if (!state.packages.some(isRunning)) {
+    const { rounds, isBarren } = countRound(state, state.rounds);
+    state.rounds = rounds;
+    if (isBarren) close(change, describeBarren(state));
+  }
+  return state.closing && `No more work can start: ${state.closing}.`;
 }
 
 function takeWait(change: Change): void {
@@ -77,7 +102,7 @@ function takeWait(change: Change): void {
 const workRemains = (change: Change): boolean =>
   isAtWork(change.state) ||
   change.state.merged?.news === true ||
-  change.state.packages.some((pkg) => pkg.news || isReady(change, pkg));
+  change.state.packages.some((pkg) => isLeadsNews(pkg) || isReady(change, pkg));
 
 function changesTheTerms({ state }: Change, { packages, checks = [], changesTests }: Plan): boolean {
   const dropsWork = state.packages.some(
@@ -86,8 +111,6 @@ function changesTheTerms({ state }: Change, { packages, checks = [], changesTest
   const addsCheck = checks.some((command) => !state.checks.some((check) => check.command === command.trim()));
   return dropsWork || addsCheck || (changesTests !== undefined && !state.changesTests);
 }
-
-const noMoreWork = (closing: string): string => `No more work can start: ${closing}.`;
 
 function refuse(change: Change, event: "plan.rejected" | "lead.refused", reasons: string[]): void {
   const { state } = change;

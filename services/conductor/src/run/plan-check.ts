@@ -1,15 +1,21 @@
 import { LIMITS, type Plan, type WorkPackage } from "@tutti/contract";
 import { plural, someOf, WORKER_ROLES, type WorkerRole } from "@tutti/shared/protocol";
-import { fingerprint } from "./fingerprint.ts";
+import { fingerprint, gist } from "./fingerprint.ts";
+import { groupsOf } from "./order.ts";
+import { routeFaults } from "./route-check.ts";
 import { mayBeReviewed } from "./router.ts";
 import { freeSeats, passesOnly, reviewerSeats } from "./seats.ts";
-import { isStuck, type PackageState, type RunState } from "./state.ts";
+import { type Author, isStuck, type PackageState, type RunState } from "./state.ts";
 
 export type CheckedPackage = {
   spec: WorkPackage;
   baseRole: WorkerRole;
+  named?: RunState["roles"][number];
   fingerprint: string;
+  briefing: string;
   byLead: boolean;
+  byPeer?: true;
+  overflowed?: true;
   chain: number;
   /** Work on it that is accepted or under way, and that the new plan keeps. */
   kept?: PackageState;
@@ -17,50 +23,103 @@ export type CheckedPackage = {
 
 export type PlanCheck = { ok: true; packages: CheckedPackage[] } | { ok: false; reasons: string[] };
 
+/** `parent`: the child orchestrator whose plan it is. */
+type Origin = { by: Author; parent?: PackageState };
+
 const MOST_REASONS = 12;
 
-/** A name such as `api-explorer` is a specialisation of its last word. */
-function baseRoleOf(role: string): WorkerRole | undefined {
-  const words = role.trim().toLowerCase();
-  return WORKER_ROLES.find((base) => words.split(/[\s_-]+/).at(-1) === base);
+/** A name that is not a named role, such as `api-explorer`, is a specialisation of its last word. */
+function roleOf({ roles }: RunState, role: string): { baseRole?: WorkerRole; named?: RunState["roles"][number] } {
+  const name = role.trim().toLowerCase();
+  const named = roles.find((known) => known.name === name);
+  return { named, baseRole: named?.base ?? WORKER_ROLES.find((base) => name.split(/[\s_-]+/).at(-1) === base) };
 }
 
-export function checkPlan(state: RunState, plan: Plan): PlanCheck {
+export function checkPlan(state: RunState, plan: Plan, origin: Origin): PlanCheck {
+  const { by, parent } = origin;
   const existing = new Map(state.packages.map((pkg) => [pkg.id, pkg]));
   const { chains, cycle } = chainLengths(plan.packages);
-  const reasons = [...idFaults(plan.packages, existing)];
+  const reasons = [...idFaults(plan.packages, existing, parent)];
   if (cycle.length > 0) reasons.push(`These packages wait for each other in a cycle: ${someOf(cycle)}.`);
+  if (state.policy.schedule === "groups") reasons.push(...groupFaults(plan.packages));
 
   const packages: CheckedPackage[] = [];
   for (const spec of plan.packages) {
-    const baseRole = baseRoleOf(spec.role);
-    if (!baseRole) reasons.push(unknownRole(spec));
-    else if ((baseRole === "explorer" || baseRole === "builder") && !state.hasWorkspace) {
-      reasons.push(
-        `"${spec.id}" is for ${baseRole === "builder" ? "a" : "an"} ${baseRole}, but this run has no workspace. Use a specialist.`,
-      );
-    } else if (baseRole !== "builder" && spec.writes?.length) {
-      reasons.push(`"${spec.id}" has writes, but only a builder can write.`);
-    } else {
-      const byLead = spec.byLead === true || passesOnly(state.caps);
-      const asked = fingerprint([baseRole, spec.objective, spec.reads ?? [], spec.excludes ?? [], spec.writes ?? []]);
-      packages.push({ spec, baseRole, fingerprint: asked, byLead, chain: chains.get(spec.id) ?? 0 });
-    }
+    const { baseRole, named } = roleOf(state, spec.role);
+    const fault = baseRole ? whyUnfit(state, spec, baseRole, parent) : unknownRole(state, spec);
+    if (fault) reasons.push(fault);
+    if (fault || !baseRole) continue;
+    packages.push({
+      spec,
+      baseRole,
+      named,
+      fingerprint: fingerprint([
+        named?.name ?? baseRole,
+        spec.objective,
+        spec.reads ?? [],
+        spec.excludes ?? [],
+        spec.writes ?? [],
+      ]),
+      briefing: fingerprint([spec.context, spec.acceptance, spec.tier ?? "fast", plan.constraints]),
+      byLead: spec.byLead === true || passesOnly(state.caps),
+      chain: chains.get(spec.id) ?? 0,
+    });
   }
   markKept(packages, existing);
-  reasons.push(...repeatFaults(packages, existing), ...capFaults(state, packages), ...checkFaults(state, plan));
+  reasons.push(
+    ...repeatFaults(state, packages, existing),
+    ...capFaults(state, plan, packages, origin),
+    ...checkFaults(state, plan),
+  );
+  if (state.policy.planner === "routed" && by === "lead" && !parent)
+    reasons.push(...routeFaults(state, plan, packages));
   return reasons.length > 0 ? { ok: false, reasons: reasons.slice(0, MOST_REASONS) } : { ok: true, packages };
 }
 
-function unknownRole({ id, role }: WorkPackage): string {
-  const hint = /verif|review/i.test(role) ? " The answer is reviewed without a package for it." : "";
-  return `"${id}" has the unknown role "${role}". The roles are ${WORKER_ROLES.join(", ")}.${hint}`;
+function unknownRole({ roles }: RunState, { id, role }: WorkPackage): string {
+  const hint = /verif|review|skeptic/i.test(role) ? " The work is reviewed without a package for that." : "";
+  const known = someOf([...WORKER_ROLES, ...roles.map(({ name }) => name)], 30);
+  return `"${id}" has the unknown role "${role}". The roles are ${known}.${hint}`;
 }
 
-function* idFaults(specs: WorkPackage[], existing: Map<string, PackageState>): Iterable<string> {
+function whyUnfit(
+  state: RunState,
+  { id, writes, objective }: WorkPackage,
+  role: WorkerRole,
+  parent: PackageState | undefined,
+): string | undefined {
+  if ((role === "explorer" || role === "builder") && !state.hasWorkspace)
+    return `"${id}" has the role ${role}, but this run has no workspace. Use a specialist.`;
+  if (role === "builder" && parent && !parent.writes)
+    return `"${id}" is a builder, but you were given nothing to write.`;
+  if (role !== "orchestrator")
+    return role !== "builder" && writes?.length ? `"${id}" has writes, but only a builder can write.` : undefined;
+  if ((parent?.depth ?? 0) + 2 > state.caps.depth)
+    return `"${id}" is an orchestrator, but caps.depth is ${state.caps.depth}, so it could have no workers.`;
+  return gist(objective) === state.task
+    ? `"${id}" is an orchestrator, and needs a narrower objective than the task itself.`
+    : undefined;
+}
+
+function* groupFaults(specs: WorkPackage[]): Iterable<string> {
+  const places = new Map(groupsOf(specs).flatMap((ids, place) => ids.map((id) => [id, place])));
+  for (const { id, dependsOn = [] } of specs) {
+    const later = dependsOn.filter((input) => (places.get(input) ?? 0) > (places.get(id) ?? 0));
+    if (later.length > 0)
+      yield `"${id}" depends on ${someOf(later)}, in a later group. Groups run in the order in which they first appear.`;
+  }
+}
+
+function* idFaults(
+  specs: WorkPackage[],
+  existing: Map<string, PackageState>,
+  parent: PackageState | undefined,
+): Iterable<string> {
   const ids = new Set<string>();
   for (const { id } of specs) {
     if (ids.has(id)) yield `Two packages have the id "${id}".`;
+    if (existing.has(id) && existing.get(id)?.parent !== parent?.id)
+      yield `The id "${id}" is taken by another planner's package.`;
     ids.add(id);
   }
   for (const { id, dependsOn = [] } of specs) {
@@ -102,28 +161,44 @@ function markKept(packages: CheckedPackage[], existing: Map<string, PackageState
   }
 }
 
-function* repeatFaults(packages: CheckedPackage[], existing: Map<string, PackageState>): Iterable<string> {
+function* repeatFaults(
+  { policy }: RunState,
+  packages: CheckedPackage[],
+  existing: Map<string, PackageState>,
+): Iterable<string> {
   for (const { spec, fingerprint: asked, byLead, kept } of packages) {
     const old = existing.get(spec.id);
     if (old?.status === "accepted" && old.edits && !kept) {
       yield `"${spec.id}" is accepted, and its changes are kept. Give new work a new id, or follow it up.`;
     }
+    if (old && isStuck(old) && byLead && !old.byLead && policy.whenStuck === "report")
+      yield `"${spec.id}" is stuck, and this policy does not let you take it over.`;
     if (!old || !isStuck(old) || old.fingerprint !== asked || old.byLead !== byLead) continue;
     if (old.tier === "fast" && spec.tier === "strong") continue;
     yield `"${spec.id}" is stuck, and this plan asks for it in the same way. Change its objective, or leave it out.`;
   }
 }
 
-function* capFaults(state: RunState, packages: CheckedPackage[]): Iterable<string> {
-  const workers = packages.filter(({ byLead, kept }) => !byLead && !kept).length;
+/** Where the policy lets work overflow, the packages past the seats go to the peer command, or else become passes. */
+function* capFaults(state: RunState, plan: Plan, packages: CheckedPackage[], { parent }: Origin): Iterable<string> {
+  const workers = packages.filter(({ byLead, kept }) => !byLead && !kept);
+  const room = freeSeats(state, (pkg) => pkg.parent === parent?.id);
+  const needs = `The plan needs ${plural(workers.length, "new worker")}`;
   const advice = "Merge packages, or mark some byLead.";
-  if (workers > freeSeats(state)) {
-    const reviewer = reviewerSeats(state) > 0 ? ", one is kept for the reviewer" : "";
-    const seats = `caps.agents is ${state.caps.agents}${reviewer}, and ${state.workers} have been used`;
-    yield `The plan needs ${plural(workers, "new worker")} but has room for ${freeSeats(state)}: ${seats}. ${advice}`;
-  } else if (workers > state.caps.fanout) {
-    yield `The plan needs ${plural(workers, "new worker")} but caps.fanout is ${state.caps.fanout}. ${advice}`;
-  }
+  if (state.policy.overflow) {
+    const mayLeave = state.hasPeer && plan.assessment?.dataSensitivity !== "confidential";
+    for (const pkg of workers.slice(Math.min(room, state.caps.fanout))) {
+      // A peer cannot be held to a role's narrower tools, nor plan for others.
+      const toPeer = mayLeave && pkg.baseRole !== "orchestrator" && pkg.baseRole !== "scout" && !pkg.named;
+      Object.assign(pkg, { overflowed: true }, toPeer ? { byPeer: true } : { byLead: true });
+    }
+  } else if (workers.length > room) {
+    const kept =
+      reviewerSeats(state) > 0
+        ? `, ${reviewerSeats(state)} kept for the reviewer${reviewerSeats(state) > 1 ? "s" : ""}`
+        : "";
+    yield `${needs} but has room for ${room}: caps.agents is ${state.caps.agents}${kept}, and ${state.workers} have been used. ${advice}`;
+  } else if (workers.length > state.caps.fanout) yield `${needs} but caps.fanout is ${state.caps.fanout}. ${advice}`;
 }
 
 function* checkFaults(state: RunState, { checks = [], changesTests }: Plan): Iterable<string> {

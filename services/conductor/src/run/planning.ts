@@ -1,85 +1,151 @@
-import type { Plan } from "@tutti/contract";
+import type { Plan, WorkPackage } from "@tutti/contract";
 import { clip, type DocumentKey } from "@tutti/shared/protocol";
 import { addChecks } from "./baseline.ts";
 import type { Change } from "./change.ts";
-import { fingerprint } from "./fingerprint.ts";
+import { graverClass } from "./design.ts";
+import { gist } from "./fingerprint.ts";
 import { isBuilder, withInputs } from "./layers.ts";
+import { groupsOf, putInOrder } from "./order.ts";
 import { cancelPackage } from "./packages.ts";
 import type { CheckedPackage } from "./plan-check.ts";
-import { raiseTier, tierForRisk } from "./router.ts";
+import { policyWantsReview, raiseTier, tierForRisk } from "./router.ts";
 import { briefOf } from "./schedule.ts";
-import { isRunning, wake } from "./state.ts";
-import { mayOverlap, outlineOf } from "./write-sets.ts";
+import { type Author, isRunning, type PackageState, wake } from "./state.ts";
 
-/** Makes a checked plan the current one: keeps accepted work, and cancels what it no longer needs. Returns its contract. */
-export function adoptPlan(change: Change, plan: Plan, checked: CheckedPackage[], given: boolean): DocumentKey {
+/** Makes a checked plan the current one. Returns its contract. */
+export function adoptPlan(change: Change, plan: Plan, checked: CheckedPackage[], by: Author): DocumentKey {
   const { state } = change;
   const { packages: _, ...contract } = plan;
   state.plans++;
   state.contract = change.store(`contract.${state.plans}`, contract);
   state.changesTests ??= plan.changesTests && clip(plan.changesTests, 500);
-  addChecks(state, plan.checks ?? [], { byUser: given, toFix: plan.fixesChecks });
+  // Doubt resolves to elevated.
+  state.riskClass = graverClass(state.riskClass, plan.riskClass ?? "elevated");
+  addChecks(state, plan.checks ?? [], { byUser: by === "user", toFix: plan.fixesChecks });
   raiseTier(state, "V1", tierForRisk(plan.assessment?.risk), state.changesTests !== undefined && "V2");
-  change.emit("plan.accepted", {
-    goal: clip(plan.goal, 500),
-    tier: state.tier,
-    packages: plan.packages.map(({ id, role, dependsOn = [] }) => ({ id, role, dependsOn })),
-  });
-
-  const wanted = new Map(checked.map((entry) => [entry.spec.id, entry]));
-  for (const old of state.packages) {
-    if (!old.inPlan || wanted.get(old.id)?.kept) continue;
-    // A pending package that the plan lists again has lost nothing.
-    if (!wanted.has(old.id))
-      change.put({ ...cancelPackage(change, old, "the new plan does not need it"), inPlan: false });
-    else if (old.status === "running") cancelPackage(change, old, "the new plan changed it");
-  }
-
-  for (const [place, { spec, kept, ...derived }] of checked.entries()) {
-    const briefing = fingerprint([spec.context, spec.acceptance, spec.tier ?? "fast", plan.constraints]);
-    const store = (): DocumentKey => change.store(`package.${state.plans}.${place}`, spec);
-    if (kept?.agent && isRunning(kept) && kept.briefing !== briefing) {
-      const revised = { ...kept, inPlan: true, briefing, spec: store(), tier: spec.tier ?? kept.tier };
-      change.put({ ...revised, agent: wake(change.halt(kept.agent), { ...briefOf(change, revised), revised: true }) });
-    } else if (kept) change.put({ ...kept, inPlan: true, chain: derived.chain });
-    else {
-      change.put({
-        ...derived,
-        id: spec.id,
-        role: spec.role,
-        spec: store(),
-        briefing,
-        dependsOn: [...new Set(spec.dependsOn)],
-        after: [],
-        writes: spec.writes?.length ? spec.writes : undefined,
-        tier: spec.tier ?? "fast",
-        checkpoint: spec.checkpoint === true,
-        given,
-        inPlan: true,
-        status: "pending",
-        hires: change.find(spec.id)?.hires ?? 0,
-        followUps: 0,
-        news: false,
-      });
-    }
-  }
-  putInOrder(change);
+  adoptPackages(change, plan, checked, { given: by !== "lead" });
   return state.contract;
 }
 
-/** New work starts from all accepted edits, and a builder waits for each earlier one whose write set may overlap its own. */
-function putInOrder(change: Change): void {
-  const { packages } = change.state;
-  if (!packages.some(isBuilder)) return;
-  const accepted = packages.filter(({ status, edits }) => status === "accepted" && edits).map(({ id }) => id);
-  const earlier = packages
-    .filter((pkg) => isBuilder(pkg) && isRunning(pkg))
-    .map(({ id, writes }) => ({ id, owns: outlineOf(writes) }));
-  const pending = packages.filter(({ status }) => status === "pending");
-  for (const pkg of withInputs(change, pending).filter(({ status }) => status === "pending")) {
-    const owns = outlineOf(pkg.writes);
-    const rivals = isBuilder(pkg) ? earlier.filter((other) => mayOverlap(owns, other.owns)) : [];
-    change.put({ ...pkg, after: [...accepted, ...rivals.map(({ id }) => id)] });
-    if (isBuilder(pkg)) earlier.push({ id: pkg.id, owns });
+/** Keeps one planner's accepted work, cancels what its new plan no longer needs, and adds the rest. */
+export function adoptPackages(
+  change: Change,
+  plan: Plan,
+  checked: CheckedPackage[],
+  { given, parent }: { given: boolean; parent?: PackageState },
+): void {
+  const { state } = change;
+  const firstEvent = change.events.length;
+  const wanted = new Map(checked.map((entry) => [entry.spec.id, entry]));
+  for (const old of state.packages) {
+    if (!old.inPlan || old.parent !== parent?.id || wanted.get(old.id)?.kept) continue;
+    // A pending package that the plan lists again has lost nothing.
+    if (!wanted.has(old.id))
+      change.put({ ...cancelPackage(change, old, "the new plan does not need it"), inPlan: false });
+    else if (isRunning(old)) cancelPackage(change, old, "the new plan changed it");
   }
+
+  const groups = state.policy.schedule === "groups" ? groupsOf(plan.packages) : [];
+  const groupBefore = new Map(groups.flatMap((ids, place) => ids.map((id) => [id, groups[place - 1] ?? []])));
+  const inherited = parent
+    ? [...parent.after, ...parent.dependsOn].filter((id) => change.find(id)?.status === "accepted")
+    : [];
+  const added = new Set<string>();
+  for (const { spec, kept, overflowed, ...derived } of checked) {
+    const store = (): DocumentKey => change.store(`package.${++state.specs}`, spec);
+    if (kept) keepPackage(change, kept, spec, derived, store);
+    else {
+      const pkg = newPackage(change, spec, derived, store());
+      const after = [...inherited, ...(groupBefore.get(spec.id) ?? [])];
+      change.put({
+        ...pkg,
+        after,
+        given,
+        parent: parent?.id,
+        depth: (parent?.depth ?? 0) + 1,
+        writes: pkg.writes ?? (isBuilder(pkg) ? parent?.writes : undefined),
+      });
+      added.add(spec.id);
+      if (overflowed) change.emit("package.overflowed", { package: spec.id, to: derived.byPeer ? "peer" : "pass" });
+    }
+  }
+  putInOrder(change, added, parent);
+  raiseTier(
+    state,
+    policyWantsReview(
+      state,
+      state.policy.reviewFor.filter((cause) => cause !== "unchecked-change"),
+    ) && "V2",
+  );
+  markUnits(
+    change,
+    checked.filter(({ spec }) => added.has(spec.id)),
+  );
+
+  const packages = plan.packages.map(({ id, role, dependsOn = [] }) => ({ id, role, dependsOn }));
+  change.events.splice(firstEvent, 0, {
+    type: "plan.accepted",
+    data: { goal: clip(plan.goal, 500), tier: state.tier, packages, parent: parent?.id },
+  });
+}
+
+type Derived = Omit<CheckedPackage, "spec" | "kept" | "overflowed">;
+
+/** A worker that is under way is told if its brief has changed. */
+function keepPackage(
+  change: Change,
+  kept: PackageState,
+  spec: WorkPackage,
+  { briefing, chain }: Derived,
+  store: () => DocumentKey,
+): void {
+  const isAtIt = isRunning(kept) && kept.agent?.activity !== "idle";
+  if (!kept.agent || !isAtIt || kept.briefing === briefing) return void change.put({ ...kept, inPlan: true, chain });
+  const revised = { ...kept, inPlan: true, briefing, spec: store(), tier: spec.tier ?? kept.tier };
+  change.put({ ...revised, agent: wake(change.halt(kept.agent), { ...briefOf(change, revised), revised: true }) });
+}
+
+export function newPackage(
+  change: Change,
+  spec: WorkPackage,
+  { named, ...derived }: Derived,
+  document: DocumentKey,
+): PackageState {
+  const { id, role, reads, excludes, group, mergeOrder } = spec;
+  return {
+    ...derived,
+    id,
+    role,
+    named: named?.name,
+    spec: document,
+    dependsOn: [...new Set(spec.dependsOn)],
+    after: [],
+    writes: spec.writes?.length ? spec.writes : undefined,
+    group,
+    mergeOrder,
+    depth: 1,
+    scope:
+      derived.baseRole === "orchestrator"
+        ? { reads: reads?.length ? reads : undefined, excludes, objective: gist(spec.objective) }
+        : undefined,
+    tier: spec.tier ?? named?.tier ?? "fast",
+    checkpoint: spec.checkpoint === true,
+    given: true,
+    inPlan: true,
+    status: "pending",
+    hires: change.find(id)?.hires ?? 0,
+    followUps: 0,
+    news: false,
+  };
+}
+
+/** Units get a skeptic each only if all ask for it and none builds on another. Coupled ones get one review, never both. */
+function markUnits(change: Change, added: CheckedPackage[]): void {
+  const { policy, tier } = change.state;
+  const builders = added.filter(isBuilder);
+  if (!policy.unitReviews || tier !== "V2" || !builders.every(({ spec }) => spec.review === "per-unit")) return;
+  const units = builders.flatMap(({ spec }) => change.find(spec.id) ?? []);
+  const isCoupled = (unit: PackageState): boolean =>
+    withInputs(change, [unit]).some((input) => input.id !== unit.id && units.includes(input));
+  if (!units.some(isCoupled)) for (const unit of units) change.put({ ...unit, perUnit: true });
 }

@@ -19,11 +19,11 @@ export function startRepair(change: Change): boolean {
 export function repairChanges(change: Change, trouble: string, forBuilder?: Note): void {
   const { state } = change;
   // Work that is known to be unfinished is expected to fail, and is the lead's to sort out.
-  if (state.closing || state.packages.some((pkg) => pkg.inPlan && isStuck(pkg))) return;
+  if (state.closing || state.cleanup || state.packages.some((pkg) => pkg.inPlan && isStuck(pkg))) return;
   if (!startRepair(change)) return close(change, `${trouble} after ${plural(state.repairs, "repair")}`);
 
   const [only, ...others] = state.packages.filter((pkg) => isBuilder(pkg) && pkg.status === "accepted");
-  if (!forBuilder || !only?.agent || others.length > 0) return;
+  if (!forBuilder || !only?.agent || only.parent !== undefined || others.length > 0) return;
   change.put({ ...only, agent: wake(only.agent, forBuilder), status: "running", inPlan: true, news: false });
   change.emit("package.followed_up", { package: only.id, message: "The checks failed on its changes." });
 }

@@ -1,77 +1,119 @@
-import { blocksAcceptance, type Finding } from "@tutti/contract";
-import { CHARTER, clip, type DocumentKey, type Outcome, type VerdictOutcome } from "@tutti/shared/protocol";
+import type { Lens, Verdict } from "@tutti/contract";
+import { CHARTER, type DocumentKey, type Note, type Outcome } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
-import { fingerprint } from "./fingerprint.ts";
+import { conclude } from "./cleanup.ts";
 import { finish } from "./finish.ts";
 import { integrationOf } from "./integration.ts";
+import { mergedLayer } from "./layers.ts";
 import { startRepair } from "./repair.ts";
-import { reviewerModel } from "./schedule.ts";
-import { passesOnly } from "./seats.ts";
-import { type Agent, newAgent, wake } from "./state.ts";
-import { describeStop, describeUnbacked } from "./wording.ts";
+import { stagesAt } from "./router.ts";
+import { packagesAtOnce, passesOnly, seatsTaken } from "./seats.ts";
+import { type Draft, type Reviewer, type RunState, wake } from "./state.ts";
+import { askToReview, findingsNote, modelOfReviewer, newReviewer, readVerdict } from "./verdicts.ts";
 
-/** The reviewer gets the contract, the draft, the diff, the checks and the evidence, never a worker's own account. It keeps its seat. */
-export function startReview(change: Change, answer: DocumentKey): void {
+export { modelOfReviewer };
+
+const THE_ANSWER = { of: "answer" } as const;
+
+export const isUnderReview = ({ reviewers }: RunState): boolean =>
+  reviewers.some(({ agent }) => agent.activity !== "idle");
+
+function keep(state: RunState, reviewer: Reviewer): void {
+  const others = state.reviewers.filter(({ lens }) => lens !== reviewer.lens);
+  state.reviewers = [...others, reviewer];
+}
+
+/** Starts the first stage that has not passed the draft. When all have, the run concludes. */
+export function reviewOn(change: Change, draft: Draft): void {
   const { state } = change;
-  const reports = state.packages.flatMap(({ status, report }) => (status === "accepted" && report) || []);
-  const reviewer = state.reviewer ?? newAgent(passesOnly(state.caps) ? "review-pass" : "verifier");
-  const before = new Set(state.reviewed.before);
-  const unseen = (keys: readonly DocumentKey[]): DocumentKey[] => keys.filter((key) => !before.has(key));
-  const contract = state.contract ? [state.contract] : [];
-  const merge = state.merged ? [state.merged.outcome] : [];
-  state.reviewed = { ...state.reviewed, now: [CHARTER, ...contract, ...reports, ...state.messages, ...merge] };
-  state.reviewer = wake(reviewer, {
+  const lenses = stagesAt(state.policy, state.tier).find(
+    (stage) => !stage.some((lens) => draft.verdicts.some((ruling) => ruling.lens === lens)),
+  );
+  if (!lenses) return conclude(change);
+  for (const lens of lenses) {
+    const reviewer = state.reviewers.find((each) => each.lens === lens) ?? hire(state, lens);
+    keep(state, askToReview(change, reviewer, THE_ANSWER, reviewNote(state, draft, reviewer)));
+  }
+}
+
+const hire = (state: RunState, lens: Lens): Reviewer =>
+  newReviewer(lens, lens, passesOnly(state.caps) || seatsTaken(state) >= state.caps.agents);
+
+/** What there is to show a reviewer, but for the answer. Never a worker's own account. */
+function material({ contract, packages, messages, merged }: RunState) {
+  const reports = packages.flatMap(({ status, report }) => (status === "accepted" && report) || []);
+  return { reports, all: [CHARTER, contract ?? [], reports, messages, merged?.outcome ?? []].flat() };
+}
+
+/** A reviewer keeps its seat and its context, so it is shown only what is new. */
+function reviewNote(state: RunState, draft: Draft, { shown }: Reviewer): Note {
+  const known = new Set(shown);
+  const isNew = (key: DocumentKey | undefined): boolean => key !== undefined && !known.has(key);
+  return {
     kind: "review",
     tier: state.tier,
-    again: before.has(CHARTER),
-    answer,
-    contract: unseen(contract)[0],
-    reports: unseen(reports),
-    messages: unseen(state.messages),
-    integration: unseen(merge).length > 0 ? integrationOf(state) : undefined,
-  });
-  state.challenged = false;
-  change.emit("review.started", { agent: reviewer.id, model: reviewerModel(state), tier: state.tier });
+    again: known.has(CHARTER),
+    answer: draft.answer,
+    contract: isNew(state.contract) ? state.contract : undefined,
+    reports: material(state).reports.filter(isNew),
+    messages: state.messages.filter(isNew),
+    integration: isNew(state.merged?.outcome) ? integrationOf(state) : undefined,
+    verdicts: draft.verdicts.map(({ lens, outcome }) => ({ lens, outcome })),
+  };
 }
 
-/** Anything but a verdict that the receipts back leaves the answer not verified: neither passed nor failed. */
-export function takeReviewerOutcome(change: Change, reviewer: Agent, outcome: Outcome, key: DocumentKey): void {
+export function scheduleReviewers(change: Change): void {
   const { state } = change;
-  const notVerified = (why: string): void => finish(change, { code: "not_verified", message: `Not verified: ${why}.` });
-  if (outcome.kind !== "verdict") return notVerified(outcome.kind === "stopped" ? describeStop(outcome) : "no verdict");
-  if (outcome.unbacked.length === 0) return takeVerdict(change, outcome, key);
-
-  change.emit("verdict.challenged", { claims: outcome.unbacked });
-  if (state.challenged) return notVerified(`in the reviewer's verdict, ${describeUnbacked(outcome.unbacked)}`);
-  state.challenged = true;
-  state.reviewer = wake(reviewer, { kind: "challenge", claims: outcome.unbacked });
+  for (const reviewer of state.reviewers.filter(({ agent }) => agent.activity === "due")) {
+    const busy = state.reviewers.filter(({ agent }) => agent.activity === "busy");
+    if (busy.length >= packagesAtOnce(state.caps) || (reviewer.isPass && busy.some(({ isPass }) => isPass))) continue;
+    const post = {
+      role: "verifier",
+      lens: reviewer.lens,
+      model: modelOfReviewer(state, reviewer),
+      base: mergedLayer(change),
+    } as const;
+    keep(state, { ...reviewer, agent: change.assign(reviewer.agent, post) });
+  }
 }
 
-function takeVerdict(change: Change, outcome: VerdictOutcome, key: DocumentKey): void {
+export function takeReviewerOutcome(change: Change, returned: Reviewer, outcome: Outcome, key: DocumentKey): void {
   const { state } = change;
-  const { findings = [] } = outcome.verdict;
-  const blocking = findings.filter(blocksAcceptance);
-  const verdict = blocking.length > 0 ? "fail" : outcome.verdict.verdict;
-  const shortfalls = verdict === "fail" ? describeFailure(blocking) : [];
-  state.draft &&= { ...state.draft, review: { verdict, outcome: key, shortfalls } };
-  change.emit("verdict.returned", { verdict, findings });
+  if (outcome.kind === "paused" || !state.draft) return keep(state, returned);
+  const { reviewer, ruling, none } = readVerdict(change, returned, THE_ANSWER, outcome, key);
+  keep(state, ruling ? { ...reviewer, shown: material(state).all } : reviewer);
 
-  const hashes = blocking.map(({ criterion, evidence }) => fingerprint(`${criterion} ${evidence}`.toLowerCase()));
-  const cameBack = hashes.some((hash) => state.repairing.includes(hash));
-  if (verdict !== "fail" || cameBack || !startRepair(change)) return finish(change);
-
-  state.reviewed = { before: state.reviewed.now, now: [] };
-  state.repairing = hashes;
-  state.challenged = false;
-  state.lead = wake(state.lead, { kind: "findings", verdict: key, repairsLeft: state.policy.repairs - state.repairs });
+  // The reflector's word closes a run, so only its plain pass will do.
+  const hedged =
+    ruling?.lens === "reflector" && ruling.verdict === "pass_with_risk" && "the reflector did not pass it outright";
+  const doubt = none ?? hedged;
+  const { verdicts, unverified } = state.draft;
+  const draft = {
+    ...state.draft,
+    verdicts: ruling ? [...verdicts, ruling] : verdicts,
+    unverified: doubt ? [...unverified, `Not verified: ${doubt}.`] : unverified,
+  };
+  state.draft = draft;
+  if (!isUnderReview(state)) takeStage(change, draft);
 }
 
-function describeFailure(blocking: Finding[]): string[] {
-  if (blocking.length === 0) return ["The reviewer failed the answer."];
-  return blocking
-    .slice(0, 20)
-    .map(
-      ({ severity, criterion, evidence }) =>
-        `Open ${severity} finding: ${clip(criterion, 200)}: ${clip(evidence, 400)}`,
-    );
+/** Findings are weighed by their evidence and not counted as votes: one that blocks is enough. */
+function takeStage(change: Change, draft: Draft): void {
+  const { state } = change;
+  const failures = draft.verdicts.filter(({ verdict }) => verdict === "fail");
+  if (failures.length === 0) return draft.unverified.length > 0 ? finish(change) : reviewOn(change, draft);
+  if (failures.some(({ cameBack }) => cameBack) || !startRepair(change)) return finish(change);
+  state.challenged = false;
+  state.lead = wake(state.lead, findingsNote(failures, state.policy.repairs - state.repairs));
+}
+
+/** The worst of the verdicts on what is handed over. A review that is incomplete has none, unless it has failed. */
+export function overallVerdict({ draft, packages }: RunState): Verdict["verdict"] | undefined {
+  const ofUnits = packages.flatMap(
+    ({ unitReview, inPlan, status }) => ((inPlan || status === "accepted") && unitReview?.verdict) || [],
+  );
+  const verdicts = [...(draft?.verdicts ?? []).map(({ verdict }) => verdict), ...ofUnits];
+  if (verdicts.includes("fail")) return "fail";
+  if (draft?.unverified.length || !draft?.reviewed) return undefined;
+  return verdicts.includes("pass_with_risk") ? "pass_with_risk" : verdicts[0];
 }

@@ -1,77 +1,115 @@
 import { InputError, type Plan } from "@tutti/contract";
-import { CHARTER, type Charter, clip } from "@tutti/shared/protocol";
+import { CHARTER, type Charter, clip, type NamedRole, roleKey } from "@tutti/shared/protocol";
 import { addChecks, closeGate } from "./baseline.ts";
 import { Change, type Transition } from "./change.ts";
 import { keepTime } from "./clock.ts";
+import { startDesign } from "./design.ts";
+import { gist } from "./fingerprint.ts";
 import { checkPlan } from "./plan-check.ts";
-import { adoptPlan } from "./planning.ts";
+import { propose } from "./proposal.ts";
+import { countRound } from "./rounds.ts";
 import { schedule } from "./schedule.ts";
 import { freeSeats, packagesAtOnce } from "./seats.ts";
 import { newAgent, type RunState, wake } from "./state.ts";
 
 export const METADATA = "metadata";
+export const WARNINGS = "warnings";
 
-export type Submission = Pick<RunState, "id" | "stack" | "policy" | "caps" | "models" | "priced" | "request"> & {
-  charter: Omit<Charter, "caps" | "workerSeats" | "atOnce">;
+type Fixed =
+  "id" | "stack" | "policy" | "caps" | "models" | "confidentialModels" | "priced" | "request" | "leftOut" | "hasPeer";
+
+export type Submission = Pick<RunState, Fixed> & {
+  charter: Omit<Charter, "caps" | "policy" | "roles" | "workerSeats" | "atOnce">;
+  roles: NamedRole[];
+  warnings: string[];
   checks?: string[];
   plan?: Plan;
   metadata?: Record<string, string>;
 };
 
 /** A run's first step. Throws an `InputError` if the plan that came with it fails its check. */
-export function start({ charter, checks = [], plan, metadata, ...run }: Submission, at: number): Transition {
-  const { task, snapshot, setup, changesTests } = charter;
-  const change = new Change(
-    {
-      ...run,
-      title: clip(task.slice(0, 1000).trim().replace(/\s+/g, " ").toWellFormed(), 120),
-      createdAt: at,
-      hasWorkspace: snapshot !== undefined,
-      hasMetadata: metadata !== undefined,
-      deadline: at + run.caps.seconds * 1000,
-      messages: [],
-      lead: newAgent("lead", { kind: "task" }),
-      steered: false,
-      refusals: 0,
-      plans: 0,
-      packages: [],
-      workers: 0,
-      checks: [],
-      changesTests: changesTests && clip(changesTests, 500),
-      baseline: newAgent("baseline"),
-      checker: newAgent("checks"),
-      tier: run.policy.verification ?? "V0",
-      challenged: false,
-      reviewed: { before: [], now: [] },
-      repairs: 0,
-      repairing: [],
-    },
-    at,
-  );
+export function start(submission: Submission, at: number): Transition {
+  const { charter, roles, warnings, checks = [], plan, metadata } = submission;
+  const change = new Change(initialState(submission, at), at);
   const { state } = change;
-  const { caps } = state;
-  const workerSeats = Math.min(freeSeats(state), caps.fanout);
-  change.store(CHARTER, { ...charter, caps, workerSeats, atOnce: packagesAtOnce(caps) } satisfies Charter);
-  if (metadata) change.store(METADATA, metadata);
+  const { caps, policy } = state;
   change.emit("run.created", { title: state.title });
   addChecks(state, checks, { byUser: true });
+
+  const isDesigned = policy.planner === "architect" && !plan;
+  const workerSeats = Math.min(Math.max(0, freeSeats(state) - (isDesigned ? DESIGN_SEATS : 0)), caps.fanout);
+  const listed = roles.map(({ name, base, description }) => ({ name, base, description }));
+  change.store(CHARTER, {
+    ...charter,
+    caps,
+    policy,
+    roles: listed,
+    workerSeats,
+    atOnce: packagesAtOnce(caps),
+  } satisfies Charter);
+  for (const role of roles) change.store(roleKey(role.name), role);
+  if (metadata) change.store(METADATA, metadata);
+  if (warnings.length > 0) change.store(WARNINGS, warnings);
+
   if (plan) takeGivenPlan(change, plan);
+  else if (isDesigned) startDesign(change);
   else state.lead = wake(state.lead);
-  if (state.checks.length > 0 || setup) closeGate(change);
+  if (!state.end && (state.checks.length > 0 || charter.setup)) closeGate(change);
   keepTime(change);
   schedule(change);
   return change;
 }
 
+/** The architect, its skeptic and the planner. */
+const DESIGN_SEATS = 3;
+
+function initialState(
+  { charter, roles, warnings, metadata, checks: _, plan: __, ...run }: Submission,
+  at: number,
+): RunState {
+  const { task, snapshot, changesTests } = charter;
+  return {
+    ...run,
+    title: clip(task.slice(0, 1000).trim().replace(/\s+/g, " ").toWellFormed(), 120),
+    task: gist(task),
+    roles: roles.map(({ name, base, tier }) => ({ name, base, tier })),
+    createdAt: at,
+    hasWorkspace: snapshot !== undefined,
+    hasMetadata: metadata !== undefined,
+    hasWarnings: warnings.length > 0,
+    deadline: at + run.caps.seconds * 1000,
+    messages: [],
+    lead: newAgent("lead", { kind: "task" }),
+    steered: false,
+    refusals: 0,
+    proposals: 0,
+    plans: 0,
+    specs: 0,
+    evidence: { count: 0, latest: [] },
+    unserved: [],
+    packages: [],
+    workers: 0,
+    checks: [],
+    changesTests: changesTests && clip(changesTests, 500),
+    baseline: newAgent("baseline"),
+    checker: newAgent("checks"),
+    tier: run.policy.verification ?? "V0",
+    challenged: false,
+    reviewers: [],
+    repairs: 0,
+  };
+}
+
 function takeGivenPlan(change: Change, plan: Plan): void {
   const { state } = change;
-  const check = checkPlan(state, plan);
-  if (!check.ok) {
+  const check = checkPlan(state, plan, { by: "user" });
+  if (!check.ok)
     throw new InputError(
       "invalid_plan",
       check.reasons.map((message) => ({ field: "plan", message })),
     );
-  }
-  const contract = adoptPlan(change, plan, check.packages, true);
-  state.lead = { ...state.lead, notes: [...state.lead.notes, { kind: "given_plan", contract }] };
+  // Its checks are the user's, and are seen to start even while the plan waits for approval.
+  addChecks(state, plan.checks ?? [], { byUser: true });
+  state.rounds = countRound(state, undefined).rounds;
+  propose(change, plan, "user");
 }

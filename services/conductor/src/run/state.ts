@@ -1,6 +1,17 @@
-import type { Caps, FinalStatus, PackageStatus, RunError, Verdict, Verification, Waiting } from "@tutti/contract";
-import type { DocumentKey, Note, TierModels, WorkerRole } from "@tutti/shared";
-import type { Policy } from "./policy.ts";
+import type {
+  Caps,
+  FinalStatus,
+  Lens,
+  PackageStatus,
+  Plan,
+  Policy,
+  RiskClass,
+  RunError,
+  Verdict,
+  Verification,
+  Waiting,
+} from "@tutti/contract";
+import type { DocumentKey, NamedRole, Note, TierModels, WorkerRole } from "@tutti/shared";
 
 export type Agent = {
   readonly id: string;
@@ -12,17 +23,51 @@ export type Agent = {
   readonly notes: readonly Note[];
 };
 
+export type Reviewer = {
+  readonly lens: Lens;
+  readonly agent: Agent;
+  /** No seat was free, so it works on the lead's model and is not counted as an agent. */
+  readonly isPass: boolean;
+  /** The verdict in hand has had its one challenge. */
+  readonly challenged: boolean;
+  /** Hashes of the blocking findings in its last verdict. */
+  readonly blocking: readonly string[];
+  /** What it had been shown by its last verdict. */
+  readonly shown: readonly DocumentKey[];
+};
+
+/** A verdict as the rules read it. `cameBack`: a finding has survived its repair. */
+export type Ruling = {
+  readonly lens: Lens;
+  readonly verdict: Verdict["verdict"];
+  readonly outcome: DocumentKey;
+  readonly shortfalls: readonly string[];
+  readonly cameBack: boolean;
+};
+
+export type UnitReview = Reviewer & Partial<Pick<Ruling, "verdict" | "outcome">> & { readonly repairs: number };
+
+/** How much evidence there was when a planner last asked for work, and how many rounds in a row have added none. */
+export type Rounds = { readonly evidence: number; readonly barren: number };
+
 export type PackageState = {
   readonly id: string;
   readonly role: string;
   readonly baseRole: WorkerRole;
+  /** The named role that narrows its base role. */
+  readonly named?: string;
   readonly spec: DocumentKey;
+  /** The child orchestrator that planned it, and how many levels below the lead it is. */
+  readonly parent?: string;
+  readonly depth: number;
+  readonly group?: string;
+  readonly mergeOrder?: number;
   /** A hash of what it asks for, by which a new plan is seen to ask for the same. */
   readonly fingerprint: string;
   /** A hash of the rest of its brief. A worker that is under way is told when that changes. */
   readonly briefing: string;
   readonly dependsOn: readonly string[];
-  /** Builders that it is put in order with. It starts from their edits, but is not given their reports. */
+  /** Packages that it is put in order with. It starts from their edits, but is not given their reports. */
   readonly after: readonly string[];
   /** A builder with none owns everything. */
   readonly writes?: readonly string[];
@@ -30,9 +75,17 @@ export type PackageState = {
   readonly chain: number;
   readonly tier: "fast" | "strong";
   readonly byLead: boolean;
+  readonly byPeer?: true;
+  /** It is accepted only once a skeptic has passed its diff. */
+  readonly perUnit?: true;
+  readonly unitReview?: UnitReview;
+  /** An orchestrator's: what its packages must keep within, and how its planning has gone. */
+  readonly scope?: { reads?: string[]; excludes?: string[]; objective: string };
+  readonly rounds?: Rounds;
+  readonly refusals?: number;
   /** Its dependents wait until the lead has seen its report. */
   readonly checkpoint: boolean;
-  /** It came with the request, so the lead did not write it. */
+  /** The lead did not write it. */
   readonly given: boolean;
   readonly inPlan: boolean;
   readonly status: PackageStatus;
@@ -64,6 +117,8 @@ export type Merged = {
   readonly of: string;
   readonly outcome: DocumentKey;
   readonly files: number;
+  /** The first of them, in words. */
+  readonly paths: string;
   readonly results?: DocumentKey;
   /** Whether any check passed on it. */
   readonly vouched: boolean;
@@ -77,7 +132,29 @@ export type Draft = {
   readonly answer: DocumentKey;
   /** Each is a reason why the run cannot be `completed`. */
   readonly shortfalls: readonly string[];
-  readonly review?: { verdict: Verdict["verdict"]; outcome: DocumentKey; shortfalls: readonly string[] };
+  readonly verdicts: readonly Ruling[];
+  /** Why a review that was called for gave no verdict. */
+  readonly unverified: readonly string[];
+  /** It has passed all that its tier asks. */
+  readonly reviewed?: true;
+};
+
+export type Author = "user" | "lead" | "architect" | "planner";
+
+/** A plan that waits for a person. It is kept whole only for that long. */
+export type Proposal = { readonly plan: Plan; readonly by: Author; readonly document: DocumentKey };
+
+/** Planning by an architect and then a planner, while it lasts. */
+export type Design = {
+  readonly role: "architect" | "planner";
+  readonly author: Agent;
+  readonly isPass: boolean;
+  readonly skeptic?: Reviewer;
+  /** The architect's plan while it is reviewed, and then what of it binds the planner. */
+  readonly draft?: { plan: Plan; outcome: DocumentKey };
+  readonly passed?: Pick<Plan, "design" | "riskClass" | "assessment" | "checks">;
+  readonly repairs: number;
+  readonly refusals: number;
 };
 
 /** Plain data, and small: texts are stored once, as documents, and named here by key. */
@@ -88,11 +165,19 @@ export type RunState = {
   readonly createdAt: number;
   readonly policy: Policy;
   readonly caps: Caps;
-  readonly models: TierModels;
+  models: TierModels;
+  /** The models to move to if the work is assessed as confidential. */
+  readonly confidentialModels?: TierModels;
+  readonly roles: readonly Pick<NamedRole, "name" | "base" | "tier">[];
+  /** Whether the operator has a peer command that this run may use. */
+  readonly hasPeer: boolean;
+  /** The gist of the task, which no child orchestrator may simply be handed. */
+  readonly task: string;
   /** Whether any of them has a known price. */
   readonly priced: boolean;
   readonly hasWorkspace: boolean;
   readonly hasMetadata: boolean;
+  readonly hasWarnings: boolean;
   /** A hash of the request, kept when it came with an idempotency key. */
   readonly request?: string;
 
@@ -110,10 +195,21 @@ export type RunState = {
   steered: boolean;
   /** Moves of the lead's that were refused in a row. */
   refusals: number;
+  design?: Design;
+  proposal?: Proposal;
+  proposals: number;
+  /** The last approval that was given or refused, so that repeating it does no harm. */
+  decided?: { readonly id: string; readonly approved: boolean };
   plans: number;
+  specs: number;
+  riskClass?: RiskClass;
+  rounds?: Rounds;
+  evidence: { readonly count: number; readonly latest: readonly string[] };
+  /** Assignments that were found to have no live process for their role. */
+  unserved: readonly string[];
   contract?: DocumentKey;
   packages: PackageState[];
-  /** Seats that workers have taken. */
+  /** Seats taken by all but the reviewers of the answer. */
   workers: number;
 
   /** Only ever added to. */
@@ -130,14 +226,12 @@ export type RunState = {
 
   tier: Verification;
   draft?: Draft;
-  /** Whether the answer, or the verdict, in hand has had its one challenge. */
+  /** Whether the answer in hand has had its one challenge. */
   challenged: boolean;
-  reviewer?: Agent;
-  /** What the reviewer had been shown when it gave its last verdict, or is being shown now. */
-  reviewed: { before: readonly DocumentKey[]; now: readonly DocumentKey[] };
+  reviewers: readonly Reviewer[];
   repairs: number;
-  /** Hashes of the blocking findings that the last repair was to mend. */
-  repairing: readonly string[];
+  /** The cleanup that is under way, and the merge to go back to if it is no good. */
+  cleanup?: { readonly package: string; readonly before: Merged };
 };
 
 export const newAgent = (id: string, ...notes: Note[]): Agent => ({ id, assignments: 0, activity: "idle", notes });
@@ -155,3 +249,16 @@ export const isStuck = ({ status }: PackageState): boolean =>
 
 export const isAtWork = ({ packages, baseline, checker }: RunState): boolean =>
   baseline.activity === "busy" || checker.activity === "busy" || packages.some(isRunning);
+
+export const isOutOfBudget = ({ inPlan, problem }: PackageState): boolean => inPlan && problem?.reason === "cap";
+
+/** A child orchestrator's packages are its own affair. */
+export const isLeadsNews = ({ news, parent }: PackageState): boolean => news && parent === undefined;
+
+export const isSteering = (note: Note): boolean => note.kind === "message" && note.steers;
+
+export function agentsOf({ lead, baseline, checker, design, reviewers, packages }: RunState): Agent[] {
+  const all = [lead, baseline, checker, design?.author, design?.skeptic?.agent, ...reviewers.map(({ agent }) => agent)];
+  for (const { agent, unitReview } of packages) all.push(agent, unitReview?.agent);
+  return all.filter((agent) => agent !== undefined);
+}

@@ -1,19 +1,30 @@
-import { type Mail, outcomeKey } from "@tutti/shared/protocol";
+import type { ApprovalRequest } from "@tutti/contract";
+import { type DocumentKey, type Mail, type Outcome, outcomeKey } from "@tutti/shared/protocol";
 import { takeBaseline } from "./baseline.ts";
 import { Change, type Transition } from "./change.ts";
 import { keepTime, nextAlarm } from "./clock.ts";
+import { takeAuthorOutcome, takeDesignVerdict } from "./design.ts";
 import { cancel, finish } from "./finish.ts";
 import { takeCheckerOutcome } from "./integration.ts";
 import { takeLeadOutcome } from "./lead.ts";
-import { takeReport, takeStop } from "./packages.ts";
+import { messageKey, takeMessage } from "./messages.ts";
+import { takeChildPlan } from "./orchestrators.ts";
+import { type Staffed, takeReport, takeStop } from "./packages.ts";
+import { takeApproval } from "./proposal.ts";
 import { takeReviewerOutcome } from "./review.ts";
 import { schedule } from "./schedule.ts";
-import type { Agent, RunState } from "./state.ts";
-import { messageKey, takeMessage, waitForPerson } from "./waiting.ts";
+import { type Agent, agentsOf, type RunState } from "./state.ts";
+import { takeUnitVerdict } from "./unit-review.ts";
+import { waitForPerson } from "./waiting.ts";
+
+type About = Pick<Mail, "agent" | "assignment">;
+type RoleMissing = About & { role: string; doneByConductor: boolean };
 
 export type Message =
-  | ({ type: "outcome" } & Omit<Mail, "runId">)
+  | ({ type: "outcome"; outcome: Outcome } & About)
+  | ({ type: "role_missing" } & RoleMissing)
   | { type: "message"; id: string; text: string }
+  | ({ type: "approval"; id: string } & ApprovalRequest)
   | { type: "cancel" }
   | { type: "tick" }
   /** The rules threw on an earlier message, which is a bug. The run ends rather than hangs. */
@@ -26,8 +37,11 @@ export type Message =
 export function step(state: RunState, message: Message, at: number): Transition | undefined {
   if (state.end || !isNews(state, message, at)) return undefined;
   const change = new Change(state, at);
-  if (message.type === "outcome") takeOutcome(change, message);
+  if (message.type === "outcome")
+    takeOutcome(change, message.agent, message.outcome, outcomeKey(message.agent, message.assignment));
+  else if (message.type === "role_missing") tellOfMissingRole(change, message);
   else if (message.type === "message") takeMessage(change, message.id, message.text);
+  else if (message.type === "approval") takeApproval(change, message.id, message);
   else if (message.type === "cancel") cancel(change);
   else if (message.type === "fault") finish(change, { code: "internal", message: message.message });
   keepTime(change);
@@ -36,41 +50,64 @@ export function step(state: RunState, message: Message, at: number): Transition 
 }
 
 function isNews(state: RunState, message: Message, at: number): boolean {
-  if (message.type === "tick") return at >= nextAlarm(state, at);
-  if (message.type === "message") return !state.messages.includes(messageKey(message.id));
-  if (message.type !== "outcome") return true;
-  const isSender = (agent: Agent | undefined): boolean =>
-    agent?.id === message.agent && agent.activity === "busy" && agent.assignments === message.assignment;
-  return (
-    [state.lead, state.reviewer, state.baseline, state.checker].some(isSender) ||
-    state.packages.some(({ agent }) => isSender(agent))
-  );
+  const isCurrent = ({ agent: id, assignment }: About): boolean =>
+    agentsOf(state).some((agent) => agent.id === id && agent.activity === "busy" && agent.assignments === assignment);
+  switch (message.type) {
+    case "tick":
+      return at >= nextAlarm(state, at);
+    case "message":
+      return !state.messages.includes(messageKey(message.id));
+    case "approval":
+      return state.waiting?.approval === message.id;
+    case "outcome":
+      return isCurrent(message);
+    case "role_missing":
+      return isCurrent(message) && !state.unserved.includes(outcomeKey(message.agent, message.assignment));
+    default:
+      return true;
+  }
 }
 
-function takeOutcome(change: Change, { agent: id, assignment, outcome }: Omit<Mail, "runId">): void {
+function takeOutcome(change: Change, id: string, outcome: Outcome, key: DocumentKey): void {
   const { state } = change;
-  const key = outcomeKey(id, assignment);
   const paused = outcome.kind === "paused";
   const rested = (agent: Agent): Agent => ({ ...agent, activity: paused ? "due" : "idle" });
   if (paused) waitForPerson(change, { reason: "quota", message: outcome.message });
 
-  const pkg = state.packages.find(({ agent }) => agent?.id === id);
-  if (pkg?.agent) {
-    const returned = { ...pkg, agent: rested(pkg.agent) };
-    if (outcome.kind === "report") takeReport(change, returned, outcome, key);
-    else if (outcome.kind === "stopped") takeStop(change, returned, outcome, key);
-    else change.put(returned);
+  const { design } = state;
+  const reviewer = state.reviewers.find(({ agent }) => agent.id === id);
+  const pkg = state.packages.find((each): each is Staffed => each.agent?.id === id || each.unitReview?.agent.id === id);
+  if (pkg?.unitReview?.agent.id === id) {
+    takeUnitVerdict(change, pkg, { ...pkg.unitReview, agent: rested(pkg.unitReview.agent) }, outcome, key);
+  } else if (pkg) takeWorkerOutcome(change, { ...pkg, agent: rested(pkg.agent) }, outcome, key);
+  else if (reviewer) takeReviewerOutcome(change, { ...reviewer, agent: rested(reviewer.agent) }, outcome, key);
+  else if (design?.author.id === id) takeAuthorOutcome(change, design, rested(design.author), outcome, key);
+  else if (design?.skeptic?.agent.id === id) {
+    takeDesignVerdict(change, design, { ...design.skeptic, agent: rested(design.skeptic.agent) }, outcome, key);
   } else if (state.baseline.id === id) {
     state.baseline = rested(state.baseline);
     takeBaseline(change, outcome, key);
   } else if (state.checker.id === id) {
     state.checker = rested(state.checker);
     takeCheckerOutcome(change, outcome, key);
-  } else if (state.reviewer?.id === id) {
-    state.reviewer = rested(state.reviewer);
-    if (!paused) takeReviewerOutcome(change, state.reviewer, outcome, key);
   } else {
     state.lead = rested(state.lead);
     if (!paused) takeLeadOutcome(change, outcome, key);
   }
+}
+
+function takeWorkerOutcome(change: Change, pkg: Staffed, outcome: Outcome, key: DocumentKey): void {
+  if (outcome.kind === "report") takeReport(change, pkg, outcome, key);
+  else if (outcome.kind === "stopped") takeStop(change, pkg, outcome, key);
+  else if (outcome.kind === "plan") takeChildPlan(change, pkg, outcome.plan);
+  else change.put(pkg);
+}
+
+const REMEMBERED_UNSERVED = 300;
+
+function tellOfMissingRole(change: Change, { agent, assignment, role, doneByConductor }: RoleMissing): void {
+  const { state } = change;
+  state.unserved = [...state.unserved, outcomeKey(agent, assignment)].slice(-REMEMBERED_UNSERVED);
+  const pkg = state.packages.find((each) => each.agent?.id === agent);
+  change.emit("role.missing", { agent, package: pkg?.id, role, doneByConductor });
 }

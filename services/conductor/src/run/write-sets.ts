@@ -30,3 +30,15 @@ export const mayOverlap = (first: Outline[], second: Outline[]): boolean =>
       return nested && !((a.isGlob || b.isGlob) && a.ending && b.ending && a.ending !== b.ending);
     }),
   );
+
+/** Whether every pattern surely names only files that `outer` names. In doubt it says no. */
+export const liesWithin = (inner: readonly string[], outer: readonly string[]): boolean =>
+  inner.every((pattern) =>
+    outer.some((bound) => {
+      const [a, b] = [outline(pattern), outline(bound.replace(/\/\*\*$/, ""))];
+      return (
+        pattern === bound ||
+        (!b.isGlob && !pattern.includes("..") && b.parts.every((part, depth) => part === a.parts[depth]))
+      );
+    }),
+  );

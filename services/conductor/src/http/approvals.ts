@@ -1,0 +1,31 @@
+import { ApprovalRequest, Run } from "@tutti/contract";
+import { z } from "zod";
+import { viewOf } from "../view/run-view.ts";
+import { type Api, type App, findRun, RunParams } from "./api.ts";
+import { HttpError, PROBLEMS } from "./problems.ts";
+
+export function approvalRoutes(app: App, api: Api): void {
+  app.post(
+    "/v1/runs/:id/approvals/:approval",
+    {
+      schema: {
+        summary: "Approve or reject the plan that a run waits with. The first decision stands",
+        params: RunParams.extend({ approval: z.string() }),
+        body: ApprovalRequest,
+        response: { 200: Run, ...PROBLEMS },
+      },
+    },
+    async ({ params: { id, approval }, body }) => {
+      const state = await api.actor.deliverOnce(await findRun(api, id), { type: "approval", id: approval, ...body });
+      if (state?.decided?.id !== approval)
+        throw new HttpError(409, "not_waiting", `The run does not wait for the approval ${JSON.stringify(approval)}.`);
+      if (state.decided.approved !== body.approved)
+        throw new HttpError(
+          409,
+          "already_decided",
+          `That plan was already ${body.approved ? "rejected" : "approved"}.`,
+        );
+      return viewOf(state, api.backbone.runs);
+    },
+  );
+}

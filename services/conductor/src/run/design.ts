@@ -1,0 +1,158 @@
+import type { Plan, RiskClass } from "@tutti/contract";
+import type { DocumentKey, Note, Outcome } from "@tutti/shared/protocol";
+import type { Change } from "./change.ts";
+import { finish } from "./finish.ts";
+import { checkPlan } from "./plan-check.ts";
+import { askOpenQuestions, propose } from "./proposal.ts";
+import { takeSeat } from "./seats.ts";
+import { type Agent, type Design, newAgent, type Reviewer, type RunState, wake } from "./state.ts";
+import { askToReview, findingsNote, modelOfReviewer, newReviewer, readVerdict } from "./verdicts.ts";
+import { waitForPerson } from "./waiting.ts";
+import { describeStop } from "./wording.ts";
+
+// Planning by an architect, a skeptic of the design, and then a planner. The lead hears only of the plan that results.
+
+const MOST_REFUSALS = 3;
+const THE_DESIGN = { of: "design" } as const;
+
+function hire(
+  state: RunState,
+  role: "architect" | "planner",
+  ...notes: Note[]
+): Pick<Design, "role" | "author" | "isPass"> {
+  const isPass = !takeSeat(state);
+  return { role, isPass, author: wake(newAgent(isPass ? `pass-${role}` : role), { kind: "task" }, ...notes) };
+}
+
+export function startDesign({ state }: Change): void {
+  state.design = { ...hire(state, "architect"), repairs: 0, refusals: 0 };
+}
+
+export function scheduleDesign(change: Change, design: Design): void {
+  const { state } = change;
+  const { author, role, isPass, skeptic } = design;
+  if (author.activity === "due") {
+    state.design = {
+      ...design,
+      author: change.assign(author, { role, model: state.models[isPass ? "lead" : "strong"], base: [] }),
+    };
+  } else if (skeptic?.agent.activity === "due") {
+    const agent = change.assign(skeptic.agent, {
+      role: "verifier",
+      lens: skeptic.lens,
+      model: modelOfReviewer(state, skeptic),
+      base: [],
+    });
+    state.design = { ...design, skeptic: { ...skeptic, agent } };
+  }
+}
+
+/** Whatever the author is told makes its last plan, and any review of that, out of date. */
+export function sendToAuthor(change: Change, note: Note): void {
+  const { design } = change.state;
+  if (!design) return;
+  const skeptic = design.skeptic && { ...design.skeptic, agent: change.halt(design.skeptic.agent) };
+  change.state.design = { ...design, skeptic, author: wake(design.author, note) };
+}
+
+export function takeAuthorOutcome(
+  change: Change,
+  before: Design,
+  author: Agent,
+  outcome: Outcome,
+  key: DocumentKey,
+): void {
+  const { state } = change;
+  // A person who wrote meanwhile is heard before anything is built on this.
+  const design = { ...before, author: author.notes.length > 0 ? wake(author) : author };
+  state.design = design;
+  if (design.author.activity === "due") return;
+  if (outcome.kind === "question") return waitForPerson(change, { reason: "question", message: outcome.question });
+  if (outcome.kind !== "plan")
+    return giveUp(
+      change,
+      `The ${design.role} could not go on: ${outcome.kind === "stopped" ? describeStop(outcome) : "it made no plan"}.`,
+    );
+
+  const plan = design.role === "planner" && design.passed ? onTheDesign(outcome.plan, design.passed) : outcome.plan;
+  change.emit("plan.proposed", { by: design.role, packages: plan.packages.length });
+  if (askOpenQuestions(change, plan, design.role)) return;
+  // The architect's packages are only a sketch, unless there is just the one, which then needs no planner.
+  const check = design.role === "planner" || isAtomic(plan) ? checkPlan(state, plan, { by: design.role }) : undefined;
+  if (check && !check.ok) return refuse(change, design, check.reasons);
+  if (design.role === "planner") return propose(change, plan, "planner");
+
+  const skeptic = design.skeptic ?? newReviewer("skeptic", "design-skeptic", !takeSeat(state));
+  const note = { kind: "design_review", outcome: key, again: design.repairs > 0 || skeptic.shown.length > 0 } as const;
+  state.design = { ...design, draft: { plan, outcome: key }, skeptic: askToReview(change, skeptic, THE_DESIGN, note) };
+}
+
+const isAtomic = ({ packages }: Plan): boolean => packages.length === 1;
+
+function refuse(change: Change, design: Design, reasons: string[]): void {
+  change.emit("plan.rejected", { reasons });
+  if (design.refusals + 1 >= MOST_REFUSALS)
+    return giveUp(change, `The ${design.role}'s plans kept being refused: ${reasons.join(" ")}`);
+  change.state.design = { ...design, refusals: design.refusals + 1 };
+  sendToAuthor(change, { kind: "refusal", reasons });
+}
+
+export function takeDesignVerdict(
+  change: Change,
+  before: Design,
+  returned: Reviewer,
+  outcome: Outcome,
+  key: DocumentKey,
+): void {
+  const { state } = change;
+  const { reviewer, ruling, none } =
+    outcome.kind === "paused"
+      ? ({ reviewer: returned } as ReturnType<typeof readVerdict>)
+      : readVerdict(change, returned, THE_DESIGN, outcome, key);
+  const design = { ...before, skeptic: ruling ? { ...reviewer, shown: [key] } : reviewer };
+  state.design = design;
+  if (none) return giveUp(change, `The design was not verified: ${none}.`);
+  if (!ruling || !design.draft) return;
+
+  if (ruling.verdict !== "fail") {
+    const { plan, outcome: passed } = design.draft;
+    if (isAtomic(plan)) return propose(change, plan, "architect");
+    const { design: text, riskClass, assessment, checks } = plan;
+    const messages = state.messages.map((message): Note => ({ kind: "message", text: message, steers: true }));
+    state.design = {
+      ...design,
+      ...hire(state, "planner", ...messages, { kind: "design", outcome: passed }),
+      passed: { design: text, riskClass, assessment, checks },
+      draft: undefined,
+      refusals: 0,
+    };
+    return;
+  }
+  const repairsLeft = ruling.cameBack ? 0 : state.policy.repairs - design.repairs;
+  const trouble = `The design did not pass its review. ${ruling.shortfalls.join(" ")}`;
+  if (repairsLeft <= 0 && state.policy.whenStuck !== "ask") return giveUp(change, trouble);
+  state.design = { ...design, repairs: design.repairs + 1 };
+  sendToAuthor(change, findingsNote([ruling], Math.max(0, repairsLeft - 1)));
+  if (repairsLeft <= 0)
+    waitForPerson(change, { reason: "question", message: `${trouble} How should the architect go on?` });
+}
+
+const RISKS = ["low", "med", "high"] as const;
+const CLASSES: RiskClass[] = ["trivial", "low", "elevated", "elevated+cleanup"];
+
+export const graverClass = (a: RiskClass | undefined, b: RiskClass | undefined): RiskClass | undefined =>
+  CLASSES.findLast((each) => each === a || each === b);
+
+/** The planner arranges the work. It cannot replace the design that was reviewed, drop its checks or lower its risk. */
+function onTheDesign(plan: Plan, passed: NonNullable<Design["passed"]>): Plan {
+  const risk = RISKS.findLast((each) => each === plan.assessment?.risk || each === passed.assessment?.risk);
+  return {
+    ...plan,
+    design: passed.design ?? plan.design,
+    riskClass: graverClass(plan.riskClass, passed.riskClass),
+    assessment: { ...passed.assessment, ...plan.assessment, risk },
+    checks: [...new Set([...(passed.checks ?? []), ...(plan.checks ?? [])])],
+  };
+}
+
+const giveUp = (change: Change, message: string): void => finish(change, { code: "no_plan", message });

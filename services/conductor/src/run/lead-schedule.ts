@@ -1,0 +1,77 @@
+import { type Note, someOf } from "@tutti/shared/protocol";
+import type { Change } from "./change.ts";
+import { integrationOf, isIntegrated } from "./integration.ts";
+import { mergedLayer } from "./layers.ts";
+import { handback } from "./schedule.ts";
+import { freeSeats } from "./seats.ts";
+import {
+  isAtWork,
+  isLeadsNews,
+  isOutOfBudget,
+  isRunning,
+  isSteering,
+  isStuck,
+  type PackageState,
+  type RunState,
+  wake,
+} from "./state.ts";
+import { waitForPerson } from "./waiting.ts";
+
+/** The lead is woken only when judgement is needed. Near a cap, that is only for the answer. */
+export function scheduleLead(change: Change): void {
+  const { state } = change;
+  const { lead, packages, closing, integrating } = state;
+  if (lead.activity === "busy") return;
+  const isCalled = lead.activity === "due" || lead.notes.some(isSteering);
+  const trouble = closing
+    ? []
+    : packages.filter(
+        (pkg) => isLeadsNews(pkg) && pkg.inPlan && !isOutOfBudget(pkg) && (isStuck(pkg) || pkg.checkpoint),
+      );
+  if (!isCalled && isAtWork(state) && (integrating || trouble.length === 0)) return;
+
+  const hopeless = trouble.filter(
+    (pkg) => isStuck(pkg) && (pkg.followUps >= state.policy.followUps || pkg.problem?.reason === "review"),
+  );
+  if (isCalled || state.policy.whenStuck !== "ask" || hopeless.length === 0) return assignLead(change);
+  const why = hopeless.slice(0, 5).map(({ id, problem }) => `"${id}": ${problem?.detail}.`);
+  const message = `${someOf(hopeless.map(({ id }) => id))} is stuck, and trying again has not helped. ${why.join(" ")} How should it go on?`;
+  waitForPerson(change, { reason: "question", message });
+}
+
+function assignLead(change: Change): void {
+  const { state } = change;
+  const news = state.packages.filter(isLeadsNews);
+  for (const pkg of news) change.put({ ...pkg, news: false });
+
+  const notes: Note[] = [];
+  if (news.length > 0) notes.push({ kind: "handbacks", handbacks: news.map((pkg) => handback(pkg, pkg.given)) });
+  const integration = state.merged?.news && isIntegrated(change) && integrationOf(state);
+  if (integration) {
+    notes.push({ kind: "integration", ...integration });
+    state.merged &&= { ...state.merged, news: false };
+  }
+  if (state.closing && !isAtWork(state)) notes.push({ kind: "closing", reason: state.closing });
+  else if (state.plans > 0 && (notes.length > 0 || !state.lead.notes.some(isAboutTheAnswer)))
+    notes.push(standing(state));
+  state.lead = change.assign(wake(state.lead, ...notes), {
+    role: "lead",
+    model: state.models.lead,
+    base: mergedLayer(change),
+  });
+}
+
+const isAboutTheAnswer = ({ kind }: Note): boolean => kind === "findings" || kind === "challenge";
+
+function standing(state: RunState): Note {
+  const own = state.packages.filter(({ inPlan, parent }) => inPlan && parent === undefined);
+  const ids = (test: (pkg: PackageState) => boolean): string[] => own.filter(test).map(({ id }) => id);
+  const checking = state.baseline.activity === "busy" || state.checker.activity === "busy";
+  return {
+    kind: "standing",
+    busy: [...ids(isRunning), ...(checking ? ["the checks"] : [])],
+    stuck: ids(isStuck),
+    held: ids(({ status }) => status === "pending"),
+    freeSeats: freeSeats(state),
+  };
+}

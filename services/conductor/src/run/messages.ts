@@ -1,0 +1,38 @@
+import type { DocumentKey } from "@tutti/shared/protocol";
+import type { Change } from "./change.ts";
+import { settleCleanup } from "./cleanup.ts";
+import { sendToAuthor } from "./design.ts";
+import { answerOwnPlan } from "./proposal.ts";
+import { wake } from "./state.ts";
+import { resume } from "./waiting.ts";
+
+export const messageKey = (id: string): DocumentKey => `message.${id}`;
+
+/** Answers a question, sends a waiting plan back, resumes a run that was out of credit, or steers a live one. */
+export function takeMessage(change: Change, id: string, text: string): void {
+  const { state } = change;
+  const { waiting, proposal, design } = state;
+  const key = change.store(messageKey(id), text);
+  state.messages = [...state.messages, key];
+  state.proposal = undefined;
+  change.emit("run.message", { text });
+  resume(change);
+
+  // "I have topped up" is passed on, but is no reason to wake anyone.
+  const isTopUp = waiting?.reason === "quota";
+  const answersOwnPlan = proposal?.by === "user" && waiting?.reason === "question";
+  const note = { kind: "message", text: key, steers: !isTopUp && !answersOwnPlan && !design } as const;
+  state.lead = { ...state.lead, notes: [...state.lead.notes, note] };
+  if (answersOwnPlan) return answerOwnPlan(change, proposal, text);
+  if (isTopUp) {
+    state.reviewers = state.reviewers.map((each) =>
+      each.agent.activity === "due" ? { ...each, agent: wake(each.agent, note) } : each,
+    );
+    return;
+  }
+  if (design) return sendToAuthor(change, note);
+  state.steered ||= !waiting;
+  state.reviewers = state.reviewers.map((each) => ({ ...each, agent: change.halt(each.agent) }));
+  state.challenged = false;
+  settleCleanup(change);
+}

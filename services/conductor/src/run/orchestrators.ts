@@ -1,0 +1,87 @@
+import type { Plan, WorkPackage } from "@tutti/contract";
+import { someOf } from "@tutti/shared/protocol";
+import type { Change } from "./change.ts";
+import { gist } from "./fingerprint.ts";
+import { cancelPackage, markStuck, type Staffed } from "./packages.ts";
+import { checkPlan } from "./plan-check.ts";
+import { adoptPackages } from "./planning.ts";
+import { countRound, describeBarren } from "./rounds.ts";
+import { handback, isReady } from "./schedule.ts";
+import { isRunning, type PackageState, wake } from "./state.ts";
+import { liesWithin } from "./write-sets.ts";
+
+// A child orchestrator's packages join the same run, so every cap is the root's without any sharing of counters.
+
+const MOST_REFUSALS = 3;
+
+export function takeChildPlan(change: Change, returned: Staffed, plan: Plan): void {
+  const { state } = change;
+  const { rounds, isBarren } = countRound(state, returned.rounds);
+  const pkg = { ...returned, rounds };
+  const own = { goal: plan.goal, packages: plan.packages.map((spec) => underParent(spec, pkg)) };
+  const check = checkPlan(state, own, { by: "lead", parent: pkg });
+  const bar = state.closing ?? (isBarren && describeBarren(state));
+  const reasons = bar
+    ? [`No more work can start: ${bar}. Report with what you have.`]
+    : [...narrownessFaults(own, pkg), ...(check.ok ? [] : check.reasons)];
+  if (check.ok && check.packages.every(({ kept }) => kept))
+    reasons.push("Every package in this plan is already accepted. Report, or plan new work.");
+
+  if (check.ok && reasons.length === 0) {
+    change.put(pkg);
+    return adoptPackages(change, own, check.packages, { given: false, parent: pkg });
+  }
+  change.emit("plan.rejected", { reasons });
+  const refusals = (pkg.refusals ?? 0) + 1;
+  if (refusals <= MOST_REFUSALS)
+    return void change.put({ ...pkg, refusals, agent: wake(pkg.agent, { kind: "refusal", reasons }) });
+  markStuck(change, pkg, "failed", { reason: "refused", detail: `its plans kept being refused: ${reasons.join(" ")}` });
+}
+
+/** A child sees no more than its parent may, and is not woken for checkpoints. */
+function underParent(spec: WorkPackage, { id, scope }: PackageState): WorkPackage {
+  const idOf = (name: string): string => (name.startsWith(`${id}/`) ? name : `${id}/${name}`);
+  const keepsOwnReads = spec.reads?.length && (!scope?.reads || liesWithin(spec.reads, scope.reads));
+  return {
+    ...spec,
+    id: idOf(spec.id),
+    dependsOn: spec.dependsOn?.map(idOf),
+    reads: keepsOwnReads ? spec.reads : scope?.reads,
+    excludes: [...(scope?.excludes ?? []), ...(spec.excludes ?? [])],
+    checkpoint: undefined,
+  };
+}
+
+function* narrownessFaults({ packages }: Plan, { scope, writes }: PackageState): Iterable<string> {
+  const same = packages.filter(({ objective }) => gist(objective) === scope?.objective).map(({ id }) => id);
+  if (same.length > 0) yield `${someOf(same)} has your own objective. Each package must have a narrower one.`;
+  const beyond = packages
+    .filter((spec) => spec.writes?.length && !(writes && liesWithin(spec.writes, writes)))
+    .map(({ id }) => id);
+  if (beyond.length > 0)
+    yield `${someOf(beyond)} would write outside your own writes: ${writes ? someOf(writes) : "you have none"}.`;
+}
+
+/** An orchestrator that waits holds no place. It is woken once none of its packages can get any further. */
+export function wakeOrchestrators(change: Change): void {
+  const { packages } = change.state;
+  const waiting = packages.filter(
+    (pkg): pkg is Staffed => pkg.baseRole === "orchestrator" && isRunning(pkg) && pkg.agent?.activity === "idle",
+  );
+  for (const pkg of waiting) {
+    const children = packages.filter(({ parent, inPlan }) => parent === pkg.id && inPlan);
+    if (children.some((child) => isRunning(child) || isReady(change, child))) continue;
+    const back = children.map((child) =>
+      change.put({ ...cancelPackage(change, child, "its inputs did not come in"), inPlan: false, news: false }),
+    );
+    // Whatever builds on this package builds on its builders' edits.
+    const after = [
+      ...new Set([...pkg.after, ...back.filter(({ status }) => status === "accepted").map(({ id }) => id)]),
+    ];
+    change.put({
+      ...pkg,
+      after,
+      agent: wake(pkg.agent, { kind: "handbacks", handbacks: back.map((child) => handback(child, false)) }),
+    });
+  }
+}

@@ -1,0 +1,85 @@
+import type { ApprovalRequest, Plan } from "@tutti/contract";
+import { clip, type Note } from "@tutti/shared/protocol";
+import type { Change } from "./change.ts";
+import { sendToAuthor } from "./design.ts";
+import { cancel, finish } from "./finish.ts";
+import { checkPlan } from "./plan-check.ts";
+import { adoptPlan } from "./planning.ts";
+import { type Author, type Proposal, wake } from "./state.ts";
+import { resume, waitForPerson } from "./waiting.ts";
+
+/** A plan that has passed its check starts, unless it has open questions or the policy wants a person's approval. */
+export function propose(change: Change, plan: Plan, by: Author): void {
+  if (askOpenQuestions(change, plan, by)) return;
+  if (!change.state.policy.approvePlan) return adopt(change, { plan, by });
+  const approval = hold(change, plan, by);
+  waitForPerson(change, { reason: "approval", approval, message: `Approve the plan: ${clip(plan.goal, 500)}` });
+}
+
+export function askOpenQuestions(change: Change, plan: Plan, by: Author): boolean {
+  if (!plan.openQuestions?.length) return false;
+  hold(change, plan, by);
+  waitForPerson(change, { reason: "question", message: plan.openQuestions.join("\n") });
+  return true;
+}
+
+function hold(change: Change, plan: Plan, by: Author): string {
+  const { state } = change;
+  const id = `plan-${++state.proposals}`;
+  state.proposal = { plan, by, document: change.store(id, plan) };
+  if (by === "lead" || by === "user") change.emit("plan.proposed", { by, packages: plan.packages.length });
+  return id;
+}
+
+/** Checked again, since other work may have gone on while the plan waited. */
+function adopt(change: Change, { plan, by }: Pick<Proposal, "plan" | "by">): void {
+  const { state } = change;
+  const check = checkPlan(state, plan, { by });
+  if (!check.ok || state.closing)
+    return sendBack(change, by, { kind: "refusal", reasons: check.ok ? [`${state.closing}`] : check.reasons });
+  if (state.policy.planner === "routed" && plan.assessment?.dataSensitivity === "confidential") {
+    const message =
+      "The work was assessed as confidential, and no model is marked for that in TUTTI_CONFIDENTIAL_MODELS.";
+    if (!state.confidentialModels) return finish(change, { code: "no_confidential_model", message });
+    state.models = state.confidentialModels;
+  }
+  state.design = undefined;
+  const contract = adoptPlan(change, plan, check.packages, by);
+  if (by === "lead") return;
+  const note = { kind: "given_plan", contract, by: by === "user" ? by : "planner" } as const;
+  state.lead = { ...state.lead, notes: [...state.lead.notes, note] };
+}
+
+/** The user's own plan has no author here to revise it, so that falls to the lead. */
+function sendBack(change: Change, by: Author, note: Note): void {
+  const { state } = change;
+  if (by === "lead" || by === "user") state.lead = wake(state.lead, note);
+  else sendToAuthor(change, note);
+}
+
+export function takeApproval(change: Change, id: string, { approved, reason }: ApprovalRequest): void {
+  const { state } = change;
+  const { proposal } = state;
+  state.proposal = undefined;
+  state.decided = { id, approved };
+  resume(change);
+  if (!proposal) return;
+  if (approved) return adopt(change, reason ? { ...proposal, plan: constrained(proposal.plan, reason) } : proposal);
+  change.emit("plan.rejected", { reasons: [reason ?? "The user rejected it."] });
+  if (proposal.by === "user" && !reason) return cancel(change);
+  sendBack(change, proposal.by, {
+    kind: "refusal",
+    reasons: [`The user rejected the plan${reason ? `: ${reason}` : "."}`],
+  });
+}
+
+/** The user's answers to the questions in their own plan go to every worker, and the plan goes ahead. */
+export function answerOwnPlan(change: Change, { plan }: Proposal, text: string): void {
+  const asked = plan.openQuestions?.join(" ");
+  propose(change, { ...constrained(plan, `${text} (in answer to: ${asked})`), openQuestions: undefined }, "user");
+}
+
+const constrained = (plan: Plan, words: string): Plan => ({
+  ...plan,
+  constraints: [...(plan.constraints ?? []), `The user says: ${words}`],
+});
