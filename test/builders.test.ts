@@ -280,3 +280,53 @@ test("no tool writes outside the workspace, into .git or into installed dependen
   ]);
   expect(changed(run)).toEqual(["src/add.js"]);
 });
+
+test("checks see what earlier ones built or rewrote, before the change as well as after", async () => {
+  const second = "grep -q old out/name.js && grep -q old src/add.js";
+  const lead = [call("submit_plan", plan([builder("a")], { checks: [second] })), answer()];
+  const stack = await startStack(team({ lead, a: [edit("src/name.js", "old", "new"), report()] }));
+  const checks = ["mkdir out && cp src/name.js out && cp src/name.js src/add.js"];
+  const run = await stack.run({ task: "Rename", workspace: project, checks, policy: { repairs: 0 } });
+  expect(run).toMatchObject({
+    status: "partial",
+    result: { checks: [{ passed: true }, { before: true, passed: false }] },
+  });
+  expect(run.result.verification.notChecked).toContainEqual(expect.stringContaining('rewrote "src/add.js"'));
+});
+
+test("a missing script of the user's costs nothing, and a check of the lead's that cannot start is dropped", async () => {
+  const lead = [call("submit_plan", plan([builder("a")], { checks: ["no-such-runner"], fixesChecks: true })), answer()];
+  const stack = await startStack(team({ lead, a: [fix, report()] }));
+  expect(await stack.run(solo({ checks: ["npm run lint"] }))).toMatchObject({
+    error: { code: "check_cannot_start" },
+    usage: { modelCalls: 0 },
+  });
+  expect(await stack.run({ task: "Fix", workspace: project })).toMatchObject({
+    status: "completed",
+    result: { checks: [], verdict: "pass" },
+  });
+  expect(requestsOf(stack, "lead")[1].lastText).toContain("is dropped");
+});
+
+test("a pass that needs a new test is reviewed, and one without a test that was not uploaded is partial", async () => {
+  const stack = await startStack(team({ a: [write("test/a.test.js", "process.exit(0)"), report()] }));
+  const run = await stack.run(solo({ checks: ["cat test/*.js | head -c 15 | node"] }));
+  expect(run.result).toMatchObject({
+    verdict: "pass",
+    verification: { notChecked: expect.arrayContaining([expect.stringContaining("only with the tests")]) },
+  });
+
+  const { id } = (await stack.http("POST", "/v1/snapshots", { files: [] })).body;
+  const workspace = { snapshot: id, leftOut: [".env", "test/tls.test.js"] };
+  expect(await stack.run({ task: "Look", workspace, checks: ["true"] })).toMatchObject({
+    status: "partial",
+    result: { gaps: [expect.stringContaining("tls.test.js")] },
+  });
+});
+
+test("a slip in a protected path is refused", async () => {
+  const stack = await startStack(team());
+  expect((await stack.http("POST", "/v1/runs", solo({ protect: ["docs/later", "tets"] }))).body.detail).toMatch(
+    /"tets".*did you mean "test"/,
+  );
+});

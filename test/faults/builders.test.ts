@@ -220,3 +220,21 @@ test("B34: a command ends when its shell does, has no input, and is bounded in t
   ]);
   expect(endless.length).toBeLessThan(20_000);
 });
+
+test("B26: a claim may spell a command or a path another way, but each file that it names must have changed", async () => {
+  const honest = report({ changes: ["add.js"], checks: [{ command: "npm test", passed: true }] });
+  const stack = await startStack(
+    team({
+      a: [together(fix, sh("CI=1 timeout 60 npm run test")), report({ changes: ["src/add.js, src/name.js"] }), honest],
+    }),
+  );
+  const run = await stack.run(solo({ checks: undefined }));
+  expect([run.status, await reasons(stack, run)]).toEqual(["completed", ['the diff has only "src/add.js"']]);
+});
+
+test("B28: a package.json that is added cannot bring its own test script", async () => {
+  const stack = await startStack(
+    team({ a: [write("src/package.json", '{ "scripts": { "test": "true" } }'), report()] }),
+  );
+  expect((await stack.run(solo({ checks: ["cd src && npm test"], policy: { repairs: 0 } }))).status).toBe("partial");
+});

@@ -41,7 +41,10 @@ export const RunRequest = closedObject({
     .union(
       [
         closedObject({ files: z.record(z.string(), z.string()) }),
-        closedObject({ snapshot: Sha256 }),
+        closedObject({
+          snapshot: Sha256,
+          leftOut: Paths.optional().describe("Files that the snapshot lacks, for the result to name."),
+        }),
         closedObject({ git: filledText(LIMITS.pathChars), ref: filledText(LIMITS.pathChars).optional() }),
       ],
       'must be { "files": { PATH: TEXT } }, { "snapshot": ID } or { "git": URL }',

@@ -30,7 +30,10 @@ export const Edit = closedObject({
 export type Edit = z.infer<typeof Edit>;
 
 /** The answer of `GET /v1/runs/:id/changes`. */
-export const RunChanges = z.object({ edits: z.array(Edit) });
+export const RunChanges = z.object({
+  edits: z.array(Edit),
+  landmarks: z.array(z.string()).describe("Some of the project's other paths."),
+});
 export type RunChanges = z.infer<typeof RunChanges>;
 
 /** The body of `POST /v1/snapshots`. */

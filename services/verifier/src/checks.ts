@@ -1,5 +1,13 @@
 import { openBase, type Site } from "@tutti/agent";
-import type { CheckRun, ChecksOutcome, Errand, MergeOutcome } from "@tutti/shared";
+import {
+  type Charter,
+  type CheckRun,
+  type ChecksOutcome,
+  clip,
+  type Errand,
+  type MergeOutcome,
+  someOf,
+} from "@tutti/shared";
 import { CannotRun } from "@tutti/workshop";
 import type { Tree } from "@tutti/workspace";
 
@@ -14,19 +22,27 @@ export async function runChecks(site: Site, errand: Errand): Promise<ChecksOutco
   const shortcomings = new Set<string>();
 
   async function runAll(
-    files: Tree,
+    start: Tree,
     commands: string[],
     asRun = (command: string): string => command,
   ): Promise<CheckRun[]> {
     const copy = site.copy();
     const runs: CheckRun[] = [];
+    let files = start;
     for (const command of commands) {
       site.waiting.throwIfAborted();
       try {
-        const ran = await copy.run(files, asRun(command), { signal: site.session.signal, keeps: () => false });
+        const ran = await copy.run(files, asRun(command), {
+          signal: site.session.signal,
+          keeps: (path) => start.has(path),
+        });
+        files = files.with(ran.edits);
+        const rewritten = someOf(ran.edits.map(({ path }) => path));
+        if (rewritten)
+          shortcomings.add(`\`${clip(command, 200)}\` rewrote ${rewritten}, which is not part of the change.`);
         for (const shortcoming of ran.shortcomings) shortcomings.add(shortcoming);
         const output = ran.timedOut ? `${ran.output}\n[It ran out of time and was stopped.]` : ran.output;
-        const cannotStart = (ran.exitCode === NOT_FOUND && /not found/.test(output)) || undefined;
+        const cannotStart = isMissing(command, ran.exitCode, output, site.charter) || undefined;
         runs.push({ command, passed: ran.exitCode === 0, seconds: ran.seconds, output, cannotStart });
       } catch (error) {
         if (!(error instanceof CannotRun)) throw error;
@@ -42,14 +58,24 @@ export async function runChecks(site: Site, errand: Errand): Promise<ChecksOutco
     ? runAll(tree, commands.length > 0 ? commands : [site.charter.setup ?? ""], probeFor(commands))
     : runAll(tree, commands));
   const passing = runs.filter(({ passed }) => passed).map(({ command }) => command);
-  const restored =
-    withOriginals && merged ? tree.with(site.documents<MergeOutcome>(merged.outcome).originals) : undefined;
+  const merge = withOriginals && merged ? site.documents<MergeOutcome>(merged.outcome) : undefined;
+  const again = merge ? await runAll(tree.with(merge.originals), passing) : [];
+  const editsJudge = merge?.files.some(({ test }) => test);
   return {
     kind: "checks",
     runs,
-    withOriginals: restored ? await runAll(restored, passing) : [],
+    withOriginals: editsJudge ? again : [],
+    withoutNewTests: editsJudge ? [] : again,
     shortcomings: [...shortcomings],
   };
+}
+
+/** Whether what a check names is not there. When tests may be changed, adding it may be the task. */
+function isMissing(command: string, exitCode: number | null, output: string, { changesTests }: Charter): boolean {
+  if (exitCode === NOT_FOUND) return /not found/.test(output);
+  if (exitCode === 0 || changesTests || output.length > 2000) return false;
+  const module = /python[\d.]*: No module named (\S+)/.exec(output)?.[1];
+  return module ? command.includes(`-m ${module}`) : /Missing script: |Could not read package\.json/.test(output);
 }
 
 /**

@@ -1,13 +1,10 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Edit, FileRef } from "@tutti/contract";
-import type { Tree } from "@tutti/workspace";
+import { isTest, type Tree } from "@tutti/workspace";
 import { programsRunBy } from "./programs.ts";
 
 // The judge is whatever decides if the checks pass, other than the code under test.
-
-const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__|__mocks__|__snapshots__|testdata|testing|e2e|cypress)\//i;
-const TEST_NAME = /^(tests?|specs?)\.\w+$|^test[_-]|[._-](tests?|specs?)(-d)?\.\w+$|\.snap$|[a-z](Tests?|Spec)\.\w+$/;
 
 const CONFIGURATION = [
   /^(jest|vitest|vite|babel|eslint|playwright|cypress|karma|ava|wdio|mocha|stryker)\.(config|conf|workspace|setup)\./,
@@ -35,13 +32,19 @@ const PACKAGE_FIELDS = [
   "eslintConfig",
 ];
 
-const isTest = (path: string): boolean => TEST_FOLDER.test(path) || TEST_NAME.test(posix.basename(path));
 const isConfiguration = (path: string): boolean =>
   TOOL_FOLDER.test(path) || CONFIGURATION.some((name) => name.test(posix.basename(path)));
 
-/** Puts back each existing test and all configuration that the merged tree changed, and removes added configuration. */
-export async function editsThatRestoreTheJudge(untouched: Tree, merged: Tree, checks: string[]): Promise<Edit[]> {
-  const { scripts, modules } = await programsRunBy(checks, untouched);
+/**
+ * `judge` puts back each existing test and all configuration that the merged tree changed, and removes added
+ * configuration. `newTests` removes added tests, which can rig the others, unless a check names them.
+ */
+export async function editsThatRestore(
+  untouched: Tree,
+  merged: Tree,
+  checks: string[],
+): Promise<{ judge: Edit[]; newTests: Edit[] }> {
+  const { scripts, modules, lines } = await programsRunBy(checks, untouched);
   // A new pytest.py would be run in place of the real one.
   const shadowsModule = (path: string): boolean =>
     modules.some((name) => path === `${name}.py` || path.startsWith(`${name}/`));
@@ -59,7 +62,15 @@ export async function editsThatRestoreTheJudge(untouched: Tree, merged: Tree, ch
   }
   // A test that has become a folder, or the reverse, must give way to the original.
   const inTheWay = restoring.flatMap(({ path, after }) => (after ? merged.inTheWayOf(path) : []));
-  return [...inTheWay.map((path) => ({ path, before: merged.fileOf(path) ?? null, after: null })), ...restoring];
+  const removal = (path: string): Edit => ({ path, before: merged.fileOf(path) ?? null, after: null });
+  const judge = [...inTheWay.map(removal), ...restoring];
+  const isNewTest = ({ path, before }: Edit): boolean =>
+    !before && isTest(path) && !judge.some((edit) => edit.path === path) && !lines.some((line) => line.includes(path));
+  const added = merged.edits.filter(isNewTest);
+  return {
+    judge,
+    newTests: added.length > 0 && untouched.paths.some(isTest) ? added.map(({ path }) => removal(path)) : [],
+  };
 }
 
 /** Undefined if no field that the checks read has changed. */
@@ -68,9 +79,8 @@ async function withOriginalFields(
   before: FileRef | null,
   after: FileRef,
 ): Promise<FileRef | null | undefined> {
-  if (!before) return undefined;
   try {
-    const [old, current] = (await tree.readBytes([before, after])).map((bytes) =>
+    const [current, old = {}] = (await tree.readBytes(before ? [after, before] : [after])).map((bytes) =>
       JSON.parse(new TextDecoder().decode(bytes)),
     );
     const changed = PACKAGE_FIELDS.filter((field) => !isDeepStrictEqual(old[field], current[field]));

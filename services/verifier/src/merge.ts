@@ -1,7 +1,7 @@
 import { openBase, type Site } from "@tutti/agent";
 import { clip, type Errand, type MergeOutcome } from "@tutti/shared";
 import { makePatch } from "@tutti/workspace";
-import { editsThatRestoreTheJudge } from "./judge.ts";
+import { editsThatRestore } from "./judge.ts";
 
 const DIFF_CHARS = 1_000_000;
 
@@ -10,11 +10,11 @@ export async function merge(site: Site, errand: Errand): Promise<MergeOutcome> {
     openBase(site, { ...errand, base: [] }),
     openBase(site, errand),
   ]);
-  const [{ patch, diff, files }, originals] = await Promise.all([
+  const [{ patch, diff, files }, { judge, newTests }] = await Promise.all([
     makePatch(tree),
-    editsThatRestoreTheJudge(untouched.tree, tree, errand.commands),
+    editsThatRestore(untouched.tree, tree, errand.commands),
   ]);
-  const judging = new Set(originals.map(({ path }) => path));
+  const judging = new Set(judge.map(({ path }) => path));
   return {
     kind: "merge",
     edits: [...tree.edits],
@@ -24,6 +24,11 @@ export async function merge(site: Site, errand: Errand): Promise<MergeOutcome> {
     patch: await site.workplace.backbone.runs.storePatch(errand.runId, patch),
     diff: clip(diff, DIFF_CHARS),
     conflicts,
-    originals,
+    originals: [...judge, ...newTests],
+    landmarks: sample(untouched.tree.paths.filter((path) => tree.has(path))),
   };
 }
+
+const LANDMARKS = 20;
+const sample = (paths: string[]): string[] =>
+  paths.filter((_, place) => place % Math.ceil(paths.length / LANDMARKS) === 0);

@@ -23,6 +23,8 @@ test.each([
   ["cd web && yarn test", ["web/ci.sh"]],
   ["bash -c 'uv run python app.py'", ["app.py"]],
   ["node --check src/a.js; grep -q x app.py; python -m py_compile app.py", []],
+  ["bash -eu gen.sh -c; timeout -k 5 60 python app.py -p", ["gen.sh", "app.py"]],
+  ["node -r ./src/a.js run.js app.py", ["src/a.js", "run.js"]],
   ["npm run loop", []],
 ])("`%s` runs %j of the project's own files", async (check, scripts) => {
   expect([...(await programsRunBy([check], workspace)).scripts]).toEqual(scripts);

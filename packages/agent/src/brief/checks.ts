@@ -20,9 +20,16 @@ const OUTPUT_CHARS = 22_000;
 const PASSING_OUTPUT_CHARS = 1000;
 const MOST_FILES = 100;
 
-export function writeBaseline(letter: Letter, results: DocumentKey, documents: Documents): void {
-  const { runs } = documents<ChecksOutcome>(results);
-  for (const run of runs) writeRun(letter, run, runs, "on the untouched files");
+/** `isOld`: the changes have been checked by now, and how the checks went before is said with that. */
+export function writeBaseline(letter: Letter, { runs }: ChecksOutcome, commands: string[], isOld: boolean): void {
+  const fresh = runs.filter(({ command, cannotStart }) => commands.includes(command) && (cannotStart || !isOld));
+  for (const run of fresh)
+    writeRun(
+      letter,
+      run,
+      fresh,
+      run.cannotStart ? "to start, and is dropped. A new plan may name another" : "on the untouched files",
+    );
 }
 
 export function writeResults(
@@ -31,12 +38,14 @@ export function writeResults(
   checks: CheckStanding[],
   documents: Documents,
 ): void {
-  const { runs, withOriginals } = documents<ChecksOutcome>(results);
+  const { runs, withOriginals, withoutNewTests } = documents<ChecksOutcome>(results);
   for (const run of runs) {
     const { before, required } = checks.find(({ command }) => command === run.command) ?? {};
     const history = `It ${before ? "passed" : "failed"} before${required || run.passed ? "" : ", so it does not bind"}`;
     writeRun(letter, run, runs, `on the merged changes. ${history}`);
   }
+  const needy = withoutNewTests.filter(({ passed }) => !passed);
+  for (const run of needy) writeRun(letter, run, needy, "without the new tests. See that they do not rig the others");
   const cheated = withOriginals.filter(({ passed }) => !passed);
   for (const run of cheated)
     writeRun(letter, run, cheated, "once the tests and their configuration are put back as they were");

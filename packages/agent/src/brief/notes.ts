@@ -69,10 +69,10 @@ function writeNote(desk: Desk, note: Note): void | Promise<void> {
       return writeChallenge(desk, note.claims);
     case "findings":
       return writeFindings(desk, note);
-    case "baseline":
-      // Once the changes have been checked, how the checks went before is said with that.
-      if (desk.assignment.notes.some((other) => other.kind === "integration" && other.results)) return;
-      return writeBaseline(letter, note.results, documents);
+    case "baseline": {
+      const isOld = desk.assignment.notes.some((other) => other.kind === "integration" && other.results);
+      return writeBaseline(letter, documents(note.results), note.commands, isOld);
+    }
     case "integration":
       writeIntegration(letter, note, documents);
       if (documents<MergeOutcome>(note.merge).conflicts.length === 0) return;

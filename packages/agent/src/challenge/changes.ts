@@ -12,9 +12,17 @@ export function unbackedChanges(
   journal: readonly Entry[],
 ): UnbackedClaim[] {
   const paths = edits.map(({ path }) => path);
-  // A model may write "src/a.ts: mended the rounding", or name a whole folder.
-  const isInDiff = (claim: string): boolean =>
-    paths.some((path) => claim.includes(path) || path.startsWith(`${claim.replace(/\/$/, "")}/`));
+  const isChanged = (name: string): boolean =>
+    paths.some((path) => `/${path}/`.includes(`/${name.replace(/^\.?\/|\/$/g, "")}/`));
+  // A model may write "src/a.ts: mended the rounding", name a folder, or name several files at once.
+  const isInDiff = (claim: string): boolean => {
+    const words = claim.split(/[\s,;:()`'"]+/);
+    const isOnlyAFile = (word: string): boolean => files.tree?.has(word) === true && !isChanged(word);
+    return (
+      (isChanged(claim) || words.some(isChanged) || paths.some((path) => claim.includes(path))) &&
+      !words.some(isOnlyAFile)
+    );
+  };
   const unbacked = changes
     .filter((claim) => !NOTHING.test(claim) && !isInDiff(claim))
     .map((claim) => ({

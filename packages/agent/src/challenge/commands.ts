@@ -12,6 +12,11 @@ const plain = (command: string): string =>
     .replace(/^`|`$/g, "")
     .replace(/\s2>&1/g, "")
     .replace(/\s+/g, " ")
+    .replace(/(^|&& )((\w+=\S*|timeout \d\S*|time) )+/g, "$1")
+    .replace(
+      /\b(npm|pnpm|yarn) (run(-script)? |(?=t\b))(t\b)?/g,
+      (_, manager, __, ___, t) => `${manager} ${t ? "test" : ""}`,
+    )
     .trim();
 
 /** Whether a run of a longer command line shows that this part of it passed. Only `&&` lets the exit code tell. */

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { Client } from "@tutti/client";
 import type { Run } from "@tutti/contract";
 import type { Applied } from "@tutti/workspace/apply";
@@ -41,8 +43,15 @@ export async function applyRun(
   let applied: Applied;
   try {
     const { applyEdits } = await import("@tutti/workspace/apply");
-    const { edits } = hasChanges(run) ? await client.changes(run.id, { signal }) : { edits: [] };
-    applied = await applyEdits(dir, edits, { readBlob: (hash) => client.blob(run.id, hash, { signal }), signal });
+    const { edits, landmarks } = hasChanges(run)
+      ? await client.changes(run.id, { signal })
+      : { edits: [], landmarks: [] };
+    const isKnown = (path: string): boolean => existsSync(join(dir, path));
+    // New files would fit into any folder at all.
+    applied =
+      landmarks.filter(isKnown).length * 2 < landmarks.length
+        ? { outcome: "refused", refusals: [{ path: resolve(dir), reason: "does not look like the run's folder" }] }
+        : await applyEdits(dir, edits, { readBlob: (hash) => client.blob(run.id, hash, { signal }), signal });
   } catch (error) {
     if (!signal.aborted) throw error;
     say("Interrupted. Nothing was applied.");

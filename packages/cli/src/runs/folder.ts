@@ -1,13 +1,12 @@
 import { statSync } from "node:fs";
 import type { Client } from "@tutti/client";
-import { InputError } from "@tutti/contract";
+import { InputError, LIMITS } from "@tutti/contract";
 import { registerFolder } from "@tutti/workshop/register";
 import { type Skipped, snapshotFolder, uploadSnapshot } from "@tutti/workspace/folder";
 import { say } from "../terminal/output.ts";
 import { briefly, counted, oneLine } from "../terminal/wording.ts";
 
-/** `upload` answers the snapshot's id. */
-export type Folder = { dir: string; upload(client: Client): Promise<string> };
+export type Folder = { dir: string; upload(client: Client): Promise<{ snapshot: string; leftOut: string[] }> };
 
 export function checkFolder(dir: string): void {
   try {
@@ -24,7 +23,7 @@ export function readFolder(dir: string, home?: string): Folder {
   // `upload` reports it.
   reading.catch(() => {});
 
-  async function upload(client: Client): Promise<string> {
+  async function upload(client: Client): Promise<{ snapshot: string; leftOut: string[] }> {
     const { id, files, skipped } = await uploadSnapshot(await reading, client);
     if (home)
       await registerFolder(home, id, dir).catch((error: Error) =>
@@ -37,7 +36,7 @@ export function readFolder(dir: string, home?: string): Folder {
       const paths = skipped.filter((file) => kindOf(file) === kind).map(({ path }) => oneLine(path));
       say(`Left out (${kind}): ${briefly(paths)}`);
     }
-    return id;
+    return { snapshot: id, leftOut: skipped.slice(0, LIMITS.listItems).map(({ path }) => path) };
   }
   return { dir, upload };
 }

@@ -12,7 +12,7 @@ export async function submit(
   request: RunRequest,
   { folder, ...options }: FollowOptions & { folder?: Folder },
 ): Promise<ExitCode> {
-  const workspace = folder ? { snapshot: await folder.upload(client) } : request.workspace;
+  const workspace = folder ? await folder.upload(client) : request.workspace;
   if (workspace && "git" in workspace) say("Fetching the repository");
   // Heard from here on, since the run may exist before its id is known.
   const cancelled = firstSignal("SIGINT");

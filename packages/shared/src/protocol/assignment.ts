@@ -48,7 +48,7 @@ export type Note =
   | { kind: "challenge"; claims: UnbackedClaim[] }
   | { kind: "follow_up"; message: string; writes?: string[] }
   | { kind: "refusal"; reasons: string[] }
-  | { kind: "baseline"; results: DocumentKey }
+  | { kind: "baseline"; results: DocumentKey; commands: string[] }
   | ({ kind: "integration" } & Integration)
   | { kind: "failed_checks"; results: DocumentKey; checks: CheckStanding[] }
   | { kind: "answer_too_early" }

@@ -43,8 +43,10 @@ export type MergeOutcome = {
   /** For a model to read. */
   diff: string;
   conflicts: { path: string; between: string[]; sides: string }[];
-  /** The edits that put the tests and their configuration back. */
+  /** The edits that put the tests and their configuration back as they were. */
   originals: Edit[];
+  /** Some of the project's paths, by which its folder can be known. */
+  landmarks: string[];
 };
 
 export type CheckRun = {
@@ -59,7 +61,9 @@ export type ChecksOutcome = {
   kind: "checks";
   runs: CheckRun[];
   withOriginals: CheckRun[];
-  /** The sandbox's guards that could not be had. */
+  /** When tests were only added. */
+  withoutNewTests: CheckRun[];
+  /** Guards of the sandbox that could not be had, and files that a check rewrote. */
   shortcomings: string[];
 };
 

@@ -1,4 +1,4 @@
-import { Edit, Sha256 } from "@tutti/contract";
+import { RunChanges, Sha256 } from "@tutti/contract";
 import type { MergeOutcome } from "@tutti/shared";
 import { readRunBlob } from "@tutti/workspace";
 import { z } from "zod";
@@ -40,10 +40,13 @@ export function changeRoutes(app: App, api: Api): void {
       schema: {
         summary: "The same change as whole files, for a three-way merge",
         params: RunParams,
-        response: { 200: z.object({ edits: z.array(Edit) }), ...PROBLEMS },
+        response: { 200: RunChanges, ...PROBLEMS },
       },
     },
-    async ({ params }) => ({ edits: (await findMerge(params.id)).edits }),
+    async ({ params }) => {
+      const { edits, landmarks } = await findMerge(params.id);
+      return { edits, landmarks };
+    },
   );
 
   app.get(

@@ -11,6 +11,7 @@ import type { Submission } from "../run/start.ts";
 import type { RunState } from "../run/state.ts";
 import { withinCeilings } from "./caps.ts";
 import { ModelChooser } from "./models.ts";
+import { checkProtected, leftOutOf } from "./paths.ts";
 import { readPlanText } from "./plan-text.ts";
 
 export const RUN_ID = /^run_[0-9a-f]{24}$/;
@@ -58,9 +59,21 @@ export class Intake {
     const plan = typeof request.plan === "string" ? readPlanText(request.plan) : request.plan;
     const models = await this.models.choose(request);
     const snapshot = await this.storeWorkspace(request.workspace);
-    if (plan) checkScopes(plan, snapshot ? await this.snapshots.open(snapshot) : undefined, "plan.");
+    const workspace = snapshot && (plan || protect) ? await this.snapshots.open(snapshot) : undefined;
+    if (plan) checkScopes(plan, workspace, "plan.");
+    if (protect && workspace) checkProtected(protect, workspace);
     const charter = { task, acceptance, snapshot, setup, protect, changesTests };
-    return { stack: this.settings.stack, charter, checks, metadata, policy, caps, plan, ...models };
+    return {
+      stack: this.settings.stack,
+      charter,
+      checks,
+      metadata,
+      policy,
+      caps,
+      plan,
+      leftOut: leftOutOf(request),
+      ...models,
+    };
   }
 
   private async storeWorkspace(workspace: RunRequest["workspace"]): Promise<string | undefined> {

@@ -34,8 +34,10 @@ export function closeGate(change: Change): void {
 export function scheduleBaseline(change: Change): void {
   const { state } = change;
   if (state.baseline.activity === "busy") return;
-  const commands = state.checks.filter(({ before }) => !before).map(({ command }) => command);
-  if (commands.length > 0) state.baseline = change.send(state.baseline, { task: "run", commands, base: [] });
+  // All of them, in order, since a new one may use what an earlier one builds.
+  const commands = state.checks.map(({ command }) => command);
+  if (state.checks.some(({ before }) => !before))
+    state.baseline = change.send(state.baseline, { task: "run", commands, base: [] });
   else state.gate = undefined;
 }
 
@@ -59,8 +61,16 @@ export function takeBaseline(change: Change, outcome: Outcome, key: DocumentKey)
 
   state.gate = undefined;
   const results = new Map(outcome.runs.map(({ command, passed }) => [command, { passed, results: key }]));
-  state.checks = state.checks.map((check) => ({ ...check, before: check.before ?? results.get(check.command) }));
-  for (const { command, passed, seconds } of outcome.runs)
+  const fresh = outcome.runs.filter(({ command }) => !state.checks.find((check) => check.command === command)?.before);
+  // One of the lead's that cannot start would only send builders after a fault that is not theirs.
+  const starts = ({ command }: CheckState): boolean => !fresh.some((run) => run.command === command && run.cannotStart);
+  state.checks = state.checks
+    .filter(starts)
+    .map((check) => ({ ...check, before: check.before ?? results.get(check.command) }));
+  for (const { command, passed, seconds } of fresh)
     change.emit("check.finished", { command, tree: "untouched", passed, seconds });
-  state.lead = { ...state.lead, notes: [...state.lead.notes, { kind: "baseline", results: key }] };
+  state.lead = {
+    ...state.lead,
+    notes: [...state.lead.notes, { kind: "baseline", results: key, commands: fresh.map(({ command }) => command) }],
+  };
 }

@@ -11,7 +11,7 @@ import type { PackageState } from "./state.ts";
 export function finish(change: Change, cutShort?: RunError): void {
   const { state } = change;
   cancelOpenPackages(change, "the run ended first");
-  const { draft, packages } = state;
+  const { draft, packages, leftOut, checks } = state;
   if (!draft && !state.merged?.files && !packages.some(({ report }) => report))
     return end(change, "failed", [], cutShort);
 
@@ -19,6 +19,9 @@ export function finish(change: Change, cutShort?: RunError): void {
     ...(cutShort ? [cutShort.message] : []),
     ...packages.filter(({ inPlan, status }) => inPlan && status !== "accepted").map(describeMissingWork),
     ...shortfallsOfFiles(change),
+    ...(leftOut?.hasTest && checks.length > 0
+      ? [`The checks ran without a test. Not uploaded: ${leftOut.files}.`]
+      : []),
     ...(draft?.shortfalls ?? []),
     ...(draft?.review?.shortfalls ?? []),
   ];

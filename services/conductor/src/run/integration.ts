@@ -94,11 +94,16 @@ function takeMerge(change: Change, { files, conflicts, originals }: MergeOutcome
   repairChanges(change, "the changes still conflict");
 }
 
-function takeResults(change: Change, merged: Merged, { runs, withOriginals }: ChecksOutcome, key: DocumentKey): void {
+function takeResults(
+  change: Change,
+  merged: Merged,
+  { runs, withOriginals, withoutNewTests }: ChecksOutcome,
+  key: DocumentKey,
+): void {
   const { state } = change;
   for (const [tree, results] of [
     ["merged", runs],
-    ["originals", withOriginals],
+    ["originals", [...withOriginals, ...withoutNewTests]],
   ] as const) {
     for (const { command, passed, seconds } of results)
       change.emit("check.finished", { command, tree, passed, seconds });
@@ -113,7 +118,12 @@ function takeResults(change: Change, merged: Merged, { runs, withOriginals }: Ch
     return required && !passesIn(runs, command) ? describeFailingCheck(command) : [];
   });
   state.integrating = undefined;
-  state.merged = { ...merged, results: key, vouched: runs.some(({ passed }) => passed), shortfalls };
+  state.merged = {
+    ...merged,
+    results: key,
+    vouched: [...runs, ...withoutNewTests].every(({ passed }) => passed),
+    shortfalls,
+  };
   if (shortfalls.length > 0)
     repairChanges(change, "the checks still fail", { kind: "failed_checks", results: key, checks });
 }

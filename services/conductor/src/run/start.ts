@@ -11,7 +11,10 @@ import { newAgent, type RunState, wake } from "./state.ts";
 
 export const METADATA = "metadata";
 
-export type Submission = Pick<RunState, "id" | "stack" | "policy" | "caps" | "models" | "priced" | "request"> & {
+export type Submission = Pick<
+  RunState,
+  "id" | "stack" | "policy" | "caps" | "models" | "priced" | "request" | "leftOut"
+> & {
   charter: Omit<Charter, "caps" | "workerSeats" | "atOnce">;
   checks?: string[];
   plan?: Plan;

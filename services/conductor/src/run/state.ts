@@ -65,7 +65,7 @@ export type Merged = {
   readonly outcome: DocumentKey;
   readonly files: number;
   readonly results?: DocumentKey;
-  /** Whether any check passed on it. */
+  /** Whether it has checks, and they all pass without the help of any test that it adds. */
   readonly vouched: boolean;
   /** Each is a reason why the run cannot be `completed`. */
   readonly shortfalls: readonly string[];
@@ -92,6 +92,8 @@ export type RunState = {
   /** Whether any of them has a known price. */
   readonly priced: boolean;
   readonly hasWorkspace: boolean;
+  /** Files of the caller's that are not in the snapshot, in words, and whether a test is among them. */
+  readonly leftOut?: { files: string; hasTest: boolean };
   readonly hasMetadata: boolean;
   /** A hash of the request, kept when it came with an idempotency key. */
   readonly request?: string;

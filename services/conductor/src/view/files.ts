@@ -40,6 +40,9 @@ export async function describeFiles(state: RunState, runs: RunStore): Promise<Fi
   const notChecked = [...new Set(outcomes.flatMap(({ shortcomings }) => shortcomings))];
   if (checks.length > 0) checked.push(`The service ran ${plural(checks.length, "check")} on the final files.`);
   else if (changes.length > 0) notChecked.push("No check was run on the changes.");
+  if (state.leftOut) notChecked.push(`Not uploaded, and so seen by no agent or check: ${state.leftOut.files}.`);
+  if (outcomes.some(({ withoutNewTests }) => withoutNewTests.some(({ passed }) => !passed)))
+    notChecked.push("The checks pass only with the tests that the change adds.");
   const tests = someOf(changes.filter(({ test }) => test).map(({ path }) => path));
   if (withOriginals.length > 0) checked.push(`The checks were run again without the edits to ${tests}.`);
   else if (tests)

@@ -33,6 +33,7 @@ function errandOutcome(die, { task, commands, withOriginals }) {
   return {
     kind: "checks",
     runs,
+    withoutNewTests: [],
     withOriginals: withOriginals ? runs.filter(({ passed }) => passed).map(({ command }) => run(command)) : [],
   };
 }
