@@ -157,7 +157,7 @@ async function conductorWith(paths, sendBlob) {
   const server = createServer(({ url }, response) =>
     url.includes("/blobs/")
       ? sendBlob(response)
-      : response.end(JSON.stringify(url.endsWith("/changes") ? { edits } : run)),
+      : response.end(JSON.stringify(url.endsWith("/changes") ? { edits, landmarks: [] } : run)),
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());

@@ -149,3 +149,11 @@ test("B02: what is kept back is always enough for a short answer", async () => {
   expect(run).toMatchObject({ status: "partial", result: { answer: "The answer." } });
   expect(stack.model.totalTokens).toBeLessThanOrEqual(10_000);
 });
+
+test("a lead that only ever writes prose, with files that it never looked at, does not complete", async () => {
+  const stack = await startStack(() => ({ content: "Do what you will." }));
+  expect(await stack.run({ task, workspace })).toMatchObject({
+    status: "partial",
+    result: { answer: "Do what you will." },
+  });
+});

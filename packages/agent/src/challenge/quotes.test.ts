@@ -29,6 +29,7 @@ test.each([
   ["a number without its point", "rate 4.1", "rate 41"],
   ["a number without its fraction", "rate 4.1", "rate 4"],
   ["a number without its sign", "offset = -1", "offset = 1"],
+  ["a minus for a comma", "add = (a, b) => a + b", "a - b"],
   ["a dropped minus", "balance -= amount;", "balance = amount;"],
   ["a dropped negative", "return -total;", "return total;"],
   ["another operator", "if (a < b)", "if (a > b)"],

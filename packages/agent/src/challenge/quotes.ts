@@ -8,13 +8,14 @@ export const linesOf = (text: string): SeenLine[] => text.split("\n").map((line)
 const LINE_MARKUP = /^\s*(?:\/\/+|\/\*+|\*+\/?|#+|--|>+|[-+](?=\s))|\*\*|\*\//g;
 /** Numbers keep their sign and point, and operators count: `a < 4.1` is not `a > 41`. Other punctuation does not. */
 const TOKEN =
-  /(?<![\p{L}\p{N})\]])-(?=[\p{L}\d(])|-(?=[=>])|--(?=[;)])|\d+(?:[.,]\d+)*|[\p{L}\p{M}]+|[<>=+*/%&|^~]|!(?=[\p{L}=(!])|\p{So}/gu;
+  /(?<![\p{L}\p{N})\]])-(?=[\p{L}\d(])|-(?=[=>])|(?<= )-(?= )|--(?=[;)])|\d+(?:[.,]\d+)*|[\p{L}\p{M}]+|[<>=+*/%&|^~]|!(?=[\p{L}=(!])|\p{So}/gu;
 const ELLIPSIS = /\[?(?:\.{3,}|…)\]?/;
 
 const tokensOf = (line: string): string[] =>
   line
     .normalize("NFKC")
     .replace(/\\[nrt]/g, " ")
+    .replace(/—|(?<!\d)–/g, " - ")
     .toLowerCase()
     .match(TOKEN) ?? [];
 const withoutMarkup = (line: string): string[] => tokensOf(line.replace(LINE_MARKUP, " "));

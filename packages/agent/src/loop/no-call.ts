@@ -65,7 +65,9 @@ async function takeProse(bench: Workbench, { reply }: Reply): Promise<Outcome> {
   if (bench.assignment.role !== "lead")
     return handIn(bench, { kind: "report", report: { status: "partial", result: text } });
   const outcome = await handIn(bench, { kind: "answer", answer: { answer: text } });
-  return outcome.kind === "answer" && (reply.finish === "length" || text !== whole)
-    ? { ...outcome, shortOf: "output" }
-    : outcome;
+  if (outcome.kind !== "answer") return outcome;
+  if (reply.finish === "length" || text !== whole) return { ...outcome, shortOf: "output" };
+  // With files to look at, a lead that has neither looked nor heeded its reminder has shown no sign of doing the task.
+  const hasDoneNothing = bench.files.tree && !bench.assignment.planned && !outcome.usedTools;
+  return hasDoneNothing && !outcome.shortOf ? { ...outcome, shortOf: "effort" } : outcome;
 }

@@ -28,8 +28,8 @@ export type AnswerOutcome = {
   kind: "answer";
   answer: Omit<Answer, "citations">;
   usedTools: boolean;
-  /** The output limit cut it, or the caps left room only for the gist of what was found. */
-  shortOf?: "output" | "budget";
+  /** The output limit cut it, the caps left room only for the gist of what was found, or it is prose with nothing behind it. */
+  shortOf?: "output" | "budget" | "effort";
 } & Audited;
 export type VerdictOutcome = { kind: "verdict"; verdict: Verdict; unbacked: UnbackedClaim[]; filesRead: number };
 export type StoppedOutcome = { kind: "stopped"; reason: StopReason; detail: string; edits?: Edit[] };

@@ -56,6 +56,7 @@ function shortfallsOf({ answer, unbacked, shortOf }: AnswerOutcome): string[] {
     answer.status === "partial" && "The lead says that it could not do all of the task.",
     shortOf === "output" && "The answer was cut off at the model's output limit.",
     shortOf === "budget" && "A cap was reached, so the answer was written from a shortened record.",
+    shortOf === "effort" && "The lead used none of its tools, even when reminded. Its text is given as it is.",
     unbacked.length > 0 && `In the answer, ${describeUnbacked(unbacked)}.`,
   ].filter((shortfall) => typeof shortfall === "string");
 }

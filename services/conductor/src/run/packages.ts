@@ -26,7 +26,7 @@ export function takeReport(change: Change, returned: Staffed, outcome: ReportOut
     change.put({ ...pkg, status: "accepted", report: key, problem: undefined, news: true });
     change.emit("package.accepted", { package: pkg.id });
   } else {
-    const detail = `its worker reported it ${report.status}`;
+    const detail = `what its worker handed in is ${report.status}`;
     markStuck(change, { ...pkg, report: key }, report.status, { reason: report.status, detail });
   }
 }
