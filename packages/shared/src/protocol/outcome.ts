@@ -33,8 +33,8 @@ export type AnswerOutcome = {
   kind: "answer";
   answer: Omit<Answer, "citations">;
   usedTools: boolean;
-  /** The output limit cut it, or the caps left room only for the gist of what was found. */
-  shortOf?: "output" | "budget";
+  /** The output limit cut it, the caps left room only for the gist of what was found, or it is prose with nothing behind it. */
+  shortOf?: "output" | "budget" | "effort";
 } & Audited;
 export type VerdictOutcome = {
   kind: "verdict";
@@ -54,8 +54,10 @@ export type MergeOutcome = {
   /** For a model to read. */
   diff: string;
   conflicts: { path: string; between: string[]; sides: string }[];
-  /** The edits that put the tests and their configuration back. */
+  /** The edits that put the tests and their configuration back as they were. */
   originals: Edit[];
+  /** Some of the project's paths, by which its folder can be known. */
+  landmarks: string[];
 };
 
 export type CheckRun = {
@@ -70,7 +72,9 @@ export type ChecksOutcome = {
   kind: "checks";
   runs: CheckRun[];
   withOriginals: CheckRun[];
-  /** The sandbox's guards that could not be had. */
+  /** When tests were only added. */
+  withoutNewTests: CheckRun[];
+  /** Guards of the sandbox that could not be had, and files that a check rewrote. */
   shortcomings: string[];
 };
 

@@ -30,7 +30,7 @@ export function takeReport(change: Change, returned: Staffed, outcome: ReportOut
     if (pkg.perUnit && pkg.edits) startUnitReview(change, { ...pkg, report: key });
     else accept(change, { ...pkg, report: key });
   } else {
-    const detail = `its worker reported it ${report.status}`;
+    const detail = `what its worker handed in is ${report.status}`;
     markStuck(change, { ...pkg, report: key }, report.status, { reason: report.status, detail });
   }
 }

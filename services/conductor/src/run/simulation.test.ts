@@ -39,6 +39,10 @@ class World {
     const submission = {
       id: "run",
       stack: "main",
+      roles: [],
+      warnings: [],
+      hasPeer: die.chance(50),
+      confidentialModels: models,
       charter: { task: "task", snapshot: "files" },
       checks: this.userChecks,
       models,

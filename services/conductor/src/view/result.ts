@@ -2,8 +2,8 @@ import type { RunResult } from "@tutti/contract";
 import { familyOf } from "@tutti/models";
 import { type AnswerOutcome, plural, type ReportOutcome, type RunStore, type VerdictOutcome } from "@tutti/shared";
 import { describeMissingWork } from "../run/finish.ts";
+import { modelOfReviewer, overallVerdict } from "../run/review.ts";
 import { needsReview } from "../run/router.ts";
-import { reviewerModel } from "../run/schedule.ts";
 import { isStuck, type RunState } from "../run/state.ts";
 import { describeFiles, type FilesResult } from "./files.ts";
 
@@ -12,16 +12,18 @@ type Substance = Pick<RunResult, "answer" | "citations" | "gaps">;
 export async function resultOf(state: RunState, runs: RunStore): Promise<RunResult | undefined> {
   const { id, end, draft } = state;
   if (end?.status !== "completed" && end?.status !== "partial") return undefined;
-  const [answer, review] = (await runs.documents(id, [draft?.answer ?? [], draft?.review?.outcome ?? []].flat())) as [
-    AnswerOutcome?,
-    VerdictOutcome?,
-  ];
+  const [answer, review] = (await runs.documents(
+    id,
+    [draft?.answer ?? [], draft?.verdicts[0]?.outcome ?? []].flat(),
+  )) as [AnswerOutcome?, VerdictOutcome?];
   const files = await describeFiles(state, runs);
   const substance = answer ? fromAnswer(answer) : await fromReports(state, runs);
   const dropped = state.packages.filter((pkg) => !pkg.inPlan && isStuck(pkg));
   return {
     ...substance,
-    verdict: draft?.review?.verdict,
+    verdict: overallVerdict(state),
+    warnings: [],
+    next: [],
     findings: review?.verdict.findings ?? [],
     checks: files.checks,
     changes: files.changes,
@@ -80,14 +82,14 @@ function describeVerification(
     );
 
   if (review) {
-    const model = reviewerModel(state);
+    const model = modelOfReviewer(state, state.reviewers[0]);
     const how =
       familyOf(model) === familyOf(state.models.lead)
         ? "the lead's model family in a fresh context"
         : "another model family";
     const kind = state.tier === "V3" ? "Adversarial" : "Independent";
     checked.push(
-      `${kind} review by ${model} (${how}), which opened ${plural(review.filesRead, "file")}: ${state.draft?.review?.verdict}.`,
+      `${kind} review by ${model} (${how}), which opened ${plural(review.filesRead, "file")}: ${overallVerdict(state)}.`,
     );
     if (review.verdict.uncertainty && !/^\W*none\W*$/i.test(review.verdict.uncertainty)) {
       notChecked.push(`The reviewer was unsure of: ${review.verdict.uncertainty}`);

@@ -22,6 +22,7 @@ export async function viewOf(state: RunState, runs: RunStore): Promise<Run> {
     createdAt: new Date(state.createdAt).toISOString(),
     finishedAt: end && new Date(end.at).toISOString(),
     stack: state.stack,
+    shows: state.policy.shows,
     metadata,
     caps: state.priced ? caps : { ...caps, usd: undefined },
     packages: state.packages.map(({ id, role, status, dependsOn, agent, byLead, problem }) => ({
@@ -34,7 +35,7 @@ export async function viewOf(state: RunState, runs: RunStore): Promise<Run> {
       ...problem,
     })),
     usage: { ...ledger.total, agents: seatsTaken(state), byAgent: ledger.byAgent },
-    waiting: waiting && { reason: waiting.reason, message: waiting.message },
+    waiting: waiting && { reason: waiting.reason, message: waiting.message, approval: waiting.approval },
     result,
     error: end?.error,
   };
