@@ -11,6 +11,8 @@ import { type PeerOutput, readPeerOutput } from "./output.ts";
 import { Secrets } from "./secrets.ts";
 
 const NO_RECEIPTS = "The peer command did this package, so its claims have no receipts.";
+/** "PARTIAL: …" as asked, or "**Status:** blocked". */
+const SHORTFALL = /^\W{0,4}(?:status\W{1,8}|(?=\w+\W{0,4}:))(partial|blocked)\b/i;
 const MOST_DETAIL_CHARS = 2000;
 const MOST_DROPPED = 200;
 
@@ -28,7 +30,7 @@ export async function runPeer(site: Site, bench: Workbench): Promise<Outcome> {
   if (absent) return stop("model", `TUTTI_PEER_PATHS names ${absent}, which does not exist`);
 
   const secrets = new Secrets(peerVariables, process.env);
-  const [{ tree, copy }, brief] = await Promise.all([placeFor(site, bench), peerBrief(bench)]);
+  const [{ tree, copy }, brief] = await Promise.all([placeFor(site, bench), peerBrief(site, bench)]);
   const shortfall = await reserveAllowance(bench, peerReserve);
   if (shortfall) return stop("cap", shortfall);
 
@@ -94,17 +96,18 @@ function failureOf(
 }
 
 function reportOf(
-  { files }: Workbench,
+  { files, journal }: Workbench,
   result: string,
   { reverted, dropped, leaks }: Record<"reverted" | "dropped" | "leaks", string[]>,
 ): ReportOutcome {
-  const said = /^\W{0,4}(partial|blocked)\W{0,4}:/i.exec(result)?.[1]?.toLowerCase() as Report["status"] | undefined;
+  const said = SHORTFALL.exec(result)?.[1]?.toLowerCase() as Report["status"] | undefined;
   const unaudited = { kind: "report" as const, citations: [], unbacked: [], warnings: [NO_RECEIPTS] };
   if (!files.canWrite) return { ...unaudited, report: { status: said ?? "complete", result } };
 
   const edits = files.ownEdits.filter(({ path }) => !files.whyNotOwned(path));
+  const mustChange = !journal.some((entry) => entry.kind === "told" && entry.mayChangeNothing);
   const risks = [
-    edits.length === 0 && "The peer changed nothing that it may change.",
+    edits.length === 0 && mustChange && "The peer changed nothing that it may change.",
     reverted.length > 0 && `The peer changed ${someOf(reverted)}, which it may not change. That was undone.`,
     leaks.length > 0 && `The peer wrote one of its keys into ${someOf(leaks)}. That was undone.`,
   ].filter((risk) => risk !== false);
