@@ -23,7 +23,7 @@ export type Site = Shift & {
   charter: Charter;
   documents: Documents;
   /** A place to run commands in, which costs nothing until it is used and is gone when the job ends. */
-  copy(options?: { history: boolean; setup?: undefined }): Copy;
+  copy(options?: { history: boolean }): Copy;
 };
 
 /** The run's snapshot, with the edits that the job builds on. */

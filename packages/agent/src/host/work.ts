@@ -68,7 +68,7 @@ async function runAssignment(
 ): Promise<Outcome> {
   const bench = await prepare(site, assignment, claim.journal);
   if (claim.crashes > 0) LiveText.withdrawUnfinished(bench);
-  const outcome = await (assignment.byPeer ? runPeer(site, bench) : runAgent(bench));
+  const outcome = await (assignment.byPeer ? runPeer(bench, site.workplace.backbone.settings) : runAgent(bench));
   // A builder that was cut short has still done what it has done.
   return outcome.kind === "stopped" && bench.files.canWrite ? { ...outcome, edits: bench.files.ownEdits } : outcome;
 }

@@ -1,9 +1,6 @@
-import type { NamedRole } from "@tutti/shared/protocol";
 import { framed } from "../brief/frame.ts";
-import type { Site } from "../host/site.ts";
 import type { Workbench } from "../host/workbench.ts";
 import data from "../roles/data.md";
-import { namedPrompt } from "../roles/roles.ts";
 import peer from "./peer.md";
 
 export const PEER = "peer";
@@ -12,7 +9,7 @@ export const PEER = "peer";
  * What a worker would have been told. A peer remembers nothing, so each start is given all of it again, with its own
  * earlier reports. It has no way to open an attachment, so those follow in full.
  */
-export async function peerBrief({ documents }: Site, { journal, files, assignment }: Workbench): Promise<string> {
+export async function peerBrief({ journal, files }: Workbench): Promise<string> {
   const history = journal.flatMap((entry) => {
     if (entry.kind === "told") return entry.text;
     const isReport = entry.kind === "result" && entry.tool === PEER && entry.remark;
@@ -27,7 +24,5 @@ export async function peerBrief({ documents }: Site, { journal, files, assignmen
   const authority = files.canWrite
     ? "Changes outside the files that you may write are undone. Any changes that you made earlier are in the folder."
     : "Change no files: nothing that you change is kept.";
-  const speciality = assignment.named && namedPrompt(documents<NamedRole>(assignment.named));
-  const opening = [peer, authority, speciality, data].flatMap((part) => part?.trim() || []);
-  return `${[...opening, ...history, ...attachments].join("\n\n")}\n`;
+  return `${[peer.trim(), authority, data.trim(), ...history, ...attachments].join("\n\n")}\n`;
 }

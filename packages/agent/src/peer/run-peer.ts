@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { type Edit, LIMITS, type Report } from "@tutti/contract";
+import type { Settings } from "@tutti/shared";
 import { clip, type Outcome, type ReportOutcome, type StopReason, someOf } from "@tutti/shared/protocol";
-import { CannotRun, type CommandResult, type Copy, MOST_STDOUT_BYTES } from "@tutti/workshop";
-import type { Tree } from "@tutti/workspace";
-import type { Site } from "../host/site.ts";
+import { CannotRun, type CommandResult, MOST_STDOUT_BYTES } from "@tutti/workshop";
 import type { Workbench } from "../host/workbench.ts";
 import { reserveAllowance, settleAllowance } from "./allowance.ts";
 import { PEER, peerBrief } from "./brief.ts";
@@ -19,9 +18,9 @@ const MOST_DROPPED = 200;
 const stop = (reason: StopReason, detail: string): Outcome => ({ kind: "stopped", reason, detail });
 
 /** Has the operator's peer command do an assignment, in the sandbox and on a copy of the agent's files. */
-export async function runPeer(site: Site, bench: Workbench): Promise<Outcome> {
-  const { peerCommand, peerVariables, peerPaths, peerSeconds, peerReserve } = site.workplace.backbone.settings;
-  const { journal, session, files } = bench;
+export async function runPeer(bench: Workbench, settings: Settings): Promise<Outcome> {
+  const { peerCommand, peerVariables, peerPaths, peerSeconds, peerReserve } = settings;
+  const { journal, session, files, copy } = bench;
   const sinceTold = journal.slice(journal.findLastIndex(({ kind }) => kind === "told") + 1);
   if (sinceTold.some(({ kind }) => kind === "started"))
     return stop("crashed", "the peer command was cut off, and is not started twice");
@@ -30,7 +29,8 @@ export async function runPeer(site: Site, bench: Workbench): Promise<Outcome> {
   if (absent) return stop("model", `TUTTI_PEER_PATHS names ${absent}, which does not exist`);
 
   const secrets = new Secrets(peerVariables, process.env);
-  const [{ tree, copy }, brief] = await Promise.all([placeFor(site, bench), peerBrief(site, bench)]);
+  const tree = files.visibleTree();
+  const brief = await peerBrief(bench);
   const shortfall = await reserveAllowance(bench, peerReserve);
   if (shortfall) return stop("cap", shortfall);
 
@@ -73,14 +73,6 @@ export async function runPeer(site: Site, bench: Workbench): Promise<Outcome> {
   const hidden = (paths: string[]): string[] => paths.map((path) => secrets.hide(path));
   const undone = { reverted: ran.reverted, dropped: hidden(ran.dropped), leaks: hidden(leaks.map(({ path }) => path)) };
   return reportOf(bench, text, undone);
-}
-
-/** A package with no files to read still needs a folder to start in. */
-async function placeFor(site: Site, { files, copy, assignment }: Workbench): Promise<{ tree: Tree; copy: Copy }> {
-  if (files.tree) return { tree: files.visibleTree(), copy };
-  const { snapshots, backbone } = site.workplace;
-  const tree = await snapshots.openTree(await snapshots.putFiles({}), backbone.keys.blobs(assignment.runId));
-  return { tree, copy: site.copy({ history: false, setup: undefined }) };
 }
 
 function failureOf(

@@ -120,7 +120,7 @@ export function personaOf(
   };
 }
 
-export function namedPrompt(role: Pick<NamedRole, "prompt"> | undefined): string | undefined {
+function namedPrompt(role: Pick<NamedRole, "prompt"> | undefined): string | undefined {
   const words = role?.prompt?.trim();
   return words && `<tutti-role>\n${defused(words)}\n</tutti-role>\n\n${named}`;
 }
