@@ -42,8 +42,9 @@ export class Client {
     return this.#http.retrying({ method: "POST", path: "/v1/runs", json: request, headers, workSeconds, signal });
   }
 
-  get(id: string, { signal }: CallOptions = {}): Promise<Run> {
-    return this.#http.retrying({ path: runPath(id), signal });
+  /** `view: "full"` shows the routing of a run whose policy hides it. */
+  get(id: string, { signal, view }: CallOptions & { view?: "full" } = {}): Promise<Run> {
+    return this.#http.retrying({ path: runPath(id), query: { view }, signal });
   }
 
   /** The run, once it has ended or waits for a person. */
@@ -71,7 +72,7 @@ export class Client {
 
   /** The run's model replies, as the `replay/FILE` model reads them. */
   recording(id: string, { signal }: CallOptions = {}): Promise<unknown> {
-    return this.#http.retrying({ path: `${runPath(id)}/recording`, signal });
+    return this.#http.retrying({ path: `${runPath(id)}/recording`, query: { view: "full" }, signal });
   }
 
   /** What the run changed, as `git apply` takes it. Refused with `no_patch` if it changed nothing. */

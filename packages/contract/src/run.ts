@@ -34,6 +34,7 @@ export type AgentUsage = z.infer<typeof AgentUsage>;
 export const Waiting = z.object({
   reason: z.enum(["question", "quota", "approval"]),
   approval: z.string().optional().describe("The id to approve or reject."),
+  stuck: z.literal(true).optional().describe("The question is how to go on with work that keeps failing."),
   message: z.string().describe("The lead's question, or the provider's words. A message to the run ends the wait."),
 });
 export type Waiting = z.infer<typeof Waiting>;
@@ -78,7 +79,7 @@ export const Run = z.object({
   title: z.string().describe("The start of the task."),
   createdAt: z.string(),
   finishedAt: z.string().optional(),
-  stack: z.string().describe("The set of queues that works this run."),
+  stack: z.string().optional().describe("The set of queues that works this run. Absent where routing is hidden."),
   shows: Policy.shape.shows,
   metadata: z.record(z.string(), z.string()).optional(),
   caps: Caps.partial({ usd: true }).describe("`usd` is absent when no model of the run has a known price."),
@@ -97,7 +98,10 @@ export const Run = z.object({
     }),
   ),
   usage: Spend.extend({
-    agents: z.int().describe("Seats taken. The lead and its passes take none."),
+    agents: z
+      .int()
+      .optional()
+      .describe("Seats taken. The lead and its passes take none. Absent where routing is hidden."),
     byAgent: z.array(AgentUsage),
   }),
   waiting: Waiting.optional(),

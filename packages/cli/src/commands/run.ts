@@ -49,9 +49,9 @@ function resumeRun(id: string, { model, json }: RunFlags): Promise<ExitCode> {
   const settings = settingsWithModel(model);
   return withConductor(settings, async (client) => {
     const run = await client.get(id);
-    if (await isInterrupted(run, settings)) return resume(run, settings, { model, json });
+    if (await isInterrupted(client, run, settings)) return resume(client, run, settings, { model, json });
     const history = await client.history(id);
-    const abandoned = (): Promise<boolean> => isInterrupted(run, settings);
+    const abandoned = (): Promise<boolean> => isInterrupted(client, run, settings);
     return follow(client, run, { json, history, abandoned, cancelled: firstSignal("SIGINT") });
   });
 }

@@ -22,7 +22,7 @@ export function list({ json, ...page }: Flags & { limit?: number; cursor?: strin
     else {
       const rows = [["ID", "STATUS", "STARTED", "COST", "TASK"]];
       for (const run of runs) {
-        const note = !run.waiting && (await isInterrupted(run, settings)) ? " (interrupted)" : "";
+        const note = !run.waiting && (await isInterrupted(client, run, settings)) ? " (interrupted)" : "";
         const started = run.createdAt.replace(/\.\d+/, "");
         rows.push([run.id, run.status + note, started, dollars(run.usage.usd), oneLine(run.title, 60)]);
       }
@@ -50,7 +50,7 @@ export function show(id: string, flags: Flags & { recording?: boolean; patch?: b
     report(run, json);
     sayHowToApply(run);
     if (run.waiting) say(`\n${howToReply(run)}`);
-    else if (await isInterrupted(run, settings)) say(`\n${howToResume(run)}`);
+    else if (await isInterrupted(client, run, settings)) say(`\n${howToResume(run)}`);
     return EXIT.ok;
   });
 }
@@ -60,7 +60,7 @@ export function watch(id: string, { json }: Flags): Promise<ExitCode> {
   return withConductor(settings, async (client) => {
     const run = await client.get(id);
     const history = await client.history(id);
-    return follow(client, run, { json, history, abandoned: () => isInterrupted(run, settings) });
+    return follow(client, run, { json, history, abandoned: () => isInterrupted(client, run, settings) });
   });
 }
 
@@ -78,7 +78,7 @@ export async function reply(id: string, argument: string, flags: Flags & { model
   const { text } = parseInput(MessageRequest, { text: await readArgument(argument, LIMITS.longTextChars) });
   return withConductor(settings, async (client) => {
     const run = await client.get(id);
-    if (await isInterrupted(run, settings)) return resume(run, settings, { ...flags, message: text });
+    if (await isInterrupted(client, run, settings)) return resume(client, run, settings, { ...flags, message: text });
     const told = await client.reply(id, text);
     if (flags.json) printJson(told);
     say(`Sent. To follow the run: tutti watch ${run.id}`);

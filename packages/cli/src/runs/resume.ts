@@ -8,11 +8,20 @@ import { firstSignal } from "../terminal/signals.ts";
 import { withOwnStack } from "./connection.ts";
 import { type FollowOptions, follow } from "./follow.ts";
 
-export const isInterrupted = async (run: Run, settings: Settings): Promise<boolean> =>
-  !isFinal(run.status) && !(await isLive(run.stack, settings));
+/** A run that hides its routing names its stack only in its full view. */
+const stackOf = async (client: Client, run: Run, settings: Settings): Promise<string> =>
+  run.stack ?? (await client.get(run.id, { view: "full" })).stack ?? settings.stack;
+
+export const isInterrupted = async (client: Client, run: Run, settings: Settings): Promise<boolean> =>
+  !isFinal(run.status) && !(await isLive(await stackOf(client, run, settings), settings));
 
 /** Starts the services of an interrupted run again, on the queues where its work lies, and follows it. */
-export function resume(run: Run, settings: Settings, options: FollowOptions & { message?: string }): Promise<ExitCode> {
+export async function resume(
+  foundBy: Client,
+  run: Run,
+  settings: Settings,
+  options: FollowOptions & { message?: string },
+): Promise<ExitCode> {
   const { message } = options;
   async function work(client: Client): Promise<ExitCode> {
     say(`Resuming run ${run.id}`);
@@ -21,5 +30,5 @@ export function resume(run: Run, settings: Settings, options: FollowOptions & { 
     const answered = message !== undefined;
     return follow(client, run, { ...options, history, answered, cancelled: firstSignal("SIGINT") });
   }
-  return withOwnStack(settings, work, run.stack);
+  return withOwnStack(settings, work, await stackOf(foundBy, run, settings));
 }

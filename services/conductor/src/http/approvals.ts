@@ -3,6 +3,7 @@ import { z } from "zod";
 import { viewOf } from "../view/run-view.ts";
 import { type Api, type App, findRun, RunParams } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
+import { ViewQuery } from "./views.ts";
 
 export function approvalRoutes(app: App, api: Api): void {
   app.post(
@@ -11,11 +12,12 @@ export function approvalRoutes(app: App, api: Api): void {
       schema: {
         summary: "Approve or reject the plan that a run waits with. The first decision stands",
         params: RunParams.extend({ approval: z.string() }),
+        querystring: ViewQuery,
         body: ApprovalRequest,
         response: { 200: Run, ...PROBLEMS },
       },
     },
-    async ({ params: { id, approval }, body }) => {
+    async ({ params: { id, approval }, body, query }) => {
       const state = await api.actor.deliverOnce(await findRun(api, id), { type: "approval", id: approval, ...body });
       if (state?.decided?.id !== approval)
         throw new HttpError(409, "not_waiting", `The run does not wait for the approval ${JSON.stringify(approval)}.`);
@@ -25,7 +27,7 @@ export function approvalRoutes(app: App, api: Api): void {
           "already_decided",
           `That plan was already ${body.approved ? "rejected" : "approved"}.`,
         );
-      return viewOf(state, api.backbone.runs);
+      return viewOf(state, api.backbone.runs, query.view);
     },
   );
 }

@@ -19,8 +19,10 @@ import type { RunState } from "../run/state.ts";
 import { recordingOf, viewOf } from "../view/run-view.ts";
 import { type Api, type App, findRun, RunParams } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
+import { requireRouting, ViewQuery } from "./views.ts";
 
 const WaitQuery = closedObject({
+  ...ViewQuery.shape,
   wait: numeric("a number of seconds")
     .min(0)
     .max(LIMITS.waitSeconds)
@@ -30,7 +32,7 @@ const WaitQuery = closedObject({
 
 export function runRoutes(app: App, api: Api): void {
   const { actor, intake, backbone } = api;
-  const view = (state: RunState): Promise<Run> => viewOf(state, backbone.runs);
+  const view = (state: RunState, query: ViewQuery): Promise<Run> => viewOf(state, backbone.runs, query.view);
 
   app.post(
     "/v1/runs",
@@ -48,10 +50,12 @@ export function runRoutes(app: App, api: Api): void {
         },
       },
     },
-    async ({ body, headers, query: { wait } }, reply) => {
+    async ({ body, headers, query }, reply) => {
+      const { wait } = query;
       const key = headers["idempotency-key"];
       const id = runIdFor(key);
-      const run = await view(await settled(api, id, wait, reply, () => intake.submit(id, body, key !== undefined)));
+      const state = await settled(api, id, wait, reply, () => intake.submit(id, body, key !== undefined));
+      const run = await view(state, query);
       const isSettled = wait !== undefined && (isFinal(run.status) || run.status === "waiting");
       return reply
         .code(isSettled ? 200 : 202)
@@ -65,21 +69,23 @@ export function runRoutes(app: App, api: Api): void {
     {
       schema: { summary: "Get a run", params: RunParams, querystring: WaitQuery, response: { 200: Run, ...PROBLEMS } },
     },
-    async ({ params: { id }, query }, reply) => view(await settled(api, id, query.wait, reply, () => findRun(api, id))),
+    async ({ params: { id }, query }, reply) =>
+      view(await settled(api, id, query.wait, reply, () => findRun(api, id)), query),
   );
 
   const PageQuery = closedObject({
+    ...ViewQuery.shape,
     limit: numeric().int().min(1).max(200).default(50),
     cursor: z.string().optional(),
   });
   app.get(
     "/v1/runs",
     { schema: { summary: "List runs, newest first", querystring: PageQuery, response: { 200: RunList, ...PROBLEMS } } },
-    async ({ query: { limit, cursor } }) => {
+    async ({ query: { limit, cursor, ...query } }) => {
       const ids = await actor.index.page(limit + 1, cursor);
       if (!ids) throw InputError.at("cursor", "is not the `next` of any page");
       const states = await Promise.all(ids.slice(0, limit).map((id) => actor.read(id)));
-      const runs = await Promise.all(states.flatMap((state) => (state ? view(state) : [])));
+      const runs = await Promise.all(states.flatMap((state) => (state ? view(state, query) : [])));
       return { runs, next: (ids.length > limit && ids[limit - 1]) || null };
     },
   );
@@ -90,12 +96,13 @@ export function runRoutes(app: App, api: Api): void {
       schema: {
         summary: "Cancel a run. One that has ended stays as it is",
         params: RunParams,
+        querystring: ViewQuery,
         response: { 200: Run, ...PROBLEMS },
       },
     },
-    async ({ params }) => {
+    async ({ params, query }) => {
       const state = await findRun(api, params.id);
-      return view((await actor.deliver(state.id, { type: "cancel" })) ?? state);
+      return view((await actor.deliver(state.id, { type: "cancel" })) ?? state, query);
     },
   );
 
@@ -105,16 +112,17 @@ export function runRoutes(app: App, api: Api): void {
       schema: {
         summary: "Answer a question, resume a run that was out of credit, or steer a live one",
         params: RunParams,
+        querystring: ViewQuery,
         body: MessageRequest,
         response: { 202: Run, ...PROBLEMS },
       },
     },
-    async ({ params, body }, reply) => {
+    async ({ params, body, query }, reply) => {
       const id = randomUUID();
       const state = await actor.deliverOnce(await findRun(api, params.id), { type: "message", id, text: body.text });
       if (!state?.messages.includes(messageKey(id)))
         throw new HttpError(409, "run_ended", "The run has ended, so it takes no message.");
-      return reply.code(202).send(await view(state));
+      return reply.code(202).send(await view(state, query));
     },
   );
 
@@ -124,10 +132,11 @@ export function runRoutes(app: App, api: Api): void {
       schema: {
         summary: "The run's model replies, for `replay/FILE`",
         params: RunParams,
+        querystring: ViewQuery,
         response: { 200: Recording, ...PROBLEMS },
       },
     },
-    async ({ params }) => recordingOf(await findRun(api, params.id), backbone.runs),
+    async ({ params, query }) => recordingOf(requireRouting(await findRun(api, params.id), query), backbone.runs),
   );
 }
 

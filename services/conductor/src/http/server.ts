@@ -12,6 +12,7 @@ import { requireToken } from "./auth.ts";
 import { changeRoutes } from "./changes.ts";
 import { eventRoutes } from "./events.ts";
 import { HttpError, sendError } from "./problems.ts";
+import { reportRoutes } from "./reports.ts";
 import { runRoutes } from "./runs.ts";
 import { snapshotRoutes } from "./snapshots.ts";
 
@@ -82,7 +83,8 @@ export async function buildServer(api: Api): Promise<App> {
           : new HttpError(503, "unavailable", "Redis is out of reach. Try again shortly."),
       );
     });
-    for (const routes of [runRoutes, approvalRoutes, changeRoutes, eventRoutes, snapshotRoutes]) routes(guarded, api);
+    for (const routes of [runRoutes, approvalRoutes, changeRoutes, eventRoutes, reportRoutes, snapshotRoutes])
+      routes(guarded, api);
   });
   return app;
 }

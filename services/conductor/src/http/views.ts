@@ -9,7 +9,7 @@ export const ViewQuery = closedObject({
 });
 export type ViewQuery = z.infer<typeof ViewQuery>;
 
-export const isHidden = ({ policy }: RunState, { view }: ViewQuery): boolean => view !== "full" && hidesRouting(policy);
+export const isHidden = ({ policy }: RunState, { view }: ViewQuery): boolean => hidesRouting(policy, view);
 
 /** For what is all routing, so that nothing of it would be left to show. */
 export function requireRouting(state: RunState, query: ViewQuery): RunState {

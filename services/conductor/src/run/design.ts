@@ -134,7 +134,7 @@ export function takeDesignVerdict(
   state.design = { ...design, repairs: design.repairs + 1 };
   sendToAuthor(change, findingsNote([ruling], Math.max(0, repairsLeft - 1)));
   if (repairsLeft <= 0)
-    waitForPerson(change, { reason: "question", message: `${trouble} How should the architect go on?` });
+    waitForPerson(change, { reason: "question", stuck: true, message: `${trouble} How should the architect go on?` });
 }
 
 const RISKS = ["low", "med", "high"] as const;

@@ -36,7 +36,7 @@ export function scheduleLead(change: Change): void {
   if (isCalled || state.policy.whenStuck !== "ask" || hopeless.length === 0) return assignLead(change);
   const why = hopeless.slice(0, 5).map(({ id, problem }) => `"${id}": ${problem?.detail}.`);
   const message = `${someOf(hopeless.map(({ id }) => id))} is stuck, and trying again has not helped. ${why.join(" ")} How should it go on?`;
-  waitForPerson(change, { reason: "question", message });
+  waitForPerson(change, { reason: "question", stuck: true, message });
 }
 
 function assignLead(change: Change): void {

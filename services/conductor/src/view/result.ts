@@ -1,102 +1,56 @@
-import type { RunResult } from "@tutti/contract";
-import { familyOf } from "@tutti/models";
-import { type AnswerOutcome, plural, type ReportOutcome, type RunStore, type VerdictOutcome } from "@tutti/shared";
+import type { RunResult, UnbackedClaim } from "@tutti/contract";
 import { describeMissingWork } from "../run/finish.ts";
-import { modelOfReviewer, overallVerdict } from "../run/review.ts";
-import { needsReview } from "../run/router.ts";
-import { isStuck, type RunState } from "../run/state.ts";
-import { describeFiles, type FilesResult } from "./files.ts";
+import { overallVerdict } from "../run/review.ts";
+import { isStuck, type PackageState, type RunState } from "../run/state.ts";
+import type { Material } from "./material.ts";
+import { describeVerification } from "./verification.ts";
 
-type Substance = Pick<RunResult, "answer" | "citations" | "gaps">;
+export const NO_ANSWER = "No final answer was written. This is what came in.";
 
-export async function resultOf(state: RunState, runs: RunStore): Promise<RunResult | undefined> {
-  const { id, end, draft } = state;
-  if (end?.status !== "completed" && end?.status !== "partial") return undefined;
-  const [answer, review] = (await runs.documents(
-    id,
-    [draft?.answer ?? [], draft?.verdicts[0]?.outcome ?? []].flat(),
-  )) as [AnswerOutcome?, VerdictOutcome?];
-  const files = await describeFiles(state, runs);
-  const substance = answer ? fromAnswer(answer) : await fromReports(state, runs);
-  const dropped = state.packages.filter((pkg) => !pkg.inPlan && isStuck(pkg));
+export function resultOf(state: RunState, material: Material): RunResult {
+  const { answer, reports, reviews, files, intakeWarnings } = material;
+  const citations = answer?.citations ?? reports.flatMap(({ outcome }) => outcome.citations);
   return {
-    ...substance,
+    answer: answer ? withUnbacked(answer.answer.answer, answer.unbacked) : fromReports(material),
+    citations,
     verdict: overallVerdict(state),
-    warnings: [],
-    next: [],
-    findings: review?.verdict.findings ?? [],
+    findings: reviews.flatMap(({ outcome }) => outcome.verdict.findings ?? []),
     checks: files.checks,
     changes: files.changes,
     gaps: [
-      ...end.gaps,
+      ...(state.end?.gaps ?? []),
       ...files.gaps,
-      ...substance.gaps,
-      ...dropped.map((pkg) => `${describeMissingWork(pkg)} The lead planned without it.`),
+      ...admittedGaps(material),
+      ...droppedWork(state).map((pkg) => `${describeMissingWork(pkg)} The run went on without it.`),
     ],
-    verification: describeVerification(state, substance, files, review),
+    warnings: [...intakeWarnings, ...agentsWarnings(material)],
+    next: answer?.answer.next ?? [],
+    verification: describeVerification(state, material, citations),
   };
+}
+
+export const droppedWork = ({ packages }: RunState): PackageState[] =>
+  packages.filter((pkg) => !pkg.inPlan && isStuck(pkg));
+
+export const admittedGaps = ({ answer, reports }: Material): string[] =>
+  answer ? (answer.answer.gaps ?? []) : reports.flatMap(({ outcome }) => outcome.report.risks ?? []);
+
+export function agentsWarnings({ answer, reports, reviews }: Material): string[] {
+  const outcomes = [answer ?? [], [...reports, ...reviews].map(({ outcome }) => outcome)].flat();
+  return [...new Set(outcomes.flatMap((outcome) => outcome.warnings ?? []))];
 }
 
 /** Whoever reads only the answer must still learn which of its claims have nothing behind them. */
-function fromAnswer({ answer, citations, unbacked }: AnswerOutcome): Substance {
+export function withUnbacked(answer: string, unbacked: UnbackedClaim[]): string {
   const claims = unbacked.map(({ claim, reason }) => `\n- ${claim} (${reason})`).join("");
-  const warning = claims && `\n\n---\nNot backed by anything that was read. Do not rely on:${claims}`;
-  return { answer: `${answer.answer}${warning}`, citations, gaps: answer.gaps ?? [] };
+  return `${answer}${claims && `\n\n---\nNot backed by anything that was read. Do not rely on:${claims}`}`;
 }
 
 /** When the lead could not answer, what the workers found is still worth having. */
-async function fromReports({ id, packages }: RunState, runs: RunStore): Promise<Substance> {
-  const reported = packages.filter(({ report }) => report);
-  const reports = await runs.documents<ReportOutcome>(
-    id,
-    reported.flatMap(({ report }) => report ?? []),
-  );
-  const sections = reports.map(({ report }, place) => {
-    const heading = `## ${reported[place]?.id}${report.status === "complete" ? "" : ` (${report.status})`}`;
+function fromReports({ reports }: Material): string {
+  const sections = reports.map(({ pkg, outcome: { report } }) => {
+    const heading = `## ${pkg.id}${report.status === "complete" ? "" : ` (${report.status})`}`;
     return `${heading}\n\n${report.result}`;
   });
-  return {
-    answer: ["No final answer was written. This is what came in.", ...sections].join("\n\n"),
-    citations: reports.flatMap(({ citations }) => citations),
-    gaps: reports.flatMap(({ report }) => report.risks ?? []),
-  };
-}
-
-function describeVerification(
-  state: RunState,
-  { citations }: Substance,
-  files: FilesResult,
-  review?: VerdictOutcome,
-): RunResult["verification"] {
-  const checked = [...files.checked];
-  const notChecked = [...files.notChecked];
-  const accepted = state.packages.filter(({ status }) => status === "accepted").length;
-  if (accepted > 0) checked.push(`${plural(accepted, "report")} matched against the record of what was read and run.`);
-
-  const quoted = citations.filter(({ backing }) => backing === "quote found").length;
-  if (citations.length === 0)
-    notChecked.push("The answer has no backed citation, so nothing in it was matched to a source.");
-  else
-    checked.push(
-      `${plural(citations.length, "citation")} matched to sources that were read, ${quoted} with a quote found.`,
-    );
-
-  if (review) {
-    const model = modelOfReviewer(state, state.reviewers[0]);
-    const how =
-      familyOf(model) === familyOf(state.models.lead)
-        ? "the lead's model family in a fresh context"
-        : "another model family";
-    const kind = state.tier === "V3" ? "Adversarial" : "Independent";
-    checked.push(
-      `${kind} review by ${model} (${how}), which opened ${plural(review.filesRead, "file")}: ${overallVerdict(state)}.`,
-    );
-    if (review.verdict.uncertainty && !/^\W*none\W*$/i.test(review.verdict.uncertainty)) {
-      notChecked.push(`The reviewer was unsure of: ${review.verdict.uncertainty}`);
-    }
-  } else
-    notChecked.push(
-      needsReview(state.tier) ? "The review gave no verdict." : `No independent review: the tier was ${state.tier}.`,
-    );
-  return { tier: state.tier, checked, notChecked };
+  return [NO_ANSWER, ...sections].join("\n\n");
 }

@@ -5,38 +5,62 @@ import type { RunStore } from "@tutti/shared";
 import { seatsTaken } from "../run/seats.ts";
 import { METADATA } from "../run/start.ts";
 import type { RunState } from "../run/state.ts";
+import { hiddenError, hiddenWaiting, hidesRouting } from "./hidden/events.ts";
+import { hiddenResultOf } from "./hidden/result.ts";
+import { materialOf } from "./material.ts";
 import { resultOf } from "./result.ts";
 
-/** The run as callers see it. */
-export async function viewOf(state: RunState, runs: RunStore): Promise<Run> {
-  const { id, end, waiting, caps } = state;
-  const [ledger, [metadata], result] = await Promise.all([
+/** The run as callers see it. One whose policy hides its routing shows that only in the `full` view. */
+export async function viewOf(state: RunState, runs: RunStore, view?: "full"): Promise<Run> {
+  const { id, end, waiting, caps, policy } = state;
+  const hasResult = end?.status === "completed" || end?.status === "partial";
+  const [ledger, [metadata], material] = await Promise.all([
     runs.ledger(id),
     runs.documents<Run["metadata"]>(id, state.hasMetadata ? [METADATA] : []),
-    resultOf(state, runs),
+    hasResult ? materialOf(state, runs) : undefined,
   ]);
-  return {
+  const outline = {
     id,
     status: end?.status ?? (waiting ? "waiting" : ledger.started ? "running" : "queued"),
     title: state.title,
     createdAt: new Date(state.createdAt).toISOString(),
     finishedAt: end && new Date(end.at).toISOString(),
-    stack: state.stack,
-    shows: state.policy.shows,
+    shows: policy.shows,
     metadata,
     caps: state.priced ? caps : { ...caps, usd: undefined },
-    packages: state.packages.map(({ id, role, status, dependsOn, agent, byLead, problem }) => ({
+  } as const;
+  if (hidesRouting(policy, view)) {
+    return {
+      ...outline,
+      packages: [],
+      usage: { ...ledger.total, byAgent: [] },
+      waiting: waiting && hiddenWaiting(waiting),
+      result: material && hiddenResultOf(state, material),
+      error: end?.error && hiddenError(end.error),
+    };
+  }
+  return {
+    ...outline,
+    stack: state.stack,
+    packages: state.packages.map(({ id, role, status, dependsOn, agent, byLead, byPeer, parent, problem }) => ({
       id,
       role,
       status,
       dependsOn: [...dependsOn],
       agent: agent?.id,
       byLead: byLead || undefined,
+      byPeer,
+      parent,
       ...problem,
     })),
     usage: { ...ledger.total, agents: seatsTaken(state), byAgent: ledger.byAgent },
-    waiting: waiting && { reason: waiting.reason, message: waiting.message, approval: waiting.approval },
-    result,
+    waiting: waiting && {
+      reason: waiting.reason,
+      approval: waiting.approval,
+      stuck: waiting.stuck,
+      message: waiting.message,
+    },
+    result: material && resultOf(state, material),
     error: end?.error,
   };
 }

@@ -1,16 +1,16 @@
 import type { Event, NewEvent, Policy, RunError, Waiting } from "@tutti/contract";
 import type { WireEvent } from "@tutti/shared";
 
-export const hidesRouting = ({ shows }: Pick<Policy, "shows">): boolean => shows === "answer";
+export const hidesRouting = ({ shows }: Pick<Policy, "shows">, view?: "full"): boolean =>
+  shows === "answer" && view !== "full";
 
 /** Their messages speak only of what the caller gave. */
-const PLAIN_ERRORS = ["deadline", "check_cannot_start"];
+const PLAIN_ERRORS = ["deadline", "check_cannot_start", "no_confidential_model"];
 
 const ERRORS = new Map([
   ["cap", "A cap was reached."],
   ["model", "A model could not be called."],
   ["timeout", "A model timed out."],
-  ["not_verified", "The work could not be verified."],
 ]);
 
 export function hiddenError(error: RunError): RunError {
@@ -23,15 +23,17 @@ export function hiddenError(error: RunError): RunError {
 }
 
 const WAITS = {
+  question: "Part of the work is stuck, and trying again has not helped. How should it go on?",
   quota: "A provider is out of credit. Top it up, then send the run a message.",
   approval: "A plan waits for approval. The run's full view has it.",
 };
 
-/** A question is written for the caller, so it stays. */
-export const hiddenWaiting = ({ reason, approval, message }: Waiting): Waiting => ({
+/** An agent's question is written for the caller, so it stays. */
+export const hiddenWaiting = ({ reason, approval, stuck, message }: Waiting): Waiting => ({
   reason,
   approval,
-  message: reason === "question" ? message : WAITS[reason],
+  stuck,
+  message: reason === "question" && !stuck ? message : WAITS[reason],
 });
 
 /** An event of any type that is not named here, or that is added later, shows nothing. */

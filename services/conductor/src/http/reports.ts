@@ -1,0 +1,75 @@
+import { closedObject, Policy } from "@tutti/contract";
+import type { FastifyReply } from "fastify";
+import { z } from "zod";
+import { itemsReport } from "../view/reports/items.ts";
+import { dossierOf } from "../view/reports/load.ts";
+import {
+  answerReport,
+  dispatchReport,
+  planExport,
+  planReport,
+  progressExport,
+  summaryReport,
+} from "../view/reports/pages.ts";
+import { viewOf } from "../view/run-view.ts";
+import { type Api, type App, findRun, RunParams } from "./api.ts";
+import { PROBLEMS } from "./problems.ts";
+import { requireRouting, ViewQuery } from "./views.ts";
+
+const REPORTS = { summary: summaryReport, items: itemsReport, dispatch: dispatchReport, plan: planReport };
+const EXPORTS = { "PLAN.md": planExport, "PROGRESS.md": progressExport };
+
+const ReportQuery = closedObject({
+  ...ViewQuery.shape,
+  format: Policy.shape.shows.optional().describe("Defaults to what the run's policy shows."),
+});
+
+const MARKDOWN = "text/markdown";
+const XML = "application/xml";
+
+const textOf = (description: string, ...types: string[]) => ({
+  description,
+  content: Object.fromEntries(types.map((type) => [type, { schema: z.string() }])),
+});
+
+const send = (reply: FastifyReply, type: string, text: string): FastifyReply =>
+  reply.type(`${type}; charset=utf-8`).header("x-content-type-options", "nosniff").send(text);
+
+export function reportRoutes(app: App, api: Api): void {
+  const { runs } = api.backbone;
+
+  app.get(
+    "/v1/runs/:id/report",
+    {
+      schema: {
+        summary: "The run's closing report, or as much of it as there is so far",
+        params: RunParams,
+        querystring: ReportQuery,
+        response: { 200: textOf("XML for `items`, else Markdown.", MARKDOWN, XML), ...PROBLEMS },
+      },
+    },
+    async ({ params, query }, reply) => {
+      const state = await findRun(api, params.id);
+      const format = query.format ?? state.policy.shows;
+      if (format === "answer") return send(reply, MARKDOWN, answerReport(await viewOf(state, runs, query.view)));
+      const dossier = await dossierOf(requireRouting(state, query), runs);
+      return send(reply, format === "items" ? XML : MARKDOWN, REPORTS[format](dossier));
+    },
+  );
+
+  app.get(
+    "/v1/runs/:id/exports/:name",
+    {
+      schema: {
+        summary: "The run's plan or its progress, as a file to keep",
+        params: RunParams.extend({ name: z.enum(["PLAN.md", "PROGRESS.md"]) }),
+        querystring: ViewQuery,
+        response: { 200: textOf("As it stands now.", MARKDOWN), ...PROBLEMS },
+      },
+    },
+    async ({ params, query }, reply) => {
+      const state = requireRouting(await findRun(api, params.id), query);
+      return send(reply, MARKDOWN, EXPORTS[params.name](await dossierOf(state, runs)));
+    },
+  );
+}

@@ -1,0 +1,131 @@
+import { expect, onTestFinished, test } from "vitest";
+import { call } from "./support/scripted-model.ts";
+import { startStack, TOKEN } from "./support/stack.ts";
+import { answer, explorer, plan, read, report, team, verdict, workspace } from "./support/team.ts";
+
+const ROUTING = /scan-\w+|sleuth|explorer|specialist|verifier|\blead\b|openai-compatible|scripted|queues-7/i;
+const settings = { stack: "queues-7", roles: { sleuth: { extends: "explorer", description: "Looks." } } };
+const packages = [explorer("scan-limits"), explorer("scan-retries", { role: "sleuth" })];
+const request = (policy, more) => ({ task: "Explain.", workspace, plan: plan(packages), policy, ...more });
+const HIDDEN = { shows: "answer" };
+
+const headers = { authorization: `Bearer ${TOKEN}` };
+const textOf = async ({ url }, path, more) =>
+  (await fetch(`${url}${path}`, { headers: { ...headers, ...more } })).text();
+
+/** Resolves once the stream is open, to a function that gives all of it up to the end of a run. */
+async function listen({ url }, path) {
+  const closing = new AbortController();
+  onTestFinished(() => closing.abort());
+  const { body } = await fetch(`${url}${path}`, {
+    headers: { ...headers, accept: "text/event-stream" },
+    signal: closing.signal,
+  });
+  return async () => {
+    let text = "";
+    for await (const chunk of body.pipeThrough(new TextDecoderStream())) {
+      text += chunk;
+      if (/"run\.finished".*\n/.test(text)) break;
+    }
+    return text;
+  };
+}
+
+async function everyResponse(stack, { id }) {
+  const at = `/v1/runs/${id}`;
+  const formats = ["summary", "items", "dispatch", "plan", "answer"].map((format) => `report?format=${format}`);
+  const parts = ["events", "report", "recording", "plan", "exports/PLAN.md", "exports/PROGRESS.md", ...formats];
+  const texts = await Promise.all([
+    ...["/v1/runs", at, ...parts.map((part) => `${at}/${part}`)].map((path) => textOf(stack, path)),
+    textOf(stack, `${at}/events`, { accept: "text/event-stream" }),
+    stack.cancel({ id }).then(JSON.stringify),
+  ]);
+  return texts.join("\n");
+}
+
+test("003: never expose routing, subagent names or raw transcripts", async () => {
+  const finding = {
+    severity: "minor",
+    criterion: "scan-limits was hasty",
+    evidence: "The explorer's report is short.",
+  };
+  const citations = [
+    { claim: "The limit is 41", source: "a.txt", quote: "The limit is 41." },
+    { claim: "It was found", source: "scan-limits", quote: "Found it." },
+  ];
+  let start;
+  const started = new Promise((resolve) => {
+    start = resolve;
+  });
+  const stack = await startStack(
+    team({
+      worker: [() => started.then(() => ({ ...read(), content: "I am an explorer." })), report()],
+      lead: [answer({ citations, gaps: ["scan-retries saw one file only."], next: ["Ask scan-limits again."] })],
+      verifier: [read(), verdict({ findings: [finding], uncertainty: "What scan-retries meant." })],
+    }),
+    { settings },
+  );
+  const submitted = await stack.submit(request({ ...HIDDEN, verification: "V2" }));
+  const [live, fullLive] = await Promise.all(
+    ["", "&view=full"].map((view) => listen(stack, `/v1/runs/${submitted.id}/events?deltas=true${view}`)),
+  );
+  await stack.reached(submitted, "progress");
+  const whileLive = await stack.get(submitted);
+  start();
+  const run = await stack.settled(submitted);
+
+  expect(run).toMatchObject({
+    status: "completed",
+    shows: "answer",
+    result: { answer: "The answer.", verdict: "pass" },
+  });
+  expect(run.result.citations.map(({ source }) => source)).toEqual(["a.txt"]);
+  expect(run.result.findings).toHaveLength(1);
+  expect(run.result.verification.notChecked).toContain("The review was unsure of: What […] meant.");
+  const seen = [JSON.stringify([submitted, whileLive, run]), await live(), await everyResponse(stack, run)];
+  expect(seen.join("\n")).not.toMatch(ROUTING);
+
+  const events = await stack.events(run);
+  const full = (await stack.http("GET", `/v1/runs/${run.id}/events?view=full`)).body.events;
+  expect(events.map(({ seq }) => seq)).toEqual(full.map(({ seq }) => seq));
+  expect(new Set(events.map(({ type }) => type))).toEqual(new Set(["run.created", "progress", "run.finished"]));
+  expect(await fullLive()).toContain('"type":"delta"');
+  for (const part of ["?", "/recording?", "/exports/PLAN.md?", "/report?format=items&"]) {
+    expect(await textOf(stack, `/v1/runs/${run.id}${part}view=full`)).toContain("scan-limits");
+  }
+});
+
+const refused = { status: 400, body: { error: { message: "The model scripted does not exist." } } };
+
+test("003: unresolved blockers are named, without the routing, when no answer was written", async () => {
+  const script = team({ "scan-retries": [refused], worker: [read(), report()], lead: [refused] });
+  const stack = await startStack(script, { settings });
+  const run = await stack.run(request(HIDDEN));
+  expect(run).toMatchObject({ status: "partial", result: { answer: expect.stringContaining("Found it.") } });
+  expect(run.result.gaps).toContain("Part of the work was not finished.");
+  expect(run.result.verification.notChecked).toContainEqual(expect.stringContaining("No independent review"));
+  expect(await everyResponse(stack, run)).not.toMatch(ROUTING);
+});
+
+test("003: an error is cleaned on the stream of all runs too, and other runs' errors are not", async () => {
+  const stack = await startStack(() => refused, { settings });
+  const [hidden, full] = await Promise.all([listen(stack, "/v1/events"), listen(stack, "/v1/events?view=full")]);
+  const run = await stack.run({ task: "Explain.", policy: HIDDEN });
+  expect(run).toMatchObject({ status: "failed", error: { code: "model" } });
+  expect(`${await hidden()}${await everyResponse(stack, run)}`).not.toMatch(ROUTING);
+  expect(await full()).toMatch(ROUTING);
+
+  const plain = await listen(stack, "/v1/events");
+  await stack.run({ task: "Explain." });
+  expect(await plain()).toMatch(ROUTING);
+});
+
+test("003: a wait over stuck work does not name it, and the lead's own question is kept", async () => {
+  const script = team({ "scan-retries": [refused], lead: [call("ask_user", { question: "Which file?" })] });
+  const stack = await startStack(script, { settings });
+  const stuck = await stack.run(request({ ...HIDDEN, whenStuck: "ask", followUps: 0 }));
+  expect(stuck.waiting).toMatchObject({ reason: "question", stuck: true });
+  expect(JSON.stringify([stuck, await stack.events(stuck)])).not.toMatch(ROUTING);
+  await stack.reply(stuck, "Go on.");
+  expect((await stack.settled(stuck)).waiting.message).toBe("Which file?");
+});
