@@ -21,7 +21,7 @@ export function resultOf(state: RunState, material: Material): RunResult {
       ...(state.end?.gaps ?? []),
       ...files.gaps,
       ...admittedGaps(material),
-      ...droppedWork(state).map((pkg) => `${describeMissingWork(pkg)} The run went on without it.`),
+      ...droppedWork(state).map(describeDropped),
     ],
     warnings: [...intakeWarnings, ...agentsWarnings(material)],
     next: answer?.answer.next ?? [],
@@ -31,6 +31,9 @@ export function resultOf(state: RunState, material: Material): RunResult {
 
 export const droppedWork = ({ packages }: RunState): PackageState[] =>
   packages.filter((pkg) => !pkg.inPlan && isStuck(pkg));
+
+const describeDropped = (pkg: PackageState): string =>
+  `${describeMissingWork(pkg)} ${pkg.role === "cleanup" ? "The change stands" : "The lead planned"} without it.`;
 
 export const admittedGaps = ({ answer, reports }: Material): string[] =>
   answer ? (answer.answer.gaps ?? []) : reports.flatMap(({ outcome }) => outcome.report.risks ?? []);
