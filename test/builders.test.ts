@@ -44,7 +44,7 @@ test("red tests end in a patch that the service has verified", async () => {
   expect(answering.lastText).toContain("+export const add = (a, b) => a + b;");
 });
 
-test("a change with no check gets a review, which sees the diff and the merged files", async () => {
+test("000: a change with no check gets a review, which sees the diff and the merged files", async () => {
   const verifier = [sh("cat src/add.js"), call("submit_verdict", { verdict: "pass" })];
   const stack = await startStack(team({ a: [fix, report({ result: "Trust me." })], verifier }));
   const run = await stack.run(solo({ checks: undefined }));
@@ -152,7 +152,7 @@ test("a builder that needs another path is given it, and goes on with its edits"
   expect([run.status, run.usage.agents, changed(run)]).toEqual(["completed", 1, ["src/add.js", "src/name.js"]]);
 });
 
-test("what a command changes outside the write set is put back, and by-products are dropped and listed", async () => {
+test("000: what a command changes outside the write set is put back, and by-products are dropped and listed", async () => {
   const a = [
     sh("sed -i 's/a - b/a + b/' src/add.js; sed -i s/old/new/ src/name.js; echo x > notes.txt"),
     sh("cat src/name.js"),

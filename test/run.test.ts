@@ -26,7 +26,7 @@ const readsTwice = [read("a.txt"), read("b.txt"), report({ evidence: [limit] })]
 const major = (evidence) =>
   verdict({ verdict: "fail", findings: [{ severity: "major", criterion: "Accuracy", evidence }] });
 
-test("a simple question is one model call", async () => {
+test("000: a simple question is one model call", async () => {
   const stack = await startStack(() => ({ content: "Four." }));
   const run = await stack.run({ task: "What is 2 + 2?" });
   expect(run).toMatchObject({ status: "completed", result: { answer: "Four." }, usage: { modelCalls: 1, agents: 0 } });
@@ -77,7 +77,7 @@ test("each request of an agent extends its last one", async () => {
   }
 });
 
-test("a package starts as soon as its own inputs are in, and is told only of those", async () => {
+test("000: a package starts as soon as its own inputs are in, and is told only of those", async () => {
   const slow = gate();
   const script = team({ a: [read(), report({ result: "From a." })], slow: [slow.before(read()), report()] });
   const stack = await startStack(script);
@@ -95,7 +95,7 @@ test("a package starts as soon as its own inputs are in, and is told only of tho
   expect((await stack.settled(run)).status).toBe("completed");
 });
 
-test("the reviewer sees the task, the contract, the answer and the evidence, but no worker's account", async () => {
+test("000: the reviewer sees the task, the contract, the answer and the evidence, but no worker's account", async () => {
   const stack = await startStack(
     team({ worker: [read(), report({ result: "Trust me entirely.", evidence: [limit] })] }),
   );
@@ -133,7 +133,7 @@ test("a failed review is repaired, and the same reviewer passes the new answer",
   expect(requestsOf(stack, "verifier")[1].lastText).not.toContain(task);
 });
 
-test("there are two repairs at most", async () => {
+test("000: there are two repairs at most", async () => {
   const stack = await startStack(team({ verifier: ({ turn }) => major(`fault ${turn}`) }));
   const run = await stack.run({ task, workspace, policy: { verification: "V2" } });
   expect(run).toMatchObject({
@@ -157,7 +157,7 @@ test("a pass that carries a major finding is a fail", async () => {
   expect(run).toMatchObject({ status: "partial", result: { verdict: "fail" } });
 });
 
-test("the lead's gaps do not change the status, but its word that the task is not done does", async () => {
+test("000: the lead's gaps do not change the status, but its word that the task is not done does", async () => {
   const stack = await startStack(team({ lead: [answer({ gaps: ["No tests were read"] })] }));
   expect(await stack.run({ task })).toMatchObject({ status: "completed", result: { gaps: ["No tests were read"] } });
   stack.model.setScript(team({ lead: [answer({ status: "partial" })] }));
@@ -167,7 +167,7 @@ test("the lead's gaps do not change the status, but its word that the task is no
 const blocked = report({ status: "blocked", result: "Cannot tell." });
 const followUp = (more) => call("follow_up", { package: "a", message: "Look in b.txt", ...more });
 
-test("a stuck package gets one follow-up, to the same agent, and then no more", async () => {
+test("000: a stuck package gets one follow-up, to the same agent, and then no more", async () => {
   const stack = await startStack(team({ lead: [followUp(), followUp(), answer()], a: [blocked] }));
   const run = await stack.run({ task, workspace, plan: plan([explorer("a")]) });
   expect(requestsOf(stack, "a").map(({ turn }) => turn)).toEqual([1, 2]);
@@ -176,7 +176,7 @@ test("a stuck package gets one follow-up, to the same agent, and then no more", 
   expect(run).toMatchObject({ status: "partial", usage: { agents: 1 }, packages: [{ status: "blocked" }] });
 });
 
-test("an escalation moves the same agent to the strong model, without the other model's reasoning", async () => {
+test("000: an escalation moves the same agent to the strong model, without the other model's reasoning", async () => {
   const a = [{ ...read(), reasoning: "weak thoughts" }, blocked, report()];
   const settings = { modelStrong: "openai-compatible/strong" };
   const stack = await startStack(team({ lead: [followUp({ tier: "strong" }), answer()], a }), { settings });
@@ -187,7 +187,7 @@ test("an escalation moves the same agent to the strong model, without the other 
   expect(await stack.events(run, "package.escalated")).toMatchObject([{ data: { model: "openai-compatible/strong" } }]);
 });
 
-test("a takeover is a pass on the lead's model, and takes no seat", async () => {
+test("000: a takeover is a pass on the lead's model, and takes no seat", async () => {
   const a = ({ model, turn }) => (model === "boss" ? [read(), report()][turn - 1] : blocked);
   const settings = { modelLead: "openai-compatible/boss" };
   const stack = await startStack(team({ lead: [followUp({ byLead: true }), answer()], a }), { settings });
@@ -200,14 +200,14 @@ test("a takeover is a pass on the lead's model, and takes no seat", async () => 
   expect(requestsOf(stack, "a")[1].text).toContain("Look in b.txt");
 });
 
-test("with no agents, all work is done in passes, one at a time", async () => {
+test("000: with no agents, all work is done in passes, one at a time", async () => {
   const stack = await startStack(team({ worker: [{ ...read(), delayMs: 30 }, report()] }));
   const run = await stack.run({ task, workspace, plan: three, caps: { agents: 0 } });
   expect(run).toMatchObject({ status: "completed", usage: { agents: 0 }, result: { verdict: "pass" } });
   expect(stack.model.mostInFlight).toBe(1);
 });
 
-test("a new plan keeps accepted work, and cancels what it no longer needs", async () => {
+test("000: a new plan keeps accepted work, and cancels what it no longer needs", async () => {
   const stuck = gate();
   const next = plan([explorer("done"), explorer("fresh", { dependsOn: ["done"] })]);
   const script = team({ lead: [call("submit_plan", next), answer()], stale: never, stuck: [stuck.before(blocked)] });
@@ -232,7 +232,7 @@ test("the lead sees a checkpoint before its dependents start", async () => {
   expect(stack.model.requests.map(({ role }) => role).join(" ")).toBe("worker worker lead worker worker lead");
 });
 
-test("an answer is not taken while work is under way", async () => {
+test("000: an answer is not taken while work is under way", async () => {
   const slow = gate();
   const stack = await startStack(team({ a: [blocked], slow: [slow.before(read()), report({ result: "Late news." })] }));
   const started = await stack.submit({ task, workspace, plan: plan([explorer("a"), explorer("slow")]) });
