@@ -48,5 +48,6 @@ export function unusableModels(settings: Settings): string | undefined {
     ].join("\n");
   }
   const models = new Models(modelOptions(settings));
-  return [...new Set(Object.values(tiers))].map((name) => models.check(name)).find((problem) => problem !== undefined);
+  const names = new Set([...Object.values(tiers), ...settings.confidentialModels]);
+  return [...names].map((name) => models.check(name)).find((problem) => problem !== undefined);
 }
