@@ -59,6 +59,7 @@ export function settleCleanup(change: Change): void {
   if (pkg.status === "accepted" && isIntegrated(change) && isAsGood) return;
 
   const problem = pkg.problem ?? { reason: "checks", detail: "the checks did not pass on it" };
+  if (pkg.status === "accepted") change.emit("package.stuck", { package: pkg.id, ...problem });
   const ended = cancelPackage(change, pkg, "the run did not wait for it");
   change.put({
     problem,

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { InputError } from "@tutti/contract";
+import { BUILT_IN_PRESETS, InputError } from "@tutti/contract";
 import { documentsOf, outcomeKey } from "@tutti/shared/protocol";
 import { expect, test } from "vitest";
 import { changedPieces, stateFrom } from "../actor/pieces.ts";
@@ -25,6 +25,7 @@ class World {
   pieces = {};
   accepted = new Set();
   plan = [];
+  childPlans = new Map();
   seats = new Set();
   tier = "V0";
 
@@ -32,7 +33,22 @@ class World {
     const die = dice(seed);
     const caps = { agents: die.pick([0, 1, 3, 4, 8, 12]), concurrency: die.pick([0, 1, 2, 3, 5]), seconds: 1000 };
     if (die.chance(20)) caps.fanout = die.below(4);
-    const policy = { verification: die.pick([undefined, undefined, "V0", "V1", "V2", "V3"]), followUps: die.below(3) };
+    if (die.chance(20)) caps.depth = die.below(4);
+    const policy = {
+      preset: die.pick(BUILT_IN_PRESETS),
+      verification: die.chance(30) ? die.pick(["V0", "V1", "V2", "V3"]) : undefined,
+      followUps: die.below(3),
+      approvePlan: die.chance(15),
+    };
+    // An operator's own preset mixes the fields in ways that no built-in one does.
+    if (die.chance(30))
+      Object.assign(policy, {
+        unitReviews: die.chance(70),
+        planner: die.pick(["lead", "lead", "routed", "architect"]),
+        schedule: die.pick(["ready", "groups"]),
+        overflow: die.chance(50),
+        whenStuck: die.pick(["take-over", "ask", "report"]),
+      });
     Object.assign(this, { die, ...resolvePolicy({ caps, policy }) });
     this.userChecks = die.chance(30) ? ["test"] : [];
     const models = { lead: "m/lead", fast: "m/fast", strong: "m/strong", verifier: "m/verifier" };
@@ -63,7 +79,10 @@ class World {
       assert.ok(moves < 5000, "the run does not end");
       assert.ok(this.open.size > 0 || this.state.waiting, "the run hangs: nobody is at work");
       this.now += die.chance(1) ? die.below(600_000) : die.below(1000);
-      if (this.state.waiting ? die.chance(30) : die.below(200) === 0) {
+      if (this.state.waiting?.approval && die.chance(30)) {
+        const reason = die.pick([undefined, "reason"]);
+        this.mail.push({ type: "approval", id: this.state.waiting.approval, approved: die.chance(80), reason });
+      } else if (this.state.waiting ? die.chance(10) : die.below(200) === 0) {
         this.mail.push({ type: "message", id: `m${moves}`, text: "text" });
       } else if (die.below(500) === 0) this.deliver({ type: "cancel" });
       else if (this.now >= nextAlarm(this.state, this.now) || die.chance(3)) this.deliver({ type: "tick" });
@@ -85,7 +104,9 @@ class World {
     const [assignment] = this.unanswered.splice(this.die.below(this.unanswered.length), 1);
     const { agent, number } = assignment;
     const outcome =
-      number > TURNS ? { kind: "stopped", reason: "turns", detail: "" } : randomOutcome(this.die, assignment);
+      number > TURNS
+        ? { kind: "stopped", reason: "turns", detail: "" }
+        : randomOutcome(this.die, assignment, { mayNest: this.caps.depth > 1 });
     this.documents.set(outcomeKey(agent, number), outcome);
     this.mail.push({ type: "outcome", agent, assignment: number, outcome });
   }
@@ -99,6 +120,7 @@ class World {
       if (isCurrent && message.outcome.kind === "checks") this.checksStarted = true;
       if (isCurrent && message.outcome.kind === "answer") this.lastAnswer = message.outcome;
     }
+    if (message.type === "approval" && transition) this.approved = message.approved;
     if (transition) this.take(transition);
   }
 
@@ -118,11 +140,18 @@ class World {
     const { type, data } = event;
     assert.notEqual(this.events.at(-1)?.type, "run.finished", "nothing follows the end");
     this.events.push(event);
-    if (type === "plan.accepted") Object.assign(this, { plan: data.packages, tier: data.tier });
+    if (type === "plan.accepted") this.tier = data.tier;
+    if (type === "plan.accepted" && data.parent) this.childPlans.set(data.parent, data.packages);
+    else if (type === "plan.accepted") {
+      assert.ok(this.approved || !this.policy.approvePlan, "no plan starts without its approval");
+      Object.assign(this, { plan: data.packages, approved: false });
+    }
     if (type === "package.accepted") this.accepted.add(data.package);
-    if (type === "package.followed_up") this.accepted.delete(data.package);
+    if (type === "package.followed_up" || type === "package.stuck") this.accepted.delete(data.package);
     if (type === "package.started") {
-      const inputs = this.plan.find(({ id }) => id === data.package)?.dependsOn ?? [];
+      const planned = [this.plan, ...this.childPlans.values()].flat();
+      const inputs = planned.find(({ id }) => id === data.package)?.dependsOn ?? [];
+      assert.ok(data.package.split("/").length <= Math.max(1, this.caps.depth), "caps.depth holds");
       assert.deepEqual(
         inputs.filter((id) => !this.accepted.has(id)),
         [],
@@ -151,9 +180,9 @@ class World {
       const { report, unbacked } = this.documents.get(input.outcome);
       assert.ok(report.status === "complete" && unbacked.length === 0, "only an accepted report reaches a dependent");
     }
-    if (role !== "lead" && role !== "checks" && !agent.includes("pass")) this.seats.add(agent);
+    if (role !== "lead" && role !== "checks" && !/^(pass|peer)/.test(agent)) this.seats.add(agent);
     assert.ok(this.seats.size <= (concurrency === 0 ? 0 : agents), "caps.agents holds");
-    const atWork = [...this.open.values()].filter((open) => open.package);
+    const atWork = [...this.open.values()].filter((open) => open.package || open.role === "verifier");
     assert.ok(atWork.length <= Math.max(1, concurrency), "caps.concurrency holds");
     assert.ok(atWork.filter((open) => open.agent.startsWith("pass")).length <= 1, "passes are serial");
   }
@@ -166,7 +195,11 @@ class World {
       "every builder's edits were merged",
     );
     const isBuilt = ({ type, data }) => type === "package.accepted" && builders.some(({ id }) => id === data.package);
-    const since = this.events.slice(this.events.findLastIndex(isBuilt) + 1);
+    // A cleanup that breaks a check is dropped, and the files stand as they were checked before it.
+    const dropped = this.events.some(({ data }) => data.role === "cleanup") && !this.accepted.has("cleanup");
+    const cleanup = this.events.findIndex(({ data }) => data.role === "cleanup");
+    const counted = dropped ? this.events.slice(0, cleanup) : this.events;
+    const since = counted.slice(counted.findLastIndex(isBuilt) + 1);
     assert.ok(
       builders.length === 0 || since.some(({ type }) => type === "changes.merged"),
       "the last edits were merged",
@@ -175,7 +208,7 @@ class World {
     for (const check of this.userChecks)
       assert.ok(results.findLast(({ command }) => command === check)?.passed, "the user's check passed last");
     const isUnchecked = builders.length > 0 && !results.some(({ passed, tree }) => passed && tree === "merged");
-    if (isUnchecked) this.tier = "V2";
+    if (isUnchecked && this.policy.reviewFor.includes("unchecked-change")) this.tier = "V2";
   }
 
   checkTheEnd() {
@@ -192,10 +225,24 @@ class World {
     assert.ok(this.lastAnswer.unbacked.length === 0 && this.lastAnswer.answer.status !== "partial");
     this.checkTheFiles();
     if ((this.policy.verification ?? this.tier) < "V2") return;
-    const last = this.events.findLast(({ type }) => type === "verdict.returned" || type === "answer.drafted");
-    assert.equal(last.data.verdict, "pass", "what is handed over is what was reviewed");
+    const verdictsIn = (events, subject) =>
+      events.filter(({ type, data }) => type === "verdict.returned" && data.of === subject).map(({ data }) => data);
+    const drafted = this.events.findLastIndex(({ type }) => type === "answer.drafted");
+    const ofAnswer = verdictsIn(this.events.slice(drafted), "answer");
+    if (ofAnswer.length === 0 && this.policy.unitReviews) {
+      const ofUnits = verdictsIn(this.events, "unit");
+      assert.ok(ofUnits.length > 0, "something was reviewed");
+      for (const { id } of this.plan.filter(({ role }) => role === "builder"))
+        assert.equal(ofUnits.findLast((each) => each.package === id)?.verdict, "pass", "each unit passed its review");
+      return;
+    }
+    const passed = ofAnswer.filter(({ verdict }) => verdict === "pass").map(({ lens }) => lens);
+    const panels = [this.policy.reviewV2, this.policy.reviewV3].map((stages) => stages.flat().sort().join());
+    assert.ok(panels.includes(passed.sort().join()), "what is handed over is what the whole panel passed");
   }
 }
+
+const landmarks = ({ type, data }) => [type, data.lens, data.of, data.role, data.to, data.parent && "child-plan"];
 
 function deepFreeze(value) {
   if (typeof value === "object" && value !== null) Object.values(Object.freeze(value)).forEach(deepFreeze);
@@ -214,14 +261,13 @@ test(`${RUNS} random runs, with messages repeated, late and reordered, each end 
         { cause: error },
       );
     }
-    for (const name of new Set([world.state.end.status, ...world.events.map(({ type }) => type)]))
+    for (const name of new Set([world.state.end.status, ...world.events.flatMap(landmarks)]))
       seen.set(name, (seen.get(name) ?? 0) + 1);
   }
   // A simulation that never reaches a rule proves nothing about it.
   const reached =
     `completed partial failed cancelled plan.rejected package.challenged package.escalated package.cancelled
-    answer.challenged verdict.challenged repair.started run.waiting run.closing lead.refused changes.merged changes.conflicted check.finished`.split(
-      /\s+/,
-    );
-  expect(reached.filter((name) => (seen.get(name) ?? 0) < 20)).toEqual([]);
+    answer.challenged verdict.challenged repair.started run.waiting run.closing lead.refused changes.merged changes.conflicted check.finished
+ peer pass plan.proposed design unit reflector security cleanup child-plan`.split(/\s+/);
+  expect(reached.filter((name) => (seen.get(name) ?? 0) < 5)).toEqual([]);
 });

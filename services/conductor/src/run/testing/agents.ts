@@ -4,22 +4,41 @@ const IDS = ["a", "b", "c", "d", "e", "f", "lead", "g:h"];
 
 const WRITES = [undefined, ["src"], ["src/a.ts"], ["src/b.ts"], ["docs/**"]];
 
-export function randomPlan(die) {
+function randomAssessment(die) {
+  const risk = die.pick([undefined, "low", "low", "med", "high"]);
+  if (die.chance(10)) return { risk };
+  return {
+    risk,
+    complexity: die.pick(["single-step", "multi-step", "open-ended", "open-ended", "open-ended"]),
+    evidenceNeed: die.pick(["tool-retrieval", "multi-source"]),
+    decomposability: die.pick(["independent", "independent", "independent", "sequential"]),
+    dataSensitivity: die.pick([undefined, "confidential"]),
+  };
+}
+
+const ROLES = ["explorer", "specialist", "Api-Explorer", "builder", "builder"];
+
+export function randomPlan(die, { mayNest = false } = {}) {
   const ids = IDS.filter(() => die.chance(35));
   if (ids.length === 0) ids.push(die.pick(IDS));
   const packages = ids.map((id, place) => ({
     id,
-    role: die.chance(2) ? "wizard" : die.pick(["explorer", "specialist", "Api-Explorer", "builder", "builder"]),
+    role: die.chance(2) ? "wizard" : mayNest && die.chance(30) ? "orchestrator" : die.pick(ROLES),
     objective: `${id} ${die.below(2)}`,
     dependsOn: [...ids.slice(0, place).filter(() => die.chance(35)), ...(die.chance(3) ? [die.pick(IDS)] : [])],
-    tier: die.pick([undefined, "fast", "strong"]),
+    tier: die.chance(10) ? "strong" : undefined,
+    group: die.chance(3) ? die.pick(["one", "two"]) : undefined,
+    mergeOrder: die.chance(20) ? die.below(3) : undefined,
+    review: die.chance(85) ? "per-unit" : undefined,
     checkpoint: die.chance(10),
     byLead: die.chance(15),
   }));
   for (const pkg of packages) if (pkg.role === "builder") pkg.writes = die.pick(WRITES);
   const checks = die.chance(30) ? [die.pick(["lint", "test"])] : undefined;
   const terms = { checks, fixesChecks: die.chance(30), changesTests: die.chance(5) ? "they are wrong" : undefined };
-  return { ...terms, goal: "goal", assessment: { risk: die.pick([undefined, "low", "med", "high"]) }, packages };
+  const riskClass = die.pick([undefined, "trivial", "low", "elevated", "elevated+cleanup", "elevated+cleanup"]);
+  const openQuestions = die.chance(5) ? ["which?"] : undefined;
+  return { ...terms, goal: "goal", assessment: randomAssessment(die), riskClass, openQuestions, packages };
 }
 
 function errandOutcome(die, { task, commands, withOriginals }) {
@@ -38,7 +57,7 @@ function errandOutcome(die, { task, commands, withOriginals }) {
   };
 }
 
-export function randomOutcome(die, assignment) {
+export function randomOutcome(die, assignment, options) {
   const { role, planned } = assignment;
   if (role === "checks") return errandOutcome(die, assignment);
   if (die.chance(2)) return { kind: "paused", message: "out of credit" };
@@ -57,17 +76,24 @@ export function randomOutcome(die, assignment) {
       filesRead: 0,
     };
   }
+  if (role === "architect" || role === "planner")
+    return die.chance(5) ? { kind: "question", question: "which?" } : { kind: "plan", plan: randomPlan(die) };
+  if (role === "orchestrator" && die.chance(assignment.number === 1 ? 85 : 25)) {
+    const plan = randomPlan(die, options);
+    for (const pkg of plan.packages) pkg.objective += ` for ${assignment.agent}`;
+    return { kind: "plan", plan };
+  }
   if (role !== "lead") {
     const status = die.chance(80) ? "complete" : die.pick(["partial", "blocked"]);
     return {
       kind: "report",
       report: { status, result: "result" },
-      citations: [],
+      citations: die.chance(40) ? [{ source: "a.ts", quote: `${die.below(5)}` }] : [],
       unbacked,
       edits: role === "builder" ? [{}] : undefined,
     };
   }
-  if (die.chance(planned ? 15 : 85)) return { kind: "plan", plan: randomPlan(die) };
+  if (die.chance(planned ? 15 : 85)) return { kind: "plan", plan: randomPlan(die, options) };
   if (die.chance(20)) {
     const request = {
       package: die.pick(IDS),
