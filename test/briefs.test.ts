@@ -48,6 +48,16 @@ test("002: memory is loaded once before dispatch, with only the notes whose hint
   expect(stack.model.requests.filter(({ text }) => text.includes("Deploy slowly"))).toEqual([]);
 });
 
+test("002: a note that was loaded may be cited without reading its file", async () => {
+  const citations = [
+    { claim: "It is inclusive", source: "Harness/memory/lessons.md:1", quote: "Limits are inclusive" },
+  ];
+  const stack = await startStack(team({ lead: [planning, planning, answer({ citations })] }));
+  const run = await stack.run(asking());
+  expect(await eventsOf(stack, run, "answer.challenged")).toEqual([]);
+  expect(run.result.citations).toMatchObject([{ source: "Harness/memory/lessons.md:1" }]);
+});
+
 test("002: a direct answer is exempt from the memory preflight", async () => {
   const stack = await startStack(team());
   const run = await stack.run(asking());

@@ -68,6 +68,8 @@ export const Verdict = z.object({
   verdict: z.enum(["pass", "pass_with_risk", "fail"]),
   findings: z.array(Finding).max(LIMITS.listItems).optional(),
   checks: Checks.optional(),
+  /** The reviewer's own account, for a later stage of reviewers. */
+  checked: text(LIMITS.shortTextChars).optional(),
   uncertainty: text(LIMITS.shortTextChars).optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;

@@ -82,7 +82,7 @@ async function writePacket(brief: Brief): Promise<void> {
     },
     "Return format": () =>
       letter.say(
-        `${assignment.byPeer ? "Your last message" : `One call of ${persona.submit}`}: the status (complete, partial or blocked), a short result, the evidence and the risks. No transcript or raw log.`,
+        `${assignment.byPeer ? "Your last message" : `One call of ${persona.submit}`}: the status (complete, partial or blocked), a short result, the ${assignment.role === "builder" ? "checks that you ran" : "evidence"} and the risks. No transcript or raw log.`,
       ),
   };
   for (const [name, write] of Object.entries(fields)) await letter.field(name, write);
@@ -120,7 +120,9 @@ function writeMode(brief: Brief): void {
   if (assignment.role === "builder" && !files.canWrite)
     letter.say("Your role cannot change files, even by a command. Report what should change instead.");
   if (charter.policy.planner === "routed" && (assignment.role === "builder" || assignment.role === "explorer"))
-    letter.say("Run only what bears on your own part, and no project-wide check: the service runs those.");
+    letter.say(
+      "Run only what bears on your own part, and no project-wide check: the service runs any that the plan names.",
+    );
   if (assignment.role !== "orchestrator") return;
   letter.say(`A plan of yours may have at most ${charter.caps.fanout} packages, and fewer if the run has less room.`);
   letter.list("Your builders may change only", spec.writes);

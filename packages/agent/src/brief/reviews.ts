@@ -55,7 +55,7 @@ export function writeReview(desk: Desk, note: NoteOf<"review">): void {
     );
   if (note.integration) writeIntegration(letter, note.integration, documents);
   writeOpinions(desk, note.verdicts);
-  if (note.tier === "V3") {
+  if (note.tier === "V3" && desk.assignment.lens !== "reflector") {
     letter.say(
       "The stakes are high. Assume that the answer is wrong somewhere, and try to show it: look for the counterexample, the missed case and the harm that acting on it could do.",
     );
@@ -112,8 +112,14 @@ function writeOpinions({ letter, documents }: Desk, opinions: Opinion[]): void {
   const line = ({ severity, criterion, evidence, correction }: Finding): string =>
     `${severity}: ${criterion}\n  evidence: ${evidence}${correction ? `\n  suggested: ${correction}` : ""}`;
   for (const { lens, outcome } of opinions) {
-    const { verdict, findings = [], uncertainty } = documents<VerdictOutcome>(outcome).verdict;
-    const body = [bullets(findings.map(line)), uncertainty && `Not checked: ${uncertainty}`].filter(Boolean).join("\n");
+    const { verdict, findings = [], checked, uncertainty } = documents<VerdictOutcome>(outcome).verdict;
+    const body = [
+      bullets(findings.map(line)),
+      checked && `Checked, by its own account: ${checked}`,
+      uncertainty && `Not checked: ${uncertainty}`,
+    ]
+      .filter(Boolean)
+      .join("\n");
     const room = Math.floor(EVIDENCE_CHARS / opinions.length);
     letter.data(`The ${lens} review: ${verdict}`, clip(body, room) || "It gave no finding.");
   }

@@ -80,3 +80,11 @@ test.each([
 ])("%s is not backed", async (_, source, quote) => {
   expect(await check(source, quote)).toEqual({ claim: "claim", reason: expect.any(String) });
 });
+
+test("a script of several lines may be cited by its first", async () => {
+  const script = "python3 - <<'P'\nprint(6 * 7)\nP";
+  const receipts = new Receipts(workspace, [told(script, "42", "command"), reply]);
+  const cite = (source) => checkEvidence({ claim: "claim", source, quote: "42" }, receipts);
+  expect(await cite("python3 - <<'P'")).toMatchObject({ source: script });
+  expect(await cite("python3 other.py")).toHaveProperty("reason");
+});

@@ -20,7 +20,7 @@ export async function checkEvidence(evidence: Evidence, receipts: Receipts): Pro
   if (source) return { ...evidence, source, quote, backing: quote ? "quote found" : "source seen" };
 
   const name = clip(parseSource(whole).name, 200);
-  let reason = `the content of ${name} was never shown. Give one path, as path:line`;
+  let reason = `the content of ${name} was never shown. Give one path, as path:line, or the start of a command that you ran`;
   if (receipts.filesCalled(name).length > 0 || (await backing(whole, undefined, receipts))) {
     reason = quote
       ? `the quote ${JSON.stringify(clip(quote, 200))} is not in what was shown of ${name}`
@@ -123,6 +123,9 @@ export function toolCallNamed(source: string, { calls }: Receipts): Result | und
   });
 }
 
+/** So that a script of several lines can be cited by its first. */
+const spaced = (command: string): string => ` ${command.replace(/\s+/g, " ")} `;
+
 const THE_TASK = /^(the )?(user'?s? )?(task|request)$/i;
 
 function inOtherText({ name, whole, quote }: Cited, receipts: Receipts): string | undefined {
@@ -133,7 +136,7 @@ function inOtherText({ name, whole, quote }: Cited, receipts: Receipts): string 
     [whole, receipts.of("citation").get(whole)],
     ...[...receipts.of("command")].map(([ran, output]): [string, Sighting | false] => [
       ran,
-      ` ${ran} `.includes(` ${command} `) && output,
+      spaced(ran).includes(spaced(command)) && output,
     ]),
     [`report of ${id}`, receipts.of("report").get(id)],
     [TASK, THE_TASK.test(name) && task],

@@ -2,7 +2,15 @@ import { Lens } from "@tutti/contract";
 import { expect, test } from "vitest";
 import { personaOf } from "./roles.ts";
 
-const POLICY = { planner: "lead", schedule: "ready", shows: "summary", whenStuck: "take-over", followUps: 1 };
+const POLICY = {
+  planner: "lead",
+  schedule: "ready",
+  shows: "summary",
+  whenStuck: "take-over",
+  followUps: 1,
+  reviewV2: [["verifier"]],
+  reviewV3: [["verifier"]],
+};
 const toolsOf = (persona) => persona.tools({ workspace: true, attachments: true });
 const namesOf = (persona) => toolsOf(persona).map(({ spec }) => spec.name);
 const READING = ["read_file", "list_files", "search"];

@@ -70,7 +70,7 @@ const ROLES: Record<Role, RoleDefinition> = {
   specialist: { prompt: specialist, cites: true, tools: READING, submissions: () => [submitReport] },
   builder: { prompt: builder, tools: [...READING, ...WRITING, runCommand], submissions: () => [submitBuildReport] },
   scout: { prompt: scout, cites: true, tools: [], submissions: () => [submitReport] },
-  verifier: { prompt: verifier, tools: [...READING, runCommand], submissions: () => [submitVerdict] },
+  verifier: { prompt: verifier, tools: [...READING, runCommand], submissions: (policy) => [submitVerdict(policy)] },
 };
 
 /** What each reviewer is told on top of the verifier's prompt. */

@@ -7,7 +7,7 @@ const WAITS_FOR_WORK =
   "Starts the work, and returns when there is something to judge. Packages run side by side unless one depends on another.";
 
 const RISK =
-  "The cost of a wrong result. low (the default): easily noticed, or the checks would catch it. med: the user will act on it unchecked. high: security, money, law or data loss. Take the highest that applies";
+  "The cost of a wrong result. low (the default): easily noticed, or the checks would catch it. med: the user will act on it unchecked. high: a mistake that no check would catch could breach security or the law, or lose money or data";
 
 const ROUTING = {
   complexity: "",
@@ -27,7 +27,7 @@ const UNITS = {
 
 const PACKAGE = {
   id: "",
-  role: "explorer, specialist or builder. It may have a prefix, as in security-specialist",
+  role: "explorer, specialist, builder, or another that you were told of. It may have a prefix, as in security-specialist",
   objective: "",
   dependsOn: "Ids of the packages whose reports it needs",
   context: "What you know that would save it time",
@@ -40,7 +40,10 @@ const PACKAGE = {
   tier: "fast by default. strong only for hard reasoning",
 };
 
-const GROUP = { group: "A name such as A or B. A group starts when the whole group before it is in" };
+const GROUP = {
+  group:
+    "A name such as A or B. Groups run in the order first named, each on the edits of those before. For an earlier report, use dependsOn too",
+};
 
 const planFields = ({ schedule, planner, unitReviews }: Policy) => ({
   groups: schedule === "groups",

@@ -9,7 +9,7 @@ const MOST_PATHS_SHOWN = 20;
 export const runCommand = defineTool({
   name: "run_command",
   description:
-    "Runs a shell command from the project's root, with its installed dependencies, and with no network or input. It sees the edits made before it in the same turn. Long output keeps its start, its end and lines that look like failures. A pipe hides the exit code, so run the final check unpiped.",
+    "Runs a shell command from the project's root, with its installed dependencies, and with no network or input. Calls of one turn run in order. Long output keeps its start, its end and lines that look like failures. A pipe hides the exit code, so run the final check unpiped.",
   input: z.object({ command: Command }),
   offers: { command: "" },
   async run({ command }, { files, copy, signal, beforeSideEffect }) {
