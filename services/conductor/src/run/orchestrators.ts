@@ -6,6 +6,7 @@ import { cancelPackage, markStuck, type Staffed } from "./packages.ts";
 import { checkPlan } from "./plan-check.ts";
 import { adoptPackages } from "./planning.ts";
 import { countRound, describeBarren } from "./rounds.ts";
+import { costFaults } from "./route-check.ts";
 import { handback, isReady } from "./schedule.ts";
 import { isRunning, type PackageState, wake } from "./state.ts";
 import { liesWithin } from "./write-sets.ts";
@@ -14,21 +15,28 @@ import { liesWithin } from "./write-sets.ts";
 
 const MOST_REFUSALS = 3;
 
-export function takeChildPlan(change: Change, returned: Staffed, plan: Plan): void {
+export function takeChildPlan(change: Change, pkg: Staffed, plan: Plan): void {
   const { state } = change;
-  const { rounds, isBarren } = countRound(state, returned.rounds);
-  const pkg = { ...returned, rounds };
+  const { rounds, isBarren } = countRound(state, pkg.rounds);
   const own = { goal: plan.goal, packages: plan.packages.map((spec) => underParent(spec, pkg)) };
   const check = checkPlan(state, own, { by: "lead", parent: pkg });
   const bar = state.closing ?? (isBarren && describeBarren(state));
   const reasons = bar
     ? [`No more work can start: ${bar}. Report with what you have.`]
     : [...narrownessFaults(own, pkg), ...(check.ok ? [] : check.reasons)];
+  if (!bar && state.policy.planner === "routed" && state.tier !== "V3")
+    reasons.push(
+      ...costFaults(
+        own.packages,
+        state.packages.filter(({ parent }) => parent === pkg.id),
+      ),
+    );
   if (check.ok && check.packages.every(({ kept }) => kept))
     reasons.push("Every package in this plan is already accepted. Report, or plan new work.");
 
   if (check.ok && reasons.length === 0) {
-    change.put(pkg);
+    // Only a plan that starts is a round.
+    change.put({ ...pkg, rounds, refusals: 0 });
     return adoptPackages(change, own, check.packages, { given: false, parent: pkg });
   }
   change.emit("plan.rejected", { reasons });

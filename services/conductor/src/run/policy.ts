@@ -87,19 +87,19 @@ export function resolvePolicy(
 }
 
 /** A preset of the operator's may have a built-in one's name, and then adjusts it. */
-function lineage(asked: string, operators: Record<string, Preset>): Preset[] {
+function lineage(asked: string, operators: Record<string, Preset>, heirs: string[] = []): Preset[] {
   const name = asked.trim().toLowerCase();
   const [key = "", own] = Object.entries(operators).find(([known]) => known.toLowerCase() === name) ?? [];
   const builtIn = Object.entries(BUILT_IN).find(([known]) => known === name)?.[1];
-  if (own) {
-    const { [key]: _, ...others } = operators;
-    return [...lineage(own.preset ?? (builtIn ? name : "adaptive"), others), own];
-  }
+  if (own && !heirs.includes(key))
+    return [...lineage(own.preset ?? (builtIn ? name : "adaptive"), operators, [...heirs, key]), own];
   if (builtIn) return [builtIn];
+  if (own) throw InputError.at("policy", `its presets build on each other in a cycle: ${[...heirs, key].join(", ")}`);
   const known = [...new Set([...Object.keys(BUILT_IN), ...Object.keys(operators)])];
   const meant = nearest(name, known);
+  const wantedBy = heirs.length > 0 ? `"${heirs.at(-1)}" builds on "${asked}", but ` : "";
   throw InputError.at(
     "policy",
-    `there is no preset "${asked}": ${meant ? `did you mean "${meant}"?` : `they are ${known.join(", ")}`}`,
+    `${wantedBy}there is no preset "${asked}": ${meant ? `did you mean "${meant}"?` : `they are ${known.join(", ")}`}`,
   );
 }

@@ -1,8 +1,8 @@
-import type { Plan } from "@tutti/contract";
+import type { Plan, WorkPackage } from "@tutti/contract";
 import { someOf } from "@tutti/shared/protocol";
 import { routingFor } from "../route/routing.ts";
 import type { CheckedPackage } from "./plan-check.ts";
-import type { RunState } from "./state.ts";
+import type { PackageState, RunState } from "./state.ts";
 
 /** The lead labels the work, the router picks the route from the labels, and the plan must keep to it. */
 export function* routeFaults(
@@ -22,15 +22,24 @@ export function* routeFaults(
   if (route === "direct" && workers.length > 0)
     yield "By its assessment this work is routed direct: answer it yourself, or mark the package byLead.";
   if (route === "single" && workers.length > 1) yield "By its assessment this work is routed to a single worker.";
-  if (route === "sequential" && new Set(workers.map(({ chain }) => chain)).size < workers.length) {
+  const isInSequence = route === "sequential" || (route === "recursive" && assessment.decomposability === "sequential");
+  if (isInSequence && new Set(workers.map(({ chain }) => chain)).size < workers.length) {
     yield "By its assessment this work is routed in sequence: each package must depend on the one before.";
   }
   if (route !== "recursive" && fresh.some(({ baseRole }) => baseRole === "orchestrator"))
     yield "An orchestrator is only for work that is open-ended and decomposable.";
 
-  const hasTried = known.some(({ agent }) => agent);
-  const dear = workers.filter(({ spec }) => spec.tier === "strong").map(({ spec }) => spec.id);
-  if (dear.length > 0 && !hasTried && assessment.risk !== "high") {
+  if (assessment.risk !== "high")
+    yield* costFaults(
+      workers.map(({ spec }) => spec),
+      known,
+    );
+}
+
+/** `earlier`: the packages that their planner has had so far. */
+export function* costFaults(specs: WorkPackage[], earlier: readonly PackageState[]): Iterable<string> {
+  const dear = specs.filter(({ tier }) => tier === "strong").map(({ id }) => id);
+  if (dear.length > 0 && !earlier.some(({ agent }) => agent)) {
     yield `The cheapest capable worker goes first: leave out the strong tier of ${someOf(dear)}. You can escalate if it falls short.`;
   }
 }
