@@ -203,6 +203,35 @@ test("004: a unit whose finding survives its repair is put to a person", async (
   expect(await stack.settled(run)).toMatchObject({ status: "partial", result: { verdict: "fail" } });
 });
 
+test("004: a unit's skeptic hears what a person said about its finding", async () => {
+  const a = [...building.a, ...builds("a.js"), report()];
+  const skeptic = [fails("It leaks"), fails("It leaks"), verdict()];
+  const lead = [call("follow_up", { package: "a", message: "Hand it in as it is" }), answer()];
+  const stack = await startStack(cast({ a, skeptic, lead }));
+  const run = await stack.run(jsonl(line("a", 1)));
+  await stack.reply(run, "That leak is intended");
+  expect((await stack.settled(run)).status).toBe("completed");
+  expect(askedOf(stack, "skeptic")[2].lastText).toContain("That leak is intended");
+});
+
+test("004: a rejection of the planner's plan goes to the planner, and the design stands", async () => {
+  const stack = await startStack(cast({ architect: [submits(sketch())], planner: [submits(sketch())] }));
+  const run = await stack.run(campaign({ policy: { preset: "campaign", approvePlan: true } }));
+  const rejection = { approved: false, reason: "One at a time" };
+  await stack.http("POST", `/v1/runs/${run.id}/approvals/${run.waiting.approval}`, rejection);
+  expect((await stack.settled(run)).waiting.reason).toBe("approval");
+  expect(speakers(stack).join(" ")).toBe("architect skeptic planner planner");
+  expect(askedOf(stack, "planner")[1].lastText).toContain("One at a time");
+});
+
+test("004: with no agents allowed, every part is still played, as a pass", async () => {
+  const planner = [submits(plan(units({ review: "per-unit" })))];
+  const stack = await startStack(cast({ architect: [submits(sketch())], planner, ...building }));
+  const run = await stack.run(campaign({ caps: { agents: 0 } }));
+  expect(run).toMatchObject({ status: "completed", usage: { agents: 0 } });
+  expect(speakers(stack).join(" ")).toBe("architect skeptic planner a a skeptic b b skeptic lead");
+});
+
 test.each([
   ["blocker", "partial"],
   ["major", "partial"],

@@ -2,6 +2,7 @@ import type { Plan, RiskClass } from "@tutti/contract";
 import type { DocumentKey, Note, Outcome } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 import { finish } from "./finish.ts";
+import { messageNotes } from "./messages.ts";
 import { checkPlan } from "./plan-check.ts";
 import { askOpenQuestions, propose } from "./proposal.ts";
 import { takeSeat } from "./seats.ts";
@@ -84,7 +85,9 @@ export function takeAuthorOutcome(
 
   const skeptic = design.skeptic ?? newReviewer("skeptic", "design-skeptic", !takeSeat(state));
   const note = { kind: "design_review", outcome: key, again: design.repairs > 0 || skeptic.shown.length > 0 } as const;
-  state.design = { ...design, draft: { plan, outcome: key }, skeptic: askToReview(change, skeptic, THE_DESIGN, note) };
+  const asked = askToReview(change, skeptic, THE_DESIGN, note);
+  const agent = wake(asked.agent, ...messageNotes(state, skeptic.shown));
+  state.design = { ...design, draft: { plan, outcome: key }, skeptic: { ...asked, agent } };
 }
 
 const isAtomic = ({ packages }: Plan): boolean => packages.length === 1;
@@ -109,7 +112,7 @@ export function takeDesignVerdict(
     outcome.kind === "paused"
       ? ({ reviewer: returned } as ReturnType<typeof readVerdict>)
       : readVerdict(change, returned, THE_DESIGN, outcome, key);
-  const design = { ...before, skeptic: ruling ? { ...reviewer, shown: [key] } : reviewer };
+  const design = { ...before, skeptic: ruling ? { ...reviewer, shown: [key, ...state.messages] } : reviewer };
   state.design = design;
   if (none) return giveUp(change, `The design was not verified: ${none}.`);
   if (!ruling || !design.draft) return;
@@ -118,10 +121,9 @@ export function takeDesignVerdict(
     const { plan, outcome: passed } = design.draft;
     if (isAtomic(plan)) return propose(change, plan, "architect");
     const { design: text, riskClass, assessment, checks } = plan;
-    const messages = state.messages.map((message): Note => ({ kind: "message", text: message, steers: true }));
     state.design = {
       ...design,
-      ...hire(state, "planner", ...messages, { kind: "design", outcome: passed }),
+      ...hire(state, "planner", ...messageNotes(state), { kind: "design", outcome: passed }),
       passed: { design: text, riskClass, assessment, checks },
       draft: undefined,
       refusals: 0,

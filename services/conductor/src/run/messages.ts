@@ -1,12 +1,16 @@
-import type { DocumentKey } from "@tutti/shared/protocol";
+import type { DocumentKey, Note } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 import { settleCleanup } from "./cleanup.ts";
 import { sendToAuthor } from "./design.ts";
-import { answerOwnPlan } from "./proposal.ts";
-import { wake } from "./state.ts";
+import { answerOwnPlan, OVERTAKEN, sendBack } from "./proposal.ts";
+import { type RunState, wake } from "./state.ts";
 import { resume } from "./waiting.ts";
 
 export const messageKey = (id: string): DocumentKey => `message.${id}`;
+
+/** What people have written to the run, for an agent that has been `shown` some of it. */
+export const messageNotes = ({ messages }: RunState, shown: readonly DocumentKey[] = []): Note[] =>
+  messages.filter((text) => !shown.includes(text)).map((text) => ({ kind: "message", text, steers: false }));
 
 /** Answers a question, sends a waiting plan back, resumes a run that was out of credit, or steers a live one. */
 export function takeMessage(change: Change, id: string, text: string): void {
@@ -31,6 +35,7 @@ export function takeMessage(change: Change, id: string, text: string): void {
     return;
   }
   if (design) return sendToAuthor(change, note);
+  if (proposal) sendBack(change, proposal, [OVERTAKEN]);
   state.steered ||= !waiting;
   state.reviewers = state.reviewers.map((each) => ({ ...each, agent: change.halt(each.agent) }));
   state.challenged = false;

@@ -1,17 +1,23 @@
 import type { ApprovalRequest, Plan } from "@tutti/contract";
-import { clip, type Note } from "@tutti/shared/protocol";
+import { clip } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 import { sendToAuthor } from "./design.ts";
 import { cancel, finish } from "./finish.ts";
 import { checkPlan } from "./plan-check.ts";
 import { adoptPlan } from "./planning.ts";
-import { type Author, type Proposal, wake } from "./state.ts";
+import { type Author, isSteering, type Proposal, wake } from "./state.ts";
 import { resume, waitForPerson } from "./waiting.ts";
+
+export const OVERTAKEN =
+  "The plan has not started, because the user wrote first. If it is still wanted, submit it again.";
 
 /** A plan that has passed its check starts, unless it has open questions or the policy wants a person's approval. */
 export function propose(change: Change, plan: Plan, by: Author): void {
+  const { policy, lead } = change.state;
   if (askOpenQuestions(change, plan, by)) return;
-  if (!change.state.policy.approvePlan) return adopt(change, { plan, by });
+  if (!policy.approvePlan) return adopt(change, { plan, by });
+  // The lead is not woken during a wait, so it hears first from a person who wrote while it planned.
+  if (by === "lead" && lead.notes.some(isSteering)) return sendBack(change, { plan, by }, [OVERTAKEN]);
   const approval = hold(change, plan, by);
   waitForPerson(change, { reason: "approval", approval, message: `Approve the plan: ${clip(plan.goal, 500)}` });
 }
@@ -36,7 +42,7 @@ function adopt(change: Change, { plan, by }: Pick<Proposal, "plan" | "by">): voi
   const { state } = change;
   const check = checkPlan(state, plan, { by });
   if (!check.ok || state.closing)
-    return sendBack(change, by, { kind: "refusal", reasons: check.ok ? [`${state.closing}`] : check.reasons });
+    return sendBack(change, { plan, by }, check.ok ? [`${state.closing}`] : check.reasons);
   if (state.policy.planner === "routed" && plan.assessment?.dataSensitivity === "confidential") {
     const message =
       "The work was assessed as confidential, and no model is marked for that in TUTTI_CONFIDENTIAL_MODELS.";
@@ -50,9 +56,16 @@ function adopt(change: Change, { plan, by }: Pick<Proposal, "plan" | "by">): voi
   state.lead = { ...state.lead, notes: [...state.lead.notes, note] };
 }
 
-/** The user's own plan has no author here to revise it, so that falls to the lead. */
-function sendBack(change: Change, by: Author, note: Note): void {
+/** The user's own plan has no author here to revise it, so that falls to the lead, who has yet to see it. */
+export function sendBack(change: Change, { plan, by }: Pick<Proposal, "plan" | "by">, reasons: string[]): void {
   const { state } = change;
+  // A plan that never started is not a round that came back empty.
+  state.rounds = undefined;
+  if (by === "user") {
+    const text = change.store("plan.returned", `This is the plan that I supplied:\n${JSON.stringify(plan)}`);
+    state.lead = wake(state.lead, { kind: "message", text, steers: false });
+  }
+  const note = { kind: "refusal", reasons } as const;
   if (by === "lead" || by === "user") state.lead = wake(state.lead, note);
   else sendToAuthor(change, note);
 }
@@ -67,10 +80,7 @@ export function takeApproval(change: Change, id: string, { approved, reason }: A
   if (approved) return adopt(change, reason ? { ...proposal, plan: constrained(proposal.plan, reason) } : proposal);
   change.emit("plan.rejected", { reasons: [reason ?? "The user rejected it."] });
   if (proposal.by === "user" && !reason) return cancel(change);
-  sendBack(change, proposal.by, {
-    kind: "refusal",
-    reasons: [`The user rejected the plan${reason ? `: ${reason}` : "."}`],
-  });
+  sendBack(change, proposal, [`The user rejected the plan${reason ? `: ${reason}` : "."}`]);
 }
 
 /** The user's answers to the questions in their own plan go to every worker, and the plan goes ahead. */

@@ -1,6 +1,7 @@
 import type { DocumentKey, Outcome } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 import { layersUnder } from "./layers.ts";
+import { messageNotes } from "./messages.ts";
 import { accept, markStuck, type Staffed } from "./packages.ts";
 import { takeSeat } from "./seats.ts";
 import { type PackageState, type RunState, type UnitReview, wake } from "./state.ts";
@@ -22,7 +23,8 @@ export function startUnitReview(change: Change, pkg: Staffed): void {
     cleanup: pkg.id === state.cleanup?.package,
   } as const;
   const asked = askToReview(change, skeptic, { of: "unit", package: pkg.id }, note);
-  change.put({ ...pkg, unitReview: { ...skeptic, ...asked, verdict: undefined, outcome: undefined } });
+  const told = { agent: wake(asked.agent, ...messageNotes(state, skeptic.shown)), shown: state.messages };
+  change.put({ ...pkg, unitReview: { ...skeptic, ...asked, ...told, verdict: undefined, outcome: undefined } });
 }
 
 export function assignUnitReview(change: Change, pkg: PackageState, review: UnitReview): void {
