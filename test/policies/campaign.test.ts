@@ -306,3 +306,28 @@ test.skipIf(!SPECIFICATION)("004: the document's own units run", async () => {
   expect(changed(run)).toEqual(given.flatMap((unit) => unit.files_in_scope));
   expect((await reviews(stack, run)).toSorted()).toEqual(given.map((unit) => `skeptic of ${unit.unit_slug}`));
 });
+
+test("004: a check that the design is to mend binds, though the planner leaves that out", async () => {
+  const architect = [submits(sketch({ checks: [CHECK], fixesChecks: true, constraints: ["Keep the names"] }))];
+  const stack = await startStack(cast({ architect, planner: [submits(plan(units()))], ...building }));
+  const run = await stack.run(campaign({ policy: { preset: "campaign", repairs: 0 } }));
+  expect(run).toMatchObject({ status: "partial", result: { checks: [{ command: CHECK, passed: false }] } });
+  expect(askedOf(stack, "a")[0].text).toContain("Keep the names");
+});
+
+test("004: the planner hears the skeptic's lesser findings, and cannot lower a class that was not stated", async () => {
+  const findings = [{ severity: "minor", criterion: "Nothing tests both together", evidence: "The plan" }];
+  const parts = { architect: [submits(sketch({ riskClass: undefined }))], skeptic: [verdict({ findings }), verdict()] };
+  const stack = await startStack(cast({ ...parts, planner: [submits(atomic({ riskClass: "trivial" }))], ...fixing }));
+  const run = await stack.run(campaign({ checks: [CHECK] }));
+  expect(askedOf(stack, "planner")[0].text).toContain("Nothing tests both together");
+  expect(await reviews(stack, run)).toEqual(["skeptic of design", "skeptic of answer"]);
+});
+
+test("004: a unit that a later plan builds on an earlier one gets the integration review", async () => {
+  const [a, b] = units({ review: "per-unit" });
+  const lead = [submits(plan([{ ...b, dependsOn: ["a"] }])), answer()];
+  const stack = await startStack(cast({ lead, ...building }));
+  const run = await stack.run(campaign({ plan: plan([a]) }));
+  expect(await reviews(stack, run)).toEqual(["skeptic of a", "skeptic of answer"]);
+});

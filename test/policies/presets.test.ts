@@ -65,3 +65,12 @@ test("000: the serial fallback with no agents is reported as passes, never as ag
   });
   expect(await report.text()).toContain("every role is a bounded pass");
 });
+
+test("000: a role whose agent file is broken is refused, and does not become its last word", async () => {
+  const stack = await startStack(team());
+  const files = { ".tutti/agents/docs-explorer.md": "---\ntools: Read\n---\nRead only." };
+  const packages = [explorer("a", { role: "docs-explorer" })];
+  const refused = await stack.http("POST", "/v1/runs", { task: "Look", workspace: { files }, plan: plan(packages) });
+  expect(refused.status).toBe(400);
+  expect(JSON.stringify(refused.body)).toMatch(/docs-explorer\.md, line \d+: the front matter has no description/);
+});

@@ -262,6 +262,16 @@ test("003: a child orchestrator's refused plans are not iterations", async () =>
   expect(statuses(run)).toEqual({ o: "accepted", "o/v": "accepted", "o/w": "accepted" });
 });
 
+test("003: a plan that the user sends back is not an iteration", async () => {
+  const stack = await startStack(team({ lead: [...rounds(3, (pkg) => routed([pkg])), answer()] }));
+  let run = await stack.run(job({ policy: { preset: "recursive", approvePlan: true } }));
+  for (const approved of [false, false, true]) {
+    await stack.http("POST", `/v1/runs/${run.id}/approvals/${run.waiting?.approval}`, { approved });
+    run = await stack.settled(run);
+  }
+  expect(run.status).toBe("completed");
+});
+
 const MARKED = { ...TIERS, confidentialModels: [named("private")] };
 const SECRET = { dataSensitivity: "confidential" };
 
@@ -271,7 +281,10 @@ test("003: confidential work stays on marked models", async () => {
   expect(modelsOf(stack.model.requests)).toEqual(["private"]);
 });
 
-test.each([["accepted", []]])(
+test.each([
+  ["accepted", []],
+  ["refused", [routed([strong("x")], SECRET)]],
+])(
   "003: once the lead calls work confidential, in a plan that is %s, only marked models are used",
   async (_, first) => {
     const { stack, run } = await play({ lead: [...first, routed(explorers("a", 2), SECRET), answer()] }, {}, MARKED);
@@ -298,4 +311,19 @@ test("003: a marked model that cannot be used is reported before any work", asyn
   const stack = await startStack(team(), { settings: { confidentialModels: ["nowhere/private"] } });
   const { body } = await stack.http("POST", "/v1/runs", job(SECRET));
   expect(body).toMatchObject({ code: "no_model", detail: expect.stringContaining("nowhere") });
+});
+
+test("003: a child's failed work keeps the run from completing, until its planner drops it", async () => {
+  const lead = [routed([orchestrator("o")], OPEN), answer()];
+  const failing = { lead, w: [read(), report({ status: "blocked" })] };
+  const first = delegating(explorer("w"));
+  expect((await play({ ...failing, o: [first, report()] })).run.status).toBe("partial");
+  expect((await play({ ...failing, o: [first, delegating(explorer("v")), report()] })).run.status).toBe("completed");
+});
+
+test("003: a named role that prefers the strong model still starts on the cheapest", async () => {
+  const roles = { deep: { extends: "explorer", description: "Thinks hard", tier: "strong" } };
+  const lead = [routed([explorer("a", { role: "deep" })]), answer()];
+  const { dataOf } = await play({ lead }, {}, { ...TIERS, roles });
+  expect(dataOf("package.started")).toMatchObject([{ model: TIERS.modelFast }]);
 });

@@ -9,7 +9,7 @@ import { writeBaseline, writeConflicts, writeIntegration, writeResults } from ".
 import type { Desk, NoteOf, Reader } from "./desk.ts";
 import { LEADS_WORDS, Letter, USERS_WORDS } from "./letter.ts";
 import { writeHandbacks } from "./reports.ts";
-import { writeDesignReview, writeFindings, writeReview, writeUnitReview } from "./reviews.ts";
+import { writeDesignReview, writeFindings, writeOpinions, writeReview, writeUnitReview } from "./reviews.ts";
 import { writeContract, writeDesign, writeTask } from "./task.ts";
 
 const GIVEN_BY = {
@@ -41,7 +41,8 @@ function writeNote(desk: Desk, note: Note): void | Promise<void> {
       letter.say(GIVEN_BY[note.by]);
       return writeContract(letter, documents(note.contract));
     case "design":
-      return writeDesign(letter, documents<{ plan: Plan }>(note.outcome).plan);
+      writeDesign(letter, documents<{ plan: Plan }>(note.outcome).plan);
+      return writeOpinions(desk, [note.review]);
     case "design_review":
       return writeDesignReview(desk, note);
     case "unit_review":

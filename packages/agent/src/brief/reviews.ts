@@ -57,7 +57,7 @@ export function writeReview(desk: Desk, note: NoteOf<"review">): void {
   writeOpinions(desk, note.verdicts);
   if (note.tier === "V3" && desk.assignment.lens !== "reflector") {
     letter.say(
-      "The stakes are high. Assume that the answer is wrong somewhere, and try to show it: look for the counterexample, the missed case and the harm that acting on it could do.",
+      "The stakes are high. Assume that the answer is wrong somewhere in what you are to judge, and try to show it: look for the counterexample, the missed case and the harm that acting on it could do.",
     );
   }
 }
@@ -67,7 +67,7 @@ export function writeDesignReview(desk: Desk, { outcome, again }: NoteOf<"design
   writeDesign(desk.letter, desk.documents<{ plan: Plan }>(outcome).plan);
   if (again) return;
   desk.letter.say(
-    "What you review is this design, and nothing is built yet. Hold it against the files: would it do the task if it were built as written, and is its risk class high enough? Detail that a builder can settle is no fault.",
+    "What you review is this design, and nothing is built yet. Hold it against the files: would it do the task if it were built as written, and is its risk class high enough? Work on several files, a new one, configuration, shared state or security is elevated. Detail that a builder can settle is no fault.",
   );
 }
 
@@ -108,7 +108,7 @@ export function writeFindings(desk: Desk, { verdicts, repairsLeft }: NoteOf<"fin
   );
 }
 
-function writeOpinions({ letter, documents }: Desk, opinions: Opinion[]): void {
+export function writeOpinions({ letter, documents }: Desk, opinions: Opinion[]): void {
   const line = ({ severity, criterion, evidence, correction }: Finding): string =>
     `${severity}: ${criterion}\n  evidence: ${evidence}${correction ? `\n  suggested: ${correction}` : ""}`;
   for (const { lens, outcome } of opinions) {

@@ -7,13 +7,14 @@ const WAITS_FOR_WORK =
   "Starts the work, and returns when there is something to judge. Packages run side by side unless one depends on another.";
 
 const RISK =
-  "The cost of a wrong result. low (the default): easily noticed, or the checks would catch it. med: the user will act on it unchecked. high: a mistake that no check would catch could breach security or the law, or lose money or data";
+  "The cost of a wrong result. low (the default): easily noticed, or the checks would catch it. med: the user will act on it unchecked. high: a mistake that no check would catch could breach security, privacy or the law, or lose money or data";
 
 const ROUTING = {
-  complexity: "",
+  complexity: "open-ended: the steps cannot be listed in advance",
   evidenceNeed: "current-context: you already have all that it takes",
-  decomposability: "",
-  dataSensitivity: "",
+  decomposability: "Whether its parts can be done side by side, only in order, or not apart",
+  dataSensitivity:
+    "confidential only if the user says so, or the work is on credentials or personal data. It keeps the run to models marked for that, and ends it if there is none",
 };
 
 const RISK_CLASS =

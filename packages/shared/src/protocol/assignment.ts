@@ -66,7 +66,7 @@ export type Note =
   | { kind: "task" }
   | { kind: "given_plan"; contract: DocumentKey; by: "user" | "planner" }
   /** For the planner: the architect's plan, which has passed its review. */
-  | { kind: "design"; outcome: DocumentKey }
+  | { kind: "design"; outcome: DocumentKey; review: Opinion }
   | { kind: "design_review"; outcome: DocumentKey; again: boolean }
   /** The unit's edits are the last of the assignment's `base`. A `cleanup` must only have kept behaviour. */
   | { kind: "unit_review"; contract: DocumentKey; spec: DocumentKey; again: boolean; cleanup: boolean }
@@ -172,7 +172,8 @@ export function documentsOf(note: Note): DocumentKey[] {
     case "findings":
       return note.verdicts.map(({ outcome }) => outcome);
     case "design":
-    case "design_review":
+ return [note.outcome, note.review.outcome];
+ case "design_review":
       return [note.outcome];
     case "unit_review":
       return [note.contract, note.spec];

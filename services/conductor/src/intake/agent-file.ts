@@ -11,7 +11,8 @@ const MOST_DESCRIPTION_CHARS = 300;
 const Text = z.string("must be text");
 const ToolList = z.union([z.string(), z.array(z.string())], "must be a list of tools");
 
-export type AgentFile = { role?: NamedRole; warnings: string[] };
+/** `declaredName`: what a file that was skipped calls its role, if that could be read. */
+export type AgentFile = { role?: NamedRole; declaredName?: string; warnings: string[] };
 
 /** Never throws for what the file holds: a file that cannot be used gives a warning and no role. */
 export function readAgentFile(path: string, text: string): AgentFile {
@@ -27,7 +28,7 @@ export function readAgentFile(path: string, text: string): AgentFile {
   } catch (error) {
     if (!(error instanceof LineError)) throw error;
     warn(error.line, `${error.message}. The file was skipped.`);
-    return { warnings };
+    return { warnings, declaredName: /^name:[ \t"']*([\w.-]+)/im.exec(text)?.[1] };
   }
 }
 
@@ -69,6 +70,9 @@ function toolsAskedFor({ fields, notYaml }: FrontMatter, warn: Warn): { tools: s
     warn(notYaml.line, "no list of tools could be made out, so the role only reads.");
     allowed.push(workingToolsOf("specialist"));
   }
+  // Claude Code's plan mode changes nothing.
+  if (fields.some(({ key, value }) => key === "permissionmode" && value === "plan"))
+    allowed.push(workingToolsOf("explorer"));
   const banned = fields
     .filter(({ key }) => key === "disallowedtools")
     .flatMap((list) => listed(list).flatMap(toolsBannedBy));

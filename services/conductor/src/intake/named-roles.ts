@@ -1,12 +1,14 @@
+import { basename } from "node:path/posix";
 import { InputError } from "@tutti/contract";
 import type { Settings } from "@tutti/shared";
 import type { NamedRole } from "@tutti/shared/protocol";
 import { PathIndex, pacer, type Workspace } from "@tutti/workspace";
 import { LRUCache } from "lru-cache";
+import type { RunState } from "../run/state.ts";
 import { type AgentFile, readAgentFile } from "./agent-file.ts";
 import { entriesOf, toolsNamed, workingToolsOf } from "./role-tools.ts";
 
-export type NamedRoles = { roles: NamedRole[]; warnings: string[] };
+export type NamedRoles = Pick<RunState, "brokenRoles"> & { roles: NamedRole[]; warnings: string[] };
 
 /** The earlier folder wins a name. */
 const FOLDERS = [".tutti/agents", ".claude/agents"];
@@ -21,9 +23,11 @@ export async function loadNamedRoles(
   workspace: Workspace | undefined,
 ): Promise<NamedRoles> {
   const configured = Object.entries(settings.roles).map(([name, role]) => roleOfSetting(name, role));
-  const { roles, warnings } = workspace ? await rolesOfFiles(workspace) : { roles: [], warnings: [] };
+  const { roles, warnings, brokenRoles }: NamedRoles = workspace
+    ? await rolesOfFiles(workspace)
+    : { roles: [], warnings: [] };
   const unclaimed = roles.filter(({ name }) => !Object.hasOwn(settings.roles, name));
-  return { roles: [...configured, ...unclaimed], warnings: [...warnings] };
+  return { roles: [...configured, ...unclaimed], warnings: [...warnings], brokenRoles };
 }
 
 function roleOfSetting(name: string, { extends: base, tools, ...rest }: Settings["roles"][string]): NamedRole {
@@ -52,12 +56,19 @@ async function readFiles(workspace: Workspace, paths: string[]): Promise<NamedRo
   const texts = await Promise.all(taken.map(async (path) => ({ path, text: await textOf(workspace, path) })));
   const found = new Map<string, { path: string; role: NamedRole }>();
   const warnings: string[] = [];
+  const broken: { name: string; fault: string }[] = [];
   const pace = pacer();
   for (const { path, text } of texts) {
     const file: AgentFile = typeof text === "string" ? readAgentFile(path, text) : skipped(path, text.unread);
     warnings.push(...file.warnings);
     await pace();
-    if (!file.role) continue;
+    if (!file.role) {
+      const fault = file.warnings.at(-1);
+      if (fault)
+        for (const name of new Set([basename(path).replace(/\.md$/i, ""), file.declaredName ?? []].flat()))
+          broken.push({ name: name.toLowerCase(), fault });
+      continue;
+    }
     const first = found.get(file.role.name);
     if (!first) found.set(file.role.name, { path, role: file.role });
     else if (folderOf(first.path) === folderOf(path)) {
@@ -69,7 +80,11 @@ async function readFiles(workspace: Workspace, paths: string[]): Promise<NamedRo
     const limit = `${MOST.files} agent files, of ${MOST.bytes} bytes in all`;
     warnings.push(`A run reads at most ${limit}. ${left} were skipped, from ${paths[taken.length]} on.`);
   }
-  return { roles: [...found.values()].map(({ role }) => role), warnings };
+  return {
+    roles: [...found.values()].map(({ role }) => role),
+    warnings,
+    brokenRoles: broken.length > 0 ? broken : undefined,
+  };
 }
 
 function withinLimits(workspace: Workspace, paths: string[]): string[] {

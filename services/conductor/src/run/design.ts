@@ -1,6 +1,7 @@
 import type { Plan, RiskClass } from "@tutti/contract";
-import type { DocumentKey, Note, Outcome } from "@tutti/shared/protocol";
+import { clip, type DocumentKey, type Note, type Outcome } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
+import { keepConfidential } from "./confidential.ts";
 import { finish } from "./finish.ts";
 import { messageNotes } from "./messages.ts";
 import { checkPlan } from "./plan-check.ts";
@@ -76,6 +77,7 @@ export function takeAuthorOutcome(
     );
 
   const plan = design.role === "planner" && design.passed ? onTheDesign(outcome.plan, design.passed) : outcome.plan;
+  if (!keepConfidential(change, plan)) return;
   change.emit("plan.proposed", { by: design.role, packages: plan.packages.length });
   if (askOpenQuestions(change, plan, design.role)) return;
   // The architect's packages are only a sketch, unless there is just the one, which then needs no planner.
@@ -120,11 +122,15 @@ export function takeDesignVerdict(
   if (ruling.verdict !== "fail") {
     const { plan, outcome: passed } = design.draft;
     if (isAtomic(plan)) return propose(change, plan, "architect");
-    const { design: text, riskClass, assessment, checks } = plan;
+    const { packages: _, ...terms } = plan;
     state.design = {
       ...design,
-      ...hire(state, "planner", ...messageNotes(state), { kind: "design", outcome: passed }),
-      passed: { design: text, riskClass, assessment, checks },
+      ...hire(state, "planner", ...messageNotes(state), {
+        kind: "design",
+        outcome: passed,
+        review: { lens: ruling.lens, outcome: key },
+      }),
+      passed: terms,
       draft: undefined,
       refusals: 0,
     };
@@ -145,16 +151,31 @@ const CLASSES: RiskClass[] = ["trivial", "low", "elevated", "elevated+cleanup"];
 export const graverClass = (a: RiskClass | undefined, b: RiskClass | undefined): RiskClass | undefined =>
   CLASSES.findLast((each) => each === a || each === b);
 
-/** The planner arranges the work. It cannot replace the design that was reviewed, drop its checks or lower its risk. */
+/** The planner arranges the work. It cannot replace the design that was reviewed, drop its terms or lower its risk. */
 function onTheDesign(plan: Plan, passed: NonNullable<Design["passed"]>): Plan {
   const risk = RISKS.findLast((each) => each === plan.assessment?.risk || each === passed.assessment?.risk);
+  const both = (list: "checks" | "constraints" | "acceptance"): string[] => [
+    ...new Set([...(passed[list] ?? []), ...(plan[list] ?? [])]),
+  ];
   return {
     ...plan,
     design: passed.design ?? plan.design,
-    riskClass: graverClass(plan.riskClass, passed.riskClass),
+    riskClass: graverClass(plan.riskClass, passed.riskClass ?? "elevated"),
     assessment: { ...passed.assessment, ...plan.assessment, risk },
-    checks: [...new Set([...(passed.checks ?? []), ...(plan.checks ?? [])])],
+    constraints: both("constraints"),
+    acceptance: both("acceptance"),
+    checks: both("checks"),
+    fixesChecks: plan.fixesChecks || passed.fixesChecks,
+    changesTests: plan.changesTests ?? passed.changesTests,
   };
+}
+
+/** The planner cannot change the design, so what a person says after its review reaches the workers beside it. */
+export function outrankDesign({ state }: Change, words: string): void {
+  const passed = state.design?.passed;
+  if (!state.design || !passed) return;
+  const constraint = `After the design was written, the user said this, which outranks it: ${clip(words, 4000)}`;
+  state.design = { ...state.design, passed: { ...passed, constraints: [...(passed.constraints ?? []), constraint] } };
 }
 
 const giveUp = (change: Change, message: string): void => finish(change, { code: "no_plan", message });

@@ -70,7 +70,7 @@ function standing(state: RunState): Note {
   return {
     kind: "standing",
     busy: [...ids(isRunning), ...(checking ? ["the checks"] : [])],
-    stuck: ids(isStuck),
+    stuck: state.packages.filter((pkg) => pkg.inPlan && isStuck(pkg)).map(({ id }) => id),
     held: ids(({ status }) => status === "pending"),
     freeSeats: freeSeats(state),
   };

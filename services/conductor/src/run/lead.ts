@@ -3,6 +3,7 @@ import type { DocumentKey, Outcome } from "@tutti/shared/protocol";
 import { takeAnswer } from "./answer.ts";
 import type { Change } from "./change.ts";
 import { close } from "./closing.ts";
+import { keepConfidential } from "./confidential.ts";
 import { finish } from "./finish.ts";
 import { followUp } from "./follow-ups.ts";
 import { isIntegrated } from "./integration.ts";
@@ -53,6 +54,7 @@ export function takeLeadOutcome(change: Change, outcome: Outcome, key: DocumentK
 
 function takePlan(change: Change, plan: Plan): void {
   const { state } = change;
+  if (!keepConfidential(change, plan)) return;
   const check = checkPlan(state, plan, { by: "lead" });
   if (!state.closing && !check.ok) return refuse(change, "plan.rejected", check.reasons);
   if (

@@ -1,7 +1,7 @@
 import type { DocumentKey, Note } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 import { settleCleanup } from "./cleanup.ts";
-import { sendToAuthor } from "./design.ts";
+import { outrankDesign, sendToAuthor } from "./design.ts";
 import { answerOwnPlan, OVERTAKEN, sendBack } from "./proposal.ts";
 import { type RunState, wake } from "./state.ts";
 import { resume } from "./waiting.ts";
@@ -34,6 +34,7 @@ export function takeMessage(change: Change, id: string, text: string): void {
     );
     return;
   }
+  outrankDesign(change, text);
   if (design) return sendToAuthor(change, note);
   if (proposal) sendBack(change, proposal, [OVERTAKEN]);
   state.steered ||= !waiting;

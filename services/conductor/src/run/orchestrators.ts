@@ -1,6 +1,7 @@
 import type { Plan, WorkPackage } from "@tutti/contract";
 import { someOf } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
+import { keepConfidential } from "./confidential.ts";
 import { gist } from "./fingerprint.ts";
 import { cancelPackage, markStuck, type Staffed } from "./packages.ts";
 import { checkPlan } from "./plan-check.ts";
@@ -17,6 +18,8 @@ const MOST_REFUSALS = 3;
 
 export function takeChildPlan(change: Change, pkg: Staffed, plan: Plan): void {
   const { state } = change;
+  change.put(pkg);
+  if (!keepConfidential(change, plan)) return;
   const { rounds, isBarren } = countRound(state, pkg.rounds);
   const own = { goal: plan.goal, packages: plan.packages.map((spec) => underParent(spec, pkg)) };
   const check = checkPlan(state, own, { by: "lead", parent: pkg });
@@ -79,8 +82,13 @@ export function wakeOrchestrators(change: Change): void {
   for (const pkg of waiting) {
     const children = packages.filter(({ parent, inPlan }) => parent === pkg.id && inPlan);
     if (children.some((child) => isRunning(child) || isReady(change, child))) continue;
+    // What did not come in stays in the plan, and keeps the run from completing, until a planner drops it.
     const back = children.map((child) =>
-      change.put({ ...cancelPackage(change, child, "its inputs did not come in"), inPlan: false, news: false }),
+      change.put({
+        ...cancelPackage(change, child, "its inputs did not come in"),
+        inPlan: child.status !== "accepted",
+        news: false,
+      }),
     );
     // Whatever builds on this package builds on its builders' edits.
     const after = [

@@ -5,7 +5,7 @@ import { groupsOf } from "./order.ts";
 import { routeFaults } from "./route-check.ts";
 import { mayBeReviewed } from "./router.ts";
 import { freeSeats, passesOnly, reviewerSeats } from "./seats.ts";
-import { type Author, isStuck, type PackageState, type RunState } from "./state.ts";
+import { type Author, isRunning, isStuck, type PackageState, type RunState } from "./state.ts";
 
 export type CheckedPackage = {
   spec: WorkPackage;
@@ -46,7 +46,9 @@ export function checkPlan(state: RunState, plan: Plan, origin: Origin): PlanChec
   const packages: CheckedPackage[] = [];
   for (const spec of plan.packages) {
     const { baseRole, named } = roleOf(state, spec.role);
-    const fault = baseRole ? whyUnfit(state, spec, baseRole, parent) : unknownRole(state, spec);
+    const fault =
+      (named ? undefined : brokenRole(state, spec)) ??
+      (baseRole ? whyUnfit(state, spec, baseRole, parent) : unknownRole(state, spec));
     if (fault) reasons.push(fault);
     if (fault || !baseRole) continue;
     packages.push({
@@ -68,12 +70,17 @@ export function checkPlan(state: RunState, plan: Plan, origin: Origin): PlanChec
   markKept(packages, existing);
   reasons.push(
     ...repeatFaults(state, packages, existing),
-    ...capFaults(state, plan, packages, origin),
+    ...capFaults(state, packages, origin),
     ...checkFaults(state, plan),
   );
   if (state.policy.planner === "routed" && by === "lead" && !parent)
     reasons.push(...routeFaults(state, plan, packages));
   return reasons.length > 0 ? { ok: false, reasons: reasons.slice(0, MOST_REASONS) } : { ok: true, packages };
+}
+
+function brokenRole({ brokenRoles }: RunState, { id, role }: WorkPackage): string | undefined {
+  const broken = brokenRoles?.find(({ name }) => name === role.trim().toLowerCase());
+  return broken && `"${id}" has the role "${role}", whose file cannot be used. ${broken.fault}`;
 }
 
 function unknownRole({ roles }: RunState, { id, role }: WorkPackage): string {
@@ -180,16 +187,19 @@ function* repeatFaults(
 }
 
 /** Where the policy lets work overflow, the packages past the seats go to the peer command, or else become passes. */
-function* capFaults(state: RunState, plan: Plan, packages: CheckedPackage[], { parent }: Origin): Iterable<string> {
+function* capFaults(state: RunState, packages: CheckedPackage[], { parent }: Origin): Iterable<string> {
   const workers = packages.filter(({ byLead, kept }) => !byLead && !kept);
   const room = freeSeats(state, (pkg) => pkg.parent === parent?.id);
+  const fanout = Math.max(
+    0,
+    state.caps.fanout - packages.filter(({ kept }) => kept && isRunning(kept) && !kept.byLead).length,
+  );
   const needs = `The plan needs ${plural(workers.length, "new worker")}`;
   const advice = "Merge packages, or mark some byLead.";
   if (state.policy.overflow) {
-    const mayLeave = state.hasPeer && plan.assessment?.dataSensitivity !== "confidential";
-    for (const pkg of workers.slice(Math.min(room, state.caps.fanout))) {
+    for (const pkg of workers.slice(Math.min(room, fanout))) {
       // A peer cannot be held to a role's narrower tools, nor plan for others.
-      const toPeer = mayLeave && pkg.baseRole !== "orchestrator" && pkg.baseRole !== "scout" && !pkg.named;
+      const toPeer = state.hasPeer && pkg.baseRole !== "orchestrator" && pkg.baseRole !== "scout" && !pkg.named;
       Object.assign(pkg, { overflowed: true }, toPeer ? { byPeer: true } : { byLead: true });
     }
   } else if (workers.length > room) {
@@ -198,7 +208,10 @@ function* capFaults(state: RunState, plan: Plan, packages: CheckedPackage[], { p
         ? `, ${reviewerSeats(state)} kept for the reviewer${reviewerSeats(state) > 1 ? "s" : ""}`
         : "";
     yield `${needs} but has room for ${room}: caps.agents is ${state.caps.agents}${kept}, and ${state.workers} have been used. ${advice}`;
-  } else if (workers.length > state.caps.fanout) yield `${needs} but caps.fanout is ${state.caps.fanout}. ${advice}`;
+  } else if (workers.length > fanout) {
+    const atWork = fanout < state.caps.fanout ? `, and ${state.caps.fanout - fanout} are still at work` : "";
+    yield `${needs} but caps.fanout is ${state.caps.fanout}${atWork}. ${advice}`;
+  }
 }
 
 function* checkFaults(state: RunState, { checks = [], changesTests }: Plan): Iterable<string> {

@@ -39,6 +39,7 @@ export function adoptPackages(
   const wanted = new Map(checked.map((entry) => [entry.spec.id, entry]));
   for (const old of state.packages) {
     if (!old.inPlan || old.parent !== parent?.id || wanted.get(old.id)?.kept) continue;
+    dropChildren(change, old);
     // A pending package that the plan lists again has lost nothing.
     if (!wanted.has(old.id))
       change.put({ ...cancelPackage(change, old, "the new plan does not need it"), inPlan: false });
@@ -89,6 +90,14 @@ export function adoptPackages(
   });
 }
 
+function dropChildren(change: Change, { id, baseRole }: PackageState): void {
+  if (baseRole !== "orchestrator") return;
+  for (const child of change.state.packages.filter(({ parent }) => parent === id)) {
+    dropChildren(change, child);
+    if (child.inPlan) change.put({ ...cancelPackage(change, child, "its orchestrator was replanned"), inPlan: false });
+  }
+}
+
 type Derived = Omit<CheckedPackage, "spec" | "kept" | "overflowed">;
 
 /** A worker that is under way is told if its brief has changed. */
@@ -128,7 +137,8 @@ export function newPackage(
       derived.baseRole === "orchestrator"
         ? { reads: reads?.length ? reads : undefined, excludes, objective: gist(spec.objective) }
         : undefined,
-    tier: spec.tier ?? named?.tier ?? "fast",
+    // Under a router the cheapest model goes first, whatever the role prefers.
+    tier: spec.tier ?? (change.state.policy.planner === "routed" ? undefined : named?.tier) ?? "fast",
     checkpoint: spec.checkpoint === true,
     given: true,
     inPlan: true,
@@ -146,6 +156,6 @@ function markUnits(change: Change, added: CheckedPackage[]): void {
   if (!policy.unitReviews || tier !== "V2" || !builders.every(({ spec }) => spec.review === "per-unit")) return;
   const units = builders.flatMap(({ spec }) => change.find(spec.id) ?? []);
   const isCoupled = (unit: PackageState): boolean =>
-    withInputs(change, [unit]).some((input) => input.id !== unit.id && units.includes(input));
+    withInputs(change, [unit]).some((input) => input.id !== unit.id && isBuilder(input));
   if (!units.some(isCoupled)) for (const unit of units) change.put({ ...unit, perUnit: true });
 }

@@ -1,8 +1,8 @@
 import type { ApprovalRequest, Plan } from "@tutti/contract";
 import { clip } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
-import { sendToAuthor } from "./design.ts";
-import { cancel, finish } from "./finish.ts";
+import { outrankDesign, sendToAuthor } from "./design.ts";
+import { cancel } from "./finish.ts";
 import { checkPlan } from "./plan-check.ts";
 import { adoptPlan } from "./planning.ts";
 import { type Author, isSteering, type Proposal, wake } from "./state.ts";
@@ -43,12 +43,6 @@ function adopt(change: Change, { plan, by }: Pick<Proposal, "plan" | "by">): voi
   const check = checkPlan(state, plan, { by });
   if (!check.ok || state.closing)
     return sendBack(change, { plan, by }, check.ok ? [`${state.closing}`] : check.reasons);
-  if (state.policy.planner === "routed" && plan.assessment?.dataSensitivity === "confidential") {
-    const message =
-      "The work was assessed as confidential, and no model is marked for that in TUTTI_CONFIDENTIAL_MODELS.";
-    if (!state.confidentialModels) return finish(change, { code: "no_confidential_model", message });
-    state.models = state.confidentialModels;
-  }
   state.design = undefined;
   const contract = adoptPlan(change, plan, check.packages, by);
   if (by === "lead") return;
@@ -80,6 +74,7 @@ export function takeApproval(change: Change, id: string, { approved, reason }: A
   if (approved) return adopt(change, reason ? { ...proposal, plan: constrained(proposal.plan, reason) } : proposal);
   change.emit("plan.rejected", { reasons: [reason ?? "The user rejected it."] });
   if (proposal.by === "user" && !reason) return cancel(change);
+  if (reason) outrankDesign(change, reason);
   sendBack(change, proposal, [`The user rejected the plan${reason ? `: ${reason}` : "."}`]);
 }
 

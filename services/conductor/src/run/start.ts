@@ -3,6 +3,7 @@ import { CHARTER, type Charter, clip, type NamedRole, roleKey } from "@tutti/sha
 import { addChecks, closeGate } from "./baseline.ts";
 import { Change, type Transition } from "./change.ts";
 import { keepTime } from "./clock.ts";
+import { keepConfidential } from "./confidential.ts";
 import { startDesign } from "./design.ts";
 import { gist } from "./fingerprint.ts";
 import { checkPlan } from "./plan-check.ts";
@@ -16,7 +17,17 @@ export const METADATA = "metadata";
 export const WARNINGS = "warnings";
 
 type Fixed =
-  "id" | "stack" | "policy" | "caps" | "models" | "confidentialModels" | "priced" | "request" | "leftOut" | "hasPeer";
+  | "id"
+  | "stack"
+  | "policy"
+  | "caps"
+  | "models"
+  | "confidentialModels"
+  | "priced"
+  | "request"
+  | "leftOut"
+  | "hasPeer"
+  | "brokenRoles";
 
 export type Submission = Pick<RunState, Fixed> & {
   charter: Omit<Charter, "caps" | "policy" | "roles" | "workerSeats" | "atOnce">;
@@ -111,5 +122,5 @@ function takeGivenPlan(change: Change, plan: Plan): void {
   // Its checks are the user's, and are seen to start even while the plan waits for approval.
   addChecks(state, plan.checks ?? [], { byUser: true });
   state.rounds = countRound(state, undefined).rounds;
-  propose(change, plan, "user");
+  if (keepConfidential(change, plan)) propose(change, plan, "user");
 }

@@ -7,6 +7,7 @@ import type {
   Policy,
   RiskClass,
   RunError,
+  TaskContract,
   Verdict,
   Verification,
   Waiting,
@@ -152,7 +153,7 @@ export type Design = {
   readonly skeptic?: Reviewer;
   /** The architect's plan while it is reviewed, and then what of it binds the planner. */
   readonly draft?: { plan: Plan; outcome: DocumentKey };
-  readonly passed?: Pick<Plan, "design" | "riskClass" | "assessment" | "checks">;
+  readonly passed?: TaskContract;
   readonly repairs: number;
   readonly refusals: number;
 };
@@ -169,8 +170,10 @@ export type RunState = {
   /** The models to move to if the work is assessed as confidential. */
   readonly confidentialModels?: TierModels;
   readonly roles: readonly Pick<NamedRole, "name" | "base" | "tier">[];
+  /** Names whose agent file was skipped. A plan that uses one must not get a wider role in its place. */
+  readonly brokenRoles?: readonly { name: string; fault: string }[];
   /** Whether the operator has a peer command that this run may use. */
-  readonly hasPeer: boolean;
+  hasPeer: boolean;
   /** The gist of the task, which no child orchestrator may simply be handed. */
   readonly task: string;
   /** Whether any of them has a known price. */

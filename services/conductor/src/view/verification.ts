@@ -2,6 +2,7 @@ import type { Citation, RunResult } from "@tutti/contract";
 import { familyOf } from "@tutti/models";
 import { plural, someOf } from "@tutti/shared";
 import { needsReview } from "../run/router.ts";
+import { passesOnly } from "../run/seats.ts";
 import type { RunState } from "../run/state.ts";
 import { isHandedOver, type Material, type Review } from "./material.ts";
 
@@ -34,7 +35,12 @@ function ofReports(state: RunState): Lines {
   const peers = someOf(doneByPeer(state));
   return {
     checked: matched > 0 ? [`${plural(matched, "report")} matched against the record of what was read and run.`] : [],
-    notChecked: peers ? [`The peer command did ${peers}, so what it says it read and ran has no receipts.`] : [],
+    notChecked: [
+      ...(peers ? [`The peer command did ${peers}, so what it says it read and ran has no receipts.`] : []),
+      ...(passesOnly(state.caps) && matched > 0
+        ? ["The caps allowed no agents, so the work was done in passes, one after another, on the lead's model."]
+        : []),
+    ],
   };
 }
 
