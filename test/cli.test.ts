@@ -155,7 +155,7 @@ test.runIf(process.platform === "linux")("on a terminal a question is asked in p
   const { launch } = await machine(asksFirst);
   const env = { NODE: process.execPath, BIN };
   const terminal = launch("script", ["-qec", '"$NODE" "$BIN" run "Paint it"', "/dev/null"], { env });
-  await terminal.says(/The lead asks: Which colour\?\s+> /);
+  await terminal.says(/The team asks: Which colour\?\s+> /);
   terminal.child.stdin.write("\nteal\n");
   expect(await terminal.ended).toMatchObject({ code: 0, stdout: expect.stringContaining("Teal.") });
 });

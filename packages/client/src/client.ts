@@ -1,9 +1,12 @@
 import {
+  type ApprovalRequest,
   type BlobBatch,
   type Delta,
   type Event,
   GIT_FETCH_SECONDS,
   isFinal,
+  type PlanFormat,
+  type Policy,
   type Run,
   type RunChanges,
   type RunList,
@@ -68,6 +71,34 @@ export class Client {
   /** Answers a question or steers a live run. It is sent once only, since the lead would read a second copy too. */
   reply(id: string, text: string, { signal }: CallOptions = {}): Promise<Run> {
     return this.#http.once({ method: "POST", path: `${runPath(id)}/messages`, json: { text }, signal });
+  }
+
+  /** Decides on the plan that the run waits with. `approval` is its `waiting.approval`. */
+  decide(id: string, approval: string, decision: ApprovalRequest, { signal }: CallOptions = {}): Promise<Run> {
+    const path = `${runPath(id)}/approvals/${encodeURIComponent(approval)}`;
+    return this.#http.retrying({ method: "POST", path, json: decision, signal });
+  }
+
+  /** The plan that the run waits with, or else the one in force, even where the policy hides it. */
+  plan(id: string, { signal, format }: CallOptions & { format?: PlanFormat } = {}): Promise<string> {
+    return this.#text(`${runPath(id)}/plan`, { format, view: "full" }, signal);
+  }
+
+  /** The closing report that the run's policy shows, or another one, even where the policy hides that. */
+  report(id: string, { signal, format }: CallOptions & { format?: Policy["shows"] } = {}): Promise<string> {
+    return this.#text(
+      `${runPath(id)}/report`,
+      { format, view: format && format !== "answer" ? "full" : undefined },
+      signal,
+    );
+  }
+
+  export(id: string, name: "PLAN.md" | "PROGRESS.md", { signal }: CallOptions = {}): Promise<string> {
+    return this.#text(`${runPath(id)}/exports/${name}`, { view: "full" }, signal);
+  }
+
+  async #text(path: string, query: Record<string, string | undefined>, signal?: AbortSignal): Promise<string> {
+    return new TextDecoder().decode(await this.#http.download({ path, query, signal }));
   }
 
   /** The run's model replies, as the `replay/FILE` model reads them. */

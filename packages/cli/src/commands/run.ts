@@ -1,24 +1,14 @@
 import { InputError } from "@tutti/contract";
 import type { ExitCode } from "../exit.ts";
-import { applyIfCompleted } from "../runs/changes.ts";
-import { findServer, requireModels, withConductor, withOwnStack } from "../runs/connection.ts";
-import { checkFolder, readFolder } from "../runs/folder.ts";
+import { withConductor } from "../runs/connection.ts";
 import { follow } from "../runs/follow.ts";
-import { inTermsOfFlags, type RequestFlags, readRequest } from "../runs/request.ts";
+import { readRequest } from "../runs/request.ts";
 import { isInterrupted, resume } from "../runs/resume.ts";
 import { settingsWithModel } from "../runs/settings.ts";
-import { submit } from "../runs/submit.ts";
-import { say } from "../terminal/output.ts";
+import { type StartFlags, startRun } from "../runs/start.ts";
 import { firstSignal } from "../terminal/signals.ts";
 
-type RunFlags = RequestFlags & {
-  dir?: string;
-  workspace: boolean;
-  model?: string;
-  json?: boolean;
-  resume?: string;
-  apply?: boolean;
-};
+type RunFlags = StartFlags & { resume?: string };
 
 export async function run(task: string | undefined, flags: RunFlags): Promise<ExitCode> {
   if (flags.resume !== undefined) {
@@ -27,22 +17,7 @@ export async function run(task: string | undefined, flags: RunFlags): Promise<Ex
   }
   if (task === undefined) throw InputError.at("task", 'is missing. For example: tutti run "explain this project"');
 
-  const { model, json } = flags;
-  const settings = settingsWithModel(model);
-  const dir = flags.workspace && flags.git === undefined ? (flags.dir ?? ".") : undefined;
-  if (dir !== undefined) checkFolder(dir);
-  const request = await readRequest(task, flags);
-  const folder = dir === undefined ? undefined : readFolder(dir, settings.home);
-  const options = { folder, json, afterwards: flags.apply && folder ? applyIfCompleted(folder.dir) : undefined };
-  const server = await findServer(settings);
-  try {
-    if (!server) return await withOwnStack(settings, (client) => submit(client, request, { ...options, model }));
-    say(`Using ${server.description}`);
-    requireModels(server.unusableModels);
-    return await submit(server.client, { ...request, model }, options);
-  } catch (error) {
-    throw inTermsOfFlags(error, flags);
-  }
+  return startRun(await readRequest(task, flags), flags);
 }
 
 function resumeRun(id: string, { model, json }: RunFlags): Promise<ExitCode> {

@@ -1,7 +1,18 @@
-import { LIMITS, MessageRequest, parseInput } from "@tutti/contract";
+import type { Client } from "@tutti/client";
+import {
+  ApprovalRequest,
+  InputError,
+  LIMITS,
+  MessageRequest,
+  PlanFormat,
+  Policy,
+  parseInput,
+  type Run,
+} from "@tutti/contract";
 import { loadSettings } from "@tutti/shared/settings";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { hasChanges, sayHowToApply } from "../runs/changes.ts";
+import { oneOf } from "../runs/choice.ts";
 import { withConductor } from "../runs/connection.ts";
 import { follow, howToReply, howToResume } from "../runs/follow.ts";
 import { readArgument } from "../runs/request.ts";
@@ -33,10 +44,34 @@ export function list({ json, ...page }: Flags & { limit?: number; cursor?: strin
   });
 }
 
-export function show(id: string, flags: Flags & { recording?: boolean; patch?: boolean }): Promise<ExitCode> {
+type DocumentFlags = { plan?: string | true; report?: string | true; export?: string };
+
+/** The plan, report or export that the flags ask for, if they ask for one. */
+function documentOf(
+  client: Client,
+  id: string,
+  { plan, report, export: name }: DocumentFlags,
+): Promise<string> | undefined {
+  if (plan) return client.plan(id, { format: plan === true ? "text" : oneOf("--plan", plan, PlanFormat.options) });
+  if (report)
+    return client.report(id, {
+      format: report === true ? undefined : oneOf("--report", report, Policy.shape.shows.options),
+    });
+  return name === undefined ? undefined : client.export(id, oneOf("--export", name, ["PLAN.md", "PROGRESS.md"]));
+}
+
+export function show(
+  id: string,
+  flags: Flags & DocumentFlags & { recording?: boolean; patch?: boolean },
+): Promise<ExitCode> {
   const { json, recording, patch } = flags;
   const settings = loadSettings();
   return withConductor(settings, async (client) => {
+    const document = await documentOf(client, id, flags);
+    if (document !== undefined) {
+      print(document.trimEnd());
+      return EXIT.ok;
+    }
     if (recording) {
       printJson(await client.recording(id));
       return EXIT.ok;
@@ -73,13 +108,34 @@ export function cancel(id: string, { json }: Flags): Promise<ExitCode> {
   });
 }
 
-export async function reply(id: string, argument: string, flags: Flags & { model?: string }): Promise<ExitCode> {
-  const settings = settingsWithModel(flags.model);
+type SendFlags = Flags & { model?: string };
+
+export async function reply(id: string, argument: string, flags: SendFlags): Promise<ExitCode> {
   const { text } = parseInput(MessageRequest, { text: await readArgument(argument, LIMITS.longTextChars) });
+  return sendTo(id, flags, () => (client) => client.reply(id, text));
+}
+
+export function approve(id: string, flags: SendFlags & { reject?: boolean; reason?: string }): Promise<ExitCode> {
+  const decision = parseInput(ApprovalRequest, { approved: !flags.reject, reason: flags.reason });
+  return sendTo(id, flags, ({ waiting, status }) => {
+    const approval = waiting?.approval;
+    if (!approval) throw InputError.at("", `Run ${id} is ${status}, and has no plan that waits for approval.`);
+    return (client) => client.decide(id, approval, decision);
+  });
+}
+
+/** A run that no stack is working on is resumed, and followed. */
+function sendTo(
+  id: string,
+  flags: SendFlags,
+  prepare: (run: Run) => (client: Client) => Promise<Run>,
+): Promise<ExitCode> {
+  const settings = settingsWithModel(flags.model);
   return withConductor(settings, async (client) => {
     const run = await client.get(id);
-    if (await isInterrupted(client, run, settings)) return resume(client, run, settings, { ...flags, message: text });
-    const told = await client.reply(id, text);
+    const send = prepare(run);
+    if (await isInterrupted(client, run, settings)) return resume(client, run, settings, { ...flags, send });
+    const told = await send(client);
     if (flags.json) printJson(told);
     say(`Sent. To follow the run: tutti watch ${run.id}`);
     return EXIT.ok;

@@ -3,7 +3,7 @@ import { type Event, isFinal, type Run, type Waiting } from "@tutti/contract";
 import { EXIT, EXIT_OF_STATUS, type ExitCode } from "../exit.ts";
 import { say } from "../terminal/output.ts";
 import { progressLine } from "../terminal/progress.ts";
-import { ask, canAsk } from "../terminal/question.ts";
+import { ask, canAsk, decisionIn } from "../terminal/question.ts";
 import { report } from "../terminal/summary.ts";
 import { shellWord } from "../terminal/wording.ts";
 import { sayHowToApply } from "./changes.ts";
@@ -16,6 +16,8 @@ export type FollowOptions = {
   dir?: string;
   /** Called once the run has ended and is reported, in place of showing how to apply it. May change the exit code. */
   afterwards?: (client: Client, run: Run) => Promise<ExitCode | undefined>;
+  /** Takes over, in place of any report, when the run has ended or its plan waits for approval. */
+  instead?: (client: Client, run: Run) => Promise<ExitCode>;
   /** What has happened so far, when the run is not new. */
   history?: Event[];
   /** A message has just been sent, so a wait at the end of `history` is over. */
@@ -53,9 +55,13 @@ export async function follow(client: Client, run: Run, options: FollowOptions): 
   async function answer(waiting: Waiting): Promise<void> {
     question = new AbortController();
     const { signal } = question;
+    const { approval } = waiting;
+    if (approval && options.instead) return leave.abort();
+    if (approval) say(`\n${await client.plan(run.id, { format: "text" })}`);
     const text = canAsk() ? await ask(waiting, signal) : undefined;
     if (signal.aborted) return;
     if (text === undefined) leave.abort();
+    else if (approval) await client.decide(run.id, approval, decisionIn(text)).catch(ignoreEnded);
     else await client.reply(run.id, text).catch(ignoreEnded);
   }
 
@@ -93,7 +99,12 @@ function ignoreEnded(error: unknown): void {
 }
 
 /** Reports a run that this command will follow no further. */
-async function conclude(client: Client, run: Run, { json, model, dir, afterwards }: FollowOptions): Promise<ExitCode> {
+async function conclude(
+  client: Client,
+  run: Run,
+  { json, model, dir, afterwards, instead }: FollowOptions,
+): Promise<ExitCode> {
+  if (instead && (isFinal(run.status) || run.waiting?.approval)) return instead(client, run);
   report(run, json);
   if (isFinal(run.status)) {
     if (!afterwards) sayHowToApply(run, dir);
@@ -104,7 +115,10 @@ async function conclude(client: Client, run: Run, { json, model, dir, afterwards
 }
 
 export function howToReply({ id, waiting }: Run, model?: string): string {
-  const command = `tutti reply ${id}${model ? ` --model ${shellWord(model)}` : ""}`;
+  const target = `${id}${model ? ` --model ${shellWord(model)}` : ""}`;
+  if (waiting?.approval)
+    return `To see the plan: tutti show ${id} --plan\nTo approve it: tutti approve ${target}\nTo send it back: tutti approve ${target} --reject --reason "WHY"`;
+  const command = `tutti reply ${target}`;
   return waiting?.reason === "quota" ? `Add credit, then: ${command} "go on"` : `To reply: ${command} "YOUR ANSWER"`;
 }
 

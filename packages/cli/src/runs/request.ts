@@ -7,6 +7,8 @@ import { number } from "../terminal/wording.ts";
 export type RequestFlags = {
   policy?: string;
   verification?: string;
+  approvePlan?: boolean;
+  confidential?: boolean;
   plan?: string;
   cap?: string[];
   git?: string;
@@ -19,6 +21,7 @@ export type RequestFlags = {
 
 const FLAG_OF_FIELD = new Map([
   ["model", "--model"],
+  ["dataSensitivity", "--confidential"],
   ["checks", "--check"],
   ["setup", "--setup"],
   ["protect", "--protect"],
@@ -28,11 +31,13 @@ const FLAG_OF_FIELD = new Map([
 /** The request that the flags describe, checked as far as it can be without a conductor. A folder is added later. */
 export async function readRequest(task: string, flags: RequestFlags): Promise<RunRequest> {
   const { policy: preset, verification, plan, cap, git, ref, check: checks, setup, protect, changesTests } = flags;
+  const { approvePlan, confidential } = flags;
   if (ref !== undefined && git === undefined) throw InputError.at("--ref", "needs --git");
   const request = {
     task: await readArgument(task, LIMITS.taskChars),
     plan: plan === undefined ? undefined : await readPlan(plan),
-    policy: (preset ?? verification) === undefined ? undefined : { preset, verification },
+    policy: (preset ?? verification ?? approvePlan) === undefined ? undefined : { preset, verification, approvePlan },
+    dataSensitivity: confidential ? "confidential" : undefined,
     caps: cap && Object.fromEntries(cap.map(parseCap)),
     workspace: git === undefined ? undefined : { git, ref },
     checks,

@@ -20,14 +20,14 @@ export async function resume(
   foundBy: Client,
   run: Run,
   settings: Settings,
-  options: FollowOptions & { message?: string },
+  options: FollowOptions & { send?: (client: Client) => Promise<unknown> },
 ): Promise<ExitCode> {
-  const { message } = options;
+  const { send } = options;
   async function work(client: Client): Promise<ExitCode> {
     say(`Resuming run ${run.id}`);
     const history = await client.history(run.id);
-    if (message !== undefined) await client.reply(run.id, message);
-    const answered = message !== undefined;
+    await send?.(client);
+    const answered = send !== undefined;
     return follow(client, run, { ...options, history, answered, cancelled: firstSignal("SIGINT") });
   }
   return withOwnStack(settings, work, await stackOf(foundBy, run, settings));

@@ -8,6 +8,9 @@ const unbacked = (claims: UnbackedClaim[]): string =>
 
 const who = (data: { agent: string; package?: string }): string => data.package ?? data.agent;
 
+const review = ({ lens, of, package: unit }: EventData["review.started" | "verdict.returned"]): string =>
+  `${lens && lens !== "verifier" ? `${lens} ` : ""}review${of === "design" ? " of the design" : unit ? ` of ${unit}` : ""}`;
+
 const CHECKED_ON = { untouched: "before any change", merged: "with the changes", originals: "with the original tests" };
 
 /** Null for what the closing summary or the question itself says better. */
@@ -20,6 +23,14 @@ const LINES: { [Type in EventType]: ((data: EventData[Type]) => string) | null }
   "run.finished": null,
   "plan.accepted": ({ packages, tier }) =>
     `plan: ${briefly(packages.map(({ id, role }) => `${id} (${role})`))}; verification ${tier}`,
+  "plan.proposed": ({ by, packages }) => `${by}: proposed ${counted(packages, "package")}`,
+  "memory.loaded": ({ notes }) => `memory hints: ${notes.length > 0 ? briefly(notes) : "none"}`,
+  "package.overflowed": (data) =>
+    `${data.package}: past the seats, so it ${data.to === "peer" ? "goes to the peer" : "is a pass"}`,
+  "role.missing": (data) =>
+    `${who(data)}: no live process serves ${data.role}, so ${data.doneByConductor ? "the conductor does it" : "it waits"}`,
+  "injection.suspected": (data) => `${who(data)}: suspected prompt injection in ${data.source}`,
+  progress: null,
   "plan.rejected": ({ reasons }) => `plan refused: ${reasons.join("; ")}`,
   "package.started": (data) => `${data.package}: started by ${data.byLead ? "the lead" : data.role} on ${data.model}`,
   "package.reported": (data) => `${data.package}: reported ${data.status}: ${data.summary}`,
@@ -37,9 +48,10 @@ const LINES: { [Type in EventType]: ((data: EventData[Type]) => string) | null }
   "changes.merged": ({ packages, files }) => `changes: ${counted(files, "file")} from ${briefly(packages)}`,
   "changes.conflicted": ({ conflicts }) =>
     `changes: conflict in ${briefly(conflicts.map(({ path, between }) => `${path} (${between.join(" and ")})`))}`,
-  "review.started": ({ tier, model }) => `review: started at ${tier} on ${model}`,
+  "review.started": (data) =>
+    `${review(data)}: started${data.of === "design" ? "" : ` at ${data.tier}`} on ${data.model}`,
   "verdict.challenged": ({ claims }) => `review: challenged on ${unbacked(claims)}`,
-  "verdict.returned": ({ verdict, findings }) => `review: ${verdict}, ${counted(findings.length, "finding")}`,
+  "verdict.returned": (data) => `${review(data)}: ${data.verdict}, ${counted(data.findings.length, "finding")}`,
   "repair.started": ({ repair }) => `repair ${repair}: started`,
   "agent.recovered": (data) => `${who(data)}: taken over from a process that stopped`,
   "model.finished": null,

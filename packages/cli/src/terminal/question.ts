@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import type { Waiting } from "@tutti/contract";
+import type { ApprovalRequest, Waiting } from "@tutti/contract";
 import { say } from "./output.ts";
 
 export const canAsk = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY);
@@ -8,7 +8,12 @@ export const canAsk = (): boolean => Boolean(process.stdin.isTTY && process.stde
 export async function ask({ reason, message }: Waiting, signal: AbortSignal): Promise<string | undefined> {
   if (process.stdin.readableEnded) return undefined;
   const isQuota = reason === "quota";
-  say(isQuota ? `\nThe provider says: ${message}\nAdd credit, then press Enter.` : `\nThe lead asks: ${message}`);
+  const prompts = {
+    quota: `The provider says: ${message}\nAdd credit, then press Enter.`,
+    question: `The team asks: ${message}`,
+    approval: "Approve this plan? Say yes, no, or what to change.",
+  };
+  say(`\n${prompts[reason]}`);
   say("> ", "");
   // The terminal's own line editing is left on, so that Ctrl-C stays a signal.
   const lines = createInterface({ input: process.stdin, terminal: false, signal });
@@ -22,4 +27,11 @@ export async function ask({ reason, message }: Waiting, signal: AbortSignal): Pr
   } finally {
     lines.close();
   }
+}
+
+/** Only a plain yes approves: "yes, but" is a request for a change. */
+export function decisionIn(text: string): ApprovalRequest {
+  const words = text.trim();
+  if (/^y(es)?$/i.test(words)) return { approved: true };
+  return { approved: false, reason: /^no?$/i.test(words) ? undefined : words };
 }

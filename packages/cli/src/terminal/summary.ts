@@ -4,6 +4,7 @@ import { counted, dollars, number, oneLine, table } from "./wording.ts";
 
 const MOST_CHANGES = 50;
 const MOST_OUTPUT_LINES = 10;
+const WAITS = { quota: "Out of credit", question: "Question", approval: "Waiting" };
 
 /** The answer alone goes on stdout, so that it can be piped. */
 export function report(run: Run, json = false): void {
@@ -18,7 +19,7 @@ export function summary(run: Run): string {
   return [
     `Run ${run.id}: ${run.status}${duration(run)}`,
     ...list("Error", error ? [`${error.message} (${error.code})`] : []),
-    ...list(waiting?.reason === "quota" ? "Out of credit" : "Question", waiting ? [waiting.message] : []),
+    ...(waiting ? list(WAITS[waiting.reason], [waiting.message]) : []),
     ...list(
       "Packages not accepted",
       unaccepted.map(({ id, status, detail }) => `${id}: ${status}${detail ? `: ${detail}` : ""}`),
@@ -31,7 +32,12 @@ export function summary(run: Run): string {
     ...list("Findings", result?.findings.map(findingLine)),
     ...list("Citations", result?.citations.map(citationLine)),
     ...list("Gaps", result?.gaps),
+    ...list("Warnings", result?.warnings),
+    ...list("Next", result?.next),
     ...usageLines(run.usage),
+    ...(result && run.shows !== "summary" && run.shows !== "answer"
+      ? [`For its full report: tutti show ${run.id} --report`]
+      : []),
   ].join("\n");
 }
 

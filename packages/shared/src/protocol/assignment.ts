@@ -172,8 +172,8 @@ export function documentsOf(note: Note): DocumentKey[] {
     case "findings":
       return note.verdicts.map(({ outcome }) => outcome);
     case "design":
- return [note.outcome, note.review.outcome];
- case "design_review":
+      return [note.outcome, note.review.outcome];
+    case "design_review":
       return [note.outcome];
     case "unit_review":
       return [note.contract, note.spec];

@@ -1,8 +1,9 @@
-import { closedObject, Policy } from "@tutti/contract";
+import { closedObject, PlanFormat, Policy } from "@tutti/contract";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
+import { PLAN_PRINTERS } from "../plans/print.ts";
 import { itemsReport } from "../view/reports/items.ts";
-import { dossierOf } from "../view/reports/load.ts";
+import { dossierOf, wholePlanOf } from "../view/reports/load.ts";
 import {
   answerReport,
   dispatchReport,
@@ -13,7 +14,7 @@ import {
 } from "../view/reports/pages.ts";
 import { viewOf } from "../view/run-view.ts";
 import { type Api, type App, findRun, RunParams } from "./api.ts";
-import { PROBLEMS } from "./problems.ts";
+import { HttpError, PROBLEMS } from "./problems.ts";
 import { requireRouting, ViewQuery } from "./views.ts";
 
 const REPORTS = { summary: summaryReport, items: itemsReport, dispatch: dispatchReport, plan: planReport };
@@ -23,6 +24,8 @@ const ReportQuery = closedObject({
   ...ViewQuery.shape,
   format: Policy.shape.shows.optional().describe("Defaults to what the run's policy shows."),
 });
+
+const PlanQuery = closedObject({ ...ViewQuery.shape, format: PlanFormat.default("json") });
 
 const MARKDOWN = "text/markdown";
 const XML = "application/xml";
@@ -54,6 +57,27 @@ export function reportRoutes(app: App, api: Api): void {
       if (format === "answer") return send(reply, MARKDOWN, answerReport(await viewOf(state, runs, query.view)));
       const dossier = await dossierOf(requireRouting(state, query), runs);
       return send(reply, format === "items" ? XML : MARKDOWN, REPORTS[format](dossier));
+    },
+  );
+
+  app.get(
+    "/v1/runs/:id/plan",
+    {
+      schema: {
+        summary: "The plan that the run waits with, or else the one in force",
+        params: RunParams,
+        querystring: PlanQuery,
+        response: {
+          200: textOf("In the format asked for.", ...Object.values(PLAN_PRINTERS).map(({ mediaType }) => mediaType)),
+          ...PROBLEMS,
+        },
+      },
+    },
+    async ({ params, query }, reply) => {
+      const plan = await wholePlanOf(requireRouting(await findRun(api, params.id), query), runs);
+      if (!plan) throw new HttpError(404, "no_plan", "This run has no plan.");
+      const { mediaType, print } = PLAN_PRINTERS[query.format];
+      return send(reply, mediaType, print(plan));
     },
   );
 

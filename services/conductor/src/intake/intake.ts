@@ -5,6 +5,7 @@ import type { Models } from "@tutti/models";
 import type { Settings } from "@tutti/shared";
 import { MissingSnapshotError, type SnapshotStore, snapshotFromGit } from "@tutti/workspace";
 import type { RunActor } from "../actor/run-actor.ts";
+import { readPlanText } from "../plans/read.ts";
 import { fingerprint } from "../run/fingerprint.ts";
 import { resolvePolicy } from "../run/policy.ts";
 import type { Submission } from "../run/start.ts";
@@ -13,7 +14,6 @@ import { withinCeilings } from "./caps.ts";
 import { ModelChooser } from "./models.ts";
 import { loadNamedRoles } from "./named-roles.ts";
 import { checkProtected, leftOutOf } from "./paths.ts";
-import { readPlanText } from "./plan-text.ts";
 
 export const RUN_ID = /^run_[0-9a-f]{24}$/;
 

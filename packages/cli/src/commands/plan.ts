@@ -1,0 +1,28 @@
+import type { Client } from "@tutti/client";
+import { PlanFormat, type Run } from "@tutti/contract";
+import { EXIT, type ExitCode } from "../exit.ts";
+import { oneOf } from "../runs/choice.ts";
+import { readRequest } from "../runs/request.ts";
+import { type StartFlags, startRun } from "../runs/start.ts";
+import { print, say } from "../terminal/output.ts";
+import { summary } from "../terminal/summary.ts";
+
+/** Without it, a lead would simply answer a small task. */
+const WANTS_A_PLAN = "\n\nFor now I want only the plan. Submit one, even if it has a single package.";
+
+/** A run that waits for its plan's approval, and is cancelled once that plan is printed. */
+export async function plan(task: string, flags: StartFlags & { format: string }): Promise<ExitCode> {
+  const format = oneOf("--format", flags.format, PlanFormat.options);
+  const request = await readRequest(task, { ...flags, approvePlan: true });
+
+  async function instead(client: Client, run: Run): Promise<ExitCode> {
+    if (run.waiting?.reason !== "approval") {
+      say(`\n${summary(run)}\n\nThe run ended with no plan. To see it: tutti show ${run.id}`);
+      return EXIT.failed;
+    }
+    print((await client.plan(run.id, { format })).trimEnd());
+    await client.cancel(run.id);
+    return EXIT.ok;
+  }
+  return startRun({ ...request, task: request.task + WANTS_A_PLAN }, flags, { instead });
+}

@@ -1,1 +1,0 @@
-export { readPlanText } from "../plans/read.ts";
