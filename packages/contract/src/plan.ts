@@ -61,3 +61,6 @@ export type Plan = z.infer<typeof Plan>;
 
 /** What counts as done: a plan without its packages. */
 export type TaskContract = Omit<Plan, "packages">;
+
+export const PlanFormat = z.enum(["text", "json", "yaml", "xml", "jsonl", "mermaid"]);
+export type PlanFormat = z.infer<typeof PlanFormat>;

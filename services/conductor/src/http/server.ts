@@ -13,6 +13,7 @@ import { changeRoutes } from "./changes.ts";
 import { eventRoutes } from "./events.ts";
 import { HttpError, sendError } from "./problems.ts";
 import { reportRoutes } from "./reports.ts";
+import { routerRoutes } from "./route.ts";
 import { runRoutes } from "./runs.ts";
 import { snapshotRoutes } from "./snapshots.ts";
 
@@ -83,7 +84,15 @@ export async function buildServer(api: Api): Promise<App> {
           : new HttpError(503, "unavailable", "Redis is out of reach. Try again shortly."),
       );
     });
-    for (const routes of [runRoutes, approvalRoutes, changeRoutes, eventRoutes, reportRoutes, snapshotRoutes])
+    for (const routes of [
+      runRoutes,
+      approvalRoutes,
+      changeRoutes,
+      eventRoutes,
+      reportRoutes,
+      routerRoutes,
+      snapshotRoutes,
+    ])
       routes(guarded, api);
   });
   return app;

@@ -1,6 +1,4 @@
-import type { Assessment } from "@tutti/contract";
-
-export type Routing = "direct" | "single" | "sequential" | "parallel" | "recursive";
+import type { Assessment, Routing } from "@tutti/contract";
 
 /** A label that is left out is the mildest one, so delegation has to be argued for. */
 export const withDefaultLabels = (assessment: Assessment = {}): Required<Assessment> => ({
