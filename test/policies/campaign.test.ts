@@ -331,3 +331,10 @@ test("004: a unit that a later plan builds on an earlier one gets the integratio
   const run = await stack.run(campaign({ plan: plan([a]) }));
   expect(await reviews(stack, run)).toEqual(["skeptic of a", "skeptic of answer"]);
 });
+
+test("004: workers of a later plan still get the design", async () => {
+  const [a, b] = units();
+  const stack = await startStack(cast({ lead: [submits(plan([b])), answer()], ...building }));
+  await stack.run(campaign({ plan: plan([a], { design: "Two modules, one interface." }) }));
+  expect(askedOf(stack, "b")[0].text).toContain("Two modules, one interface.");
+});

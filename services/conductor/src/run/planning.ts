@@ -17,7 +17,8 @@ export function adoptPlan(change: Change, plan: Plan, checked: CheckedPackage[],
   const { state } = change;
   const { packages: _, ...contract } = plan;
   state.plans++;
-  state.contract = change.store(`contract.${state.plans}`, contract);
+  state.designText = plan.design ?? state.designText;
+  state.contract = change.store(`contract.${state.plans}`, { ...contract, design: state.designText });
   state.changesTests ??= plan.changesTests && clip(plan.changesTests, 500);
   // Doubt resolves to elevated.
   state.riskClass = graverClass(state.riskClass, plan.riskClass ?? "elevated");

@@ -201,6 +201,8 @@ export type RunState = {
   /** Moves of the lead's that were refused in a row. */
   refusals: number;
   design?: Design;
+  /** Kept whole, because the lead cannot restate it and each later plan needs it. */
+  designText?: string;
   proposal?: Proposal;
   proposals: number;
   /** The last approval that was given or refused, so that repeating it does no harm. */
