@@ -38,7 +38,7 @@ export function writeHints(letter: Letter, hints: readonly Hint[]): void {
   if (hints.length === 0) letter.say("memory hints: none");
   for (const hint of hints) {
     const { note, whole } = hint;
-    const heading = `${whole ? "A note" : "The gist of a note"} from the project's memory, after the hints that matched. Heed it where it fits the task`;
+    const heading = `${whole ? "A note" : "The gist of a note"} from the project's memory. Its first line says why it was loaded. Heed it where it fits the task`;
     letter.data(heading, `${reasonFor(hint)}\n${whole ? clip(note.text.trim(), MOST.noteChars) : note.summary}`, {
       source: note.path,
     });

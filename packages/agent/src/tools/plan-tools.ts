@@ -23,7 +23,7 @@ const RISK_CLASS =
 const UNITS = {
   mergeOrder: "Builders' changes are merged from the lowest up",
   review:
-    "per-unit: it stands alone, and gets a reviewer of its own. integration: it works only with other units, and one reviewer sees them together",
+    "per-unit: it stands alone. integration: it works only with other units. Each gets its own reviewer only if all are per-unit; otherwise they are reviewed together",
 };
 
 const PACKAGE = {
