@@ -85,3 +85,15 @@ test("003: the router can be called alone, with no model and no run", async () =
   expect((await stack.http("POST", "/v1/route", { request: "x", risk: "huge" })).status).toBe(400);
   expect(stack.model.requests).toEqual([]);
 });
+
+test("with no terminal, tutti plan prints a plan that has open questions, and leaves no run to approve", async () => {
+  const lead = [call("submit_plan", plan([explorer("a")], { openQuestions: ["Which limit?"] }))];
+  const { tutti } = await machine(team({ lead }));
+  const planned = await tutti(["plan", "Look"]);
+  expect(planned).toMatchObject({
+    code: 4,
+    stdout: expect.stringContaining("Objective <a>"),
+    stderr: expect.stringContaining("Which limit?"),
+  });
+  expect(JSON.parse((await tutti(["runs", "--json"])).stdout).runs).toMatchObject([{ status: "cancelled" }]);
+});

@@ -86,7 +86,6 @@ test("bad input exits with 2, names its cause and starts nothing", async () => {
     [["run", "t", "--cap", "usd="], /--cap usd=: must be NAME=NUMBER/],
     [["run", "t", "--cap", "token=5"], /--cap: .*did you mean "tokens"/],
     [["run", "t", "--verification", "V9"], /--verification: .*V3/],
-    [["run", "t", "--policy", "wild"], /--policy: .*adaptive/],
     [["run", "t", "--check", "true", "--check", " "], /--check: must not be empty/],
     [["run", "t", "--ref", "main"], /--ref: needs --git/],
     [["run", "t", "--no-workspace", "--apply"], /--apply.*cannot be used with.*--no-workspace/],
@@ -105,6 +104,8 @@ test("what only the conductor can refuse exits with 2 as well, and leaves no run
   const { tutti } = await machine(undefined, { "plan.yaml": "goal: g\npackages: [{ id: a, objective: o }]" });
   const plan = await tutti(["run", "t", "--plan", "plan.yaml"]);
   expect(plan).toMatchObject({ code: 2, stderr: expect.stringMatching(/--plan plan\.yaml: packages\[0\]\.role/) });
+  const preset = await tutti(["run", "t", "--policy", "wild"]);
+  expect(preset).toMatchObject({ code: 2, stderr: expect.stringMatching(/--policy: .*adaptive/) });
   expect(await tutti(["show", "nope"])).toMatchObject({ code: 2, stderr: expect.stringContaining("nope") });
   expect(JSON.parse((await tutti(["runs", "--json"])).stdout).runs).toEqual([]);
 });

@@ -163,3 +163,16 @@ test("002: a peer whose worker dies is not started again", async () => {
   expect(calls).toHaveLength(1);
   expect(spendOf(run)).toMatchObject({ modelCalls: 1, forfeitedTokens: 200_000 });
 });
+
+test("003: once the work is called confidential, the peer's package is followed up without the peer", async () => {
+  const packages = [explorer("seated"), explorer("p"), explorer("more", { byLead: true })];
+  const lead = [
+    call("submit_plan", plan(packages, { assessment: { dataSensitivity: "confidential" } })),
+    call("follow_up", { package: "p", message: "Now read the personal data" }),
+    answer(),
+  ];
+  const stack = await withPeer("echo Found it.", { confidentialModels: ["openai-compatible/private"] }, { lead });
+  const run = await stack.run(job(explorer("p"), { policy: { preset: "gated", verification: "V1", memory: false } }));
+  expect(spendOf(run).modelCalls).toBe(1);
+  expect(requestsOf(stack, "p")[0]).toMatchObject({ model: "private", text: expect.stringContaining("personal data") });
+});

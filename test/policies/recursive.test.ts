@@ -327,3 +327,13 @@ test("003: a named role that prefers the strong model still starts on the cheape
   const { dataOf } = await play({ lead }, {}, { ...TIERS, roles });
   expect(dataOf("package.started")).toMatchObject([{ model: TIERS.modelFast }]);
 });
+
+test("003: the lead's new plan drops what a finished orchestrator left stuck", async () => {
+  const lead = [routed([orchestrator("o")], OPEN), routed([orchestrator("o"), explorer("redo")], OPEN), answer()];
+  const { run } = await play({
+    lead,
+    w: [read(), report({ status: "blocked" })],
+    o: [delegating(explorer("w")), report()],
+  });
+  expect(run.status).toBe("completed");
+});

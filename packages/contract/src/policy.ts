@@ -19,7 +19,7 @@ export const Lens = z.enum([
 export type Lens = z.infer<typeof Lens>;
 
 const Stages = z
-  .array(z.array(Lens).min(1))
+  .array(z.array(z.string().toLowerCase().pipe(Lens).describe(Lens.options.join(", "))).min(1))
   .min(1)
   .refine((stages) => new Set(stages.flat()).size === stages.flat().length, "may name each reviewer once")
   .describe("Stages in order. The reviewers of one stage work side by side, and all must pass.");

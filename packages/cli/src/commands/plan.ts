@@ -1,4 +1,4 @@
-import type { Client } from "@tutti/client";
+import { type Client, ProblemError } from "@tutti/client";
 import { PlanFormat, type Run } from "@tutti/contract";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { oneOf } from "../runs/choice.ts";
@@ -16,13 +16,21 @@ export async function plan(task: string, flags: StartFlags & { format: string })
   const request = await readRequest(task, { ...flags, approvePlan: true });
 
   async function instead(client: Client, run: Run): Promise<ExitCode> {
-    if (run.waiting?.reason !== "approval") {
+    if (!run.waiting) {
       say(`\n${summary(run)}\n\nThe run ended with no plan. To see it: tutti show ${run.id}`);
       return EXIT.failed;
     }
-    print((await client.plan(run.id, { format })).trimEnd());
+    const text = await client.plan(run.id, { format }).catch(ignoreNoPlan);
     await client.cancel(run.id);
-    return EXIT.ok;
+    if (text) print(text.trimEnd());
+    if (run.waiting.approval) return EXIT.ok;
+    say(`\nPlanning stopped at: ${run.waiting.message}\nSettle that in the task or the plan, and try again.`);
+    return EXIT.waiting;
   }
-  return startRun({ ...request, task: request.task + WANTS_A_PLAN }, flags, { instead });
+  return startRun(request.plan ? request : { ...request, task: request.task + WANTS_A_PLAN }, flags, { instead });
+}
+
+function ignoreNoPlan(error: unknown): undefined {
+  if (error instanceof ProblemError && error.code === "no_plan") return undefined;
+  throw error;
 }

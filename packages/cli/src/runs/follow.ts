@@ -16,7 +16,7 @@ export type FollowOptions = {
   dir?: string;
   /** Called once the run has ended and is reported, in place of showing how to apply it. May change the exit code. */
   afterwards?: (client: Client, run: Run) => Promise<ExitCode | undefined>;
-  /** Takes over, in place of any report, when the run has ended or its plan waits for approval. */
+  /** Takes over, in place of any report, when the run has ended, waits for approval, or asks what nobody here can answer. */
   instead?: (client: Client, run: Run) => Promise<ExitCode>;
   /** What has happened so far, when the run is not new. */
   history?: Event[];
@@ -104,7 +104,7 @@ async function conclude(
   run: Run,
   { json, model, dir, afterwards, instead }: FollowOptions,
 ): Promise<ExitCode> {
-  if (instead && (isFinal(run.status) || run.waiting?.approval)) return instead(client, run);
+  if (instead) return instead(client, run);
   report(run, json);
   if (isFinal(run.status)) {
     if (!afterwards) sayHowToApply(run, dir);

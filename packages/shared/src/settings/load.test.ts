@@ -59,3 +59,10 @@ test("the token is made once, for its owner's eyes only", () => {
   expect(adminToken({ home })).toBe(adminToken({ home }));
   expect(statSync(join(home, "token")).mode & 0o777).toBe(0o600);
 });
+
+test("a code fence and the letter case of reviewers make no difference, and a fault has its line", () => {
+  const load = (yaml) => loadSettings({ folder: folderWith(yaml), env: {} });
+  const fenced = load("\ufeff```yaml\r\npresets:\r\n  mine: { reviewV2: [[Spec]] }\r\n```\r\n");
+  expect(fenced.presets).toEqual({ mine: { reviewV2: [["spec"]] } });
+  expect(() => load("```\npresets:\n  mine:\n    repair: 1\n```")).toThrow(/"repairs".*\(line 4\)/);
+});

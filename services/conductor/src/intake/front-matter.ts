@@ -33,6 +33,8 @@ export function readFrontMatter(text: string): FrontMatter | undefined {
     opening = filledFrom(opening + 1);
     if (/^(`{3,}|~{3,})$/.test(lines.at(-1) ?? "")) lines.pop();
   }
+  if (/^(name|description|tools):/.test(lines[opening] ?? ""))
+    throw new LineError(opening + 1, "the front matter has no opening ---");
   if (!isRule(lines[opening])) return undefined;
   const closing = lines.findIndex((line, at) => at > opening && isRule(line));
   const line = opening + 1;

@@ -69,6 +69,8 @@ async function readFiles(workspace: Workspace, paths: string[]): Promise<NamedRo
           broken.push({ name: name.toLowerCase(), fault });
       continue;
     }
+    // A file that was meant to narrow this role must not be replaced by a later one that does not.
+    if (broken.some(({ name }) => name === file.role?.name)) continue;
     const first = found.get(file.role.name);
     if (!first) found.set(file.role.name, { path, role: file.role });
     else if (folderOf(first.path) === folderOf(path)) {

@@ -147,6 +147,8 @@ test.each(READABLE)("%s as people save it reads like a clean file", (format) => 
     `\ufeff${clean.replaceAll("\n", "\r\n")}`,
     `\n\n${clean.replaceAll("\n", "\n\n")}`,
     clean.replace(names, (word) => word.toUpperCase()),
+    `Plan:\nNote: read it first.\n${clean}`,
+    `1. Save this\n${`\`\`\`\n${clean}\`\`\``.replace(/^/gm, "   ")}`,
     `Here is the plan:\n\n${clean}\nTell me what you think.\n`,
     `Note: run\n\`\`\`sh\nnpm test\n\`\`\`\n## Task entries\n~~~${format.toUpperCase()}\n${clean}~~~\nThat is all`,
   ]) {
@@ -180,6 +182,10 @@ test.each([
   [XML.replace('items="1, 2"', 'after="B"'), /wait for each other/],
   [`<!DOCTYPE x [<!ENTITY a "aaaa">]>\n${XML.replace("Ship it", "&a;")}`, /entity isn't defined.*\(line 3\)/],
   ["", /expected object/],
+  [`checks [npm test]\n${YAML}`, /cannot be read as one \(line 1\)/],
+  [`${YAML}constraints - leave the database.`, /cannot be read as one \(line 6\)/],
+  [`\`\`\`\n${unit("a")}\n\`\`\`\n${unit("b")}`, /cannot be read as one \(line 4\)/],
+  [XML.replace("<inputs>", "and more <inputs>"), /none of its fields \(line 4\)/],
 ])("a broken plan is refused with its line and cause: %#", (text, message) => {
   expect(() => readPlanText(text)).toThrow(message);
 });

@@ -1,3 +1,4 @@
+import { Plan } from "@tutti/contract";
 import { fault, lineAt, type Source } from "./reading.ts";
 
 type Syntax = "xml" | "json" | "yaml";
@@ -7,7 +8,7 @@ const STARTS: [Syntax, RegExp][] = [
   ["xml", /<(?:\?xml|!doctype|orchestration_plan)\b/i],
   // A line that has lost its opening brace is a fault in the plan, and not a sentence before it.
   ["json", /^[ \t]*(?:\{|"\w+":.*\}[ \t]*$)|\{[ \t]*(?:"|$)/m],
-  ["yaml", /^[ \t]*(?:---[ \t]*$|["']?[\w-]+["']?[ \t]*:(?:\s|$))/m],
+  ["yaml", /^(?![ \t]*(?:plan|note):)[ \t]*(?:---[ \t]*$|["']?[\w-]+["']?[ \t]*:(?:\s|$))/im],
 ];
 
 const XML_END = /<\/orchestration_plan\s*>/gi;
@@ -19,9 +20,33 @@ function firstStart(text: string): Start | undefined {
   return starts.filter(({ at }) => at >= 0).sort((a, b) => a.at - b.at)[0];
 }
 
+const PART_OF_A_PLAN = new RegExp(`^[ \\t]*(?:${Object.keys(Plan.shape).join("|")})\\b|unit_slug"`);
+
 /** Finds the plan in a text that may have a code fence and sentences around it. */
 export function locatePlan(saved: string): Source & { syntax: Syntax } {
-  const text = saved.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const text = withFenceAtMargin(saved.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"));
+  const source = findIn(text);
+  const lastLine = source.firstLine + source.text.trimEnd().split("\n").length - 1;
+  for (const [index, line] of text.split("\n").entries()) {
+    const isLeftOut = index + 1 < source.firstLine || index + 1 > lastLine;
+    if (isLeftOut && PART_OF_A_PLAN.test(line))
+      throw fault("has a line that seems to be part of it, but cannot be read as one", index + 1);
+  }
+  return source;
+}
+
+/** Only a fence before the plan counts: an indented one within it is part of a text. */
+function withFenceAtMargin(text: string): string {
+  const fence = /^([ \t]+)(?:```|~~~)/m.exec(text);
+  if (!fence || fence.index > (firstStart(text)?.at ?? 0)) return text;
+  const [, indent = ""] = fence;
+  return text
+    .split("\n")
+    .map((line) => (line.startsWith(indent) ? line.slice(indent.length) : line))
+    .join("\n");
+}
+
+function findIn(text: string): Source & { syntax: Syntax } {
   const lineOf = (offset: number): number => lineAt({ text, firstLine: 1 }, offset);
   const bare = firstStart(text) ?? { syntax: "yaml", at: 0 };
   // Only XML can hold a fence of its own at the start of a line.

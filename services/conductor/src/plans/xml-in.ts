@@ -1,4 +1,4 @@
-import { parseXml, XmlElement, XmlError } from "@rgrove/parse-xml";
+import { parseXml, XmlElement, XmlError, XmlText } from "@rgrove/parse-xml";
 import { readJson } from "@tutti/agent";
 import { LIMITS, Plan, WorkPackage } from "@tutti/contract";
 import { z } from "zod";
@@ -38,6 +38,8 @@ export function readXml(source: Source): Reading {
   if (elements.length > LIMITS.planPackages) refuse(`has more than ${LIMITS.planPackages} items`, list);
   const listed = elements.map((element) => {
     if (folded(element.name) !== "item") refuse(`has <${element.name}> where an <item> belongs`, element);
+    if (element.children.some((node) => node instanceof XmlText && node.text.trim()))
+      refuse("has text in an <item> that is in none of its fields", element);
     const own = fieldsOf(element, ITEM_NAMES, refuse);
     return { element, fields: own, value: valuesOf(own, refuse) };
   });

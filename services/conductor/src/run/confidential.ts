@@ -17,7 +17,17 @@ export function keepConfidential(change: Change, { assessment }: Plan): boolean 
   }
   state.models = state.confidentialModels;
   state.hasPeer = false;
-  for (const pkg of state.packages)
-    if (pkg.byPeer && pkg.status === "pending") change.put({ ...pkg, byPeer: undefined, byLead: true });
+  recallFromPeer(change);
   return true;
+}
+
+/** Work that the peer has, or is about to be given again, goes on as a pass once the run may no longer use it. */
+export function recallFromPeer(change: Change): void {
+  if (change.state.hasPeer) return;
+  for (const pkg of change.state.packages) {
+    if (!pkg.byPeer || (pkg.status !== "pending" && pkg.agent?.activity === "idle") || pkg.status === "cancelled")
+      continue;
+    const agent = pkg.agent && { ...change.halt(pkg.agent), notes: pkg.agent.notes };
+    change.put({ ...pkg, agent, status: "pending", byPeer: undefined, byLead: true });
+  }
 }

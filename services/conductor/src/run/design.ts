@@ -154,7 +154,7 @@ export const graverClass = (a: RiskClass | undefined, b: RiskClass | undefined):
 /** The planner arranges the work. It cannot replace the design that was reviewed, drop its terms or lower its risk. */
 function onTheDesign(plan: Plan, passed: NonNullable<Design["passed"]>): Plan {
   const risk = RISKS.findLast((each) => each === plan.assessment?.risk || each === passed.assessment?.risk);
-  const both = (list: "checks" | "constraints" | "acceptance"): string[] => [
+  const both = (list: "checks" | "constraints" | "acceptance" | "deliverables"): string[] => [
     ...new Set([...(passed[list] ?? []), ...(plan[list] ?? [])]),
   ];
   return {
@@ -162,6 +162,7 @@ function onTheDesign(plan: Plan, passed: NonNullable<Design["passed"]>): Plan {
     design: passed.design ?? plan.design,
     riskClass: graverClass(plan.riskClass, passed.riskClass ?? "elevated"),
     assessment: { ...passed.assessment, ...plan.assessment, risk },
+    deliverables: both("deliverables"),
     constraints: both("constraints"),
     acceptance: both("acceptance"),
     checks: both("checks"),

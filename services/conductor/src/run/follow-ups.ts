@@ -12,7 +12,9 @@ import { isStuck, type PackageState, wake } from "./state.ts";
  */
 export function followUp(change: Change, request: FollowUp): string | undefined {
   const pkg = change.find(request.package);
-  if (!pkg || pkg.parent !== undefined) return `There is no package "${request.package}".`;
+  if (!pkg) return `There is no package "${request.package}".`;
+  if (pkg.parent !== undefined)
+    return `"${pkg.id}" belongs to "${pkg.parent}". Follow that up, or replan, which drops it.`;
   if (!pkg.agent || !(isStuck(pkg) || pkg.status === "accepted")) {
     return `"${pkg.id}" is ${pkg.status}. Only a package that has come back can be followed up.`;
   }

@@ -34,7 +34,7 @@ export function takeMessage(change: Change, id: string, text: string): void {
     );
     return;
   }
-  outrankDesign(change, text);
+  outrankDesign(change, waiting?.reason === "question" ? `${text} (in answer to: ${waiting.message})` : text);
   if (design) return sendToAuthor(change, note);
   if (proposal) sendBack(change, proposal, [OVERTAKEN]);
   state.steered ||= !waiting;

@@ -39,8 +39,10 @@ export function adoptPackages(
   const firstEvent = change.events.length;
   const wanted = new Map(checked.map((entry) => [entry.spec.id, entry]));
   for (const old of state.packages) {
-    if (!old.inPlan || old.parent !== parent?.id || wanted.get(old.id)?.kept) continue;
-    dropChildren(change, old);
+    if (!old.inPlan || old.parent !== parent?.id) continue;
+    const isKept = wanted.get(old.id)?.kept;
+    if (!isKept || !isRunning(old)) dropChildren(change, old);
+    if (isKept) continue;
     // A pending package that the plan lists again has lost nothing.
     if (!wanted.has(old.id))
       change.put({ ...cancelPackage(change, old, "the new plan does not need it"), inPlan: false });

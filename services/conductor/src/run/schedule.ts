@@ -3,6 +3,7 @@ import { scheduleBaseline } from "./baseline.ts";
 import type { Change } from "./change.ts";
 import { watchCleanup } from "./cleanup.ts";
 import { close } from "./closing.ts";
+import { recallFromPeer } from "./confidential.ts";
 import { scheduleDesign } from "./design.ts";
 import { scheduleIntegration } from "./integration.ts";
 import { layersUnder } from "./layers.ts";
@@ -59,6 +60,7 @@ function schedulePackages(change: Change): void {
   if (state.closing) {
     for (const pkg of state.packages) if (pkg.status === "pending") cancelPackage(change, pkg, state.closing);
   }
+  recallFromPeer(change);
   wakeOrchestrators(change);
   const busy = state.packages.map(inHand).filter(({ activity }) => activity === "busy");
   let room = packagesAtOnce(state.caps) - busy.length;
