@@ -330,6 +330,11 @@ test("004: a unit that a later plan builds on an earlier one gets the integratio
   const stack = await startStack(cast({ lead, ...building }));
   const run = await stack.run(campaign({ plan: plan([a]) }));
   expect(await reviews(stack, run)).toEqual(["skeptic of a", "skeptic of answer"]);
+  const exported = JSON.parse(await download(stack, run, "plan"));
+  expect(
+    exported.packages.map(({ id }) => id),
+    "its export stands alone",
+  ).toEqual(["a", "b"]);
 });
 
 test("004: workers of a later plan still get the design", async () => {

@@ -2,8 +2,9 @@ import { closedObject, PlanFormat, Policy } from "@tutti/contract";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { PLAN_PRINTERS } from "../plans/print.ts";
+import { storedPlan } from "../plans/stored.ts";
 import { itemsReport } from "../view/reports/items.ts";
-import { dossierOf, wholePlanOf } from "../view/reports/load.ts";
+import { dossierOf } from "../view/reports/load.ts";
 import {
   answerReport,
   dispatchReport,
@@ -74,7 +75,7 @@ export function reportRoutes(app: App, api: Api): void {
       },
     },
     async ({ params, query }, reply) => {
-      const plan = await wholePlanOf(requireRouting(await findRun(api, params.id), query), runs);
+      const plan = await storedPlan(requireRouting(await findRun(api, params.id), query), runs);
       if (!plan) throw new HttpError(404, "no_plan", "This run has no plan.");
       const { mediaType, print } = PLAN_PRINTERS[query.format];
       return send(reply, mediaType, print(plan));

@@ -181,7 +181,7 @@ test.each([
   [XML.replace('after="A"', 'after="Z"'), /no such group \(line 16\)/],
   [XML.replace('items="1, 2"', 'after="B"'), /wait for each other/],
   [`<!DOCTYPE x [<!ENTITY a "aaaa">]>\n${XML.replace("Ship it", "&a;")}`, /entity isn't defined.*\(line 3\)/],
-  ["", /expected object/],
+  ["", /is empty/],
   [`checks [npm test]\n${YAML}`, /cannot be read as one \(line 1\)/],
   [`${YAML}constraints - leave the database.`, /cannot be read as one \(line 6\)/],
   [`\`\`\`\n${unit("a")}\n\`\`\`\n${unit("b")}`, /cannot be read as one \(line 4\)/],

@@ -12,6 +12,7 @@ const MOST_FAULTS = 20;
 
 /** A plan as people and models save it, in JSON, YAML, JSONL or XML. */
 export function readPlanText(text: string): Plan {
+  if (text.trim() === "") throw fault("is empty");
   const { value, lineOf, names = {} } = readAnyFormat(text);
   checkSize(value, "plan");
   const parsed = Plan.safeParse(asMeant(value, Plan, [], lineOf));

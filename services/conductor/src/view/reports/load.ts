@@ -31,14 +31,6 @@ export async function dossierOf(state: RunState, runs: RunStore): Promise<Dossie
   };
 }
 
-/** The plan that waits for a person, or else the lead's own packages under the terms in force. */
-export async function wholePlanOf(state: RunState, runs: RunStore): Promise<Plan | undefined> {
-  const { contract, items } = await planOf(state, runs);
-  const children = new Set(state.packages.filter(({ parent }) => parent !== undefined).map(({ id }) => id));
-  const packages = items.filter(({ inPlan, spec }) => inPlan && !children.has(spec.id)).map(({ spec }) => spec);
-  return contract && { ...contract, packages };
-}
-
 async function planOf(state: RunState, runs: RunStore): Promise<Pick<Dossier, "contract" | "isProposed" | "items">> {
   const [[proposed], [contract], items] = await Promise.all([
     runs.documents<Plan>(state.id, state.proposal ? [state.proposal.document] : []),
