@@ -112,6 +112,12 @@ test("000: suspected prompt injection is reported once for each source, and leav
   expect(run.result.warnings).toEqual([expect.stringContaining("bad.md"), expect.stringContaining("b.txt")]);
 });
 
+test("000: suspected injection is reported even when its worker's report is withheld", async () => {
+  const stack = await startStack(team({ a: [report({ injection: "b.txt" })] }));
+  const run = await stack.run({ task: "Explain", workspace, plan: plan([explorer("a")]) });
+  expect(run).toMatchObject({ status: "partial", result: { warnings: [expect.stringContaining("b.txt")] } });
+});
+
 test("000: a named builder with no write tool writes nothing, even by a command", async () => {
   const roles = {
     auditor: { extends: "builder", description: "Audits", prompt: "Audit hard.", tools: ["run_command"] },

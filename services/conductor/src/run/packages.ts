@@ -22,10 +22,15 @@ export function takeReport(change: Change, returned: Staffed, outcome: ReportOut
       const agent = wake(pkg.agent, { kind: "challenge", claims: unbacked });
       change.put({ ...pkg, agent, followUps: pkg.followUps + 1 });
     } else
-      markStuck(change, { ...pkg, report: undefined }, "failed", {
-        reason: "unbacked",
-        detail: describeUnbacked(unbacked),
-      });
+      markStuck(
+        change,
+        { ...pkg, report: undefined, withheld: outcome.warnings?.length ? key : pkg.withheld },
+        "failed",
+        {
+          reason: "unbacked",
+          detail: describeUnbacked(unbacked),
+        },
+      );
   } else if (report.status === "complete") {
     if (pkg.perUnit && pkg.edits) startUnitReview(change, { ...pkg, report: key });
     else accept(change, { ...pkg, report: key });

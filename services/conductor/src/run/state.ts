@@ -96,6 +96,8 @@ export type PackageState = {
   readonly followUps: number;
   /** Its last report, unless that had unbacked claims. */
   readonly report?: DocumentKey;
+  /** A report that was withheld, and whose warnings the user must still get. */
+  readonly withheld?: DocumentKey;
   /** Its last outcome that has edits and no unbacked claim. */
   readonly edits?: DocumentKey;
   readonly problem?: { reason: string; detail: string };

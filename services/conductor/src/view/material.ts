@@ -13,6 +13,7 @@ export type Material = {
   answer?: AnswerOutcome;
   reports: { pkg: PackageState; outcome: ReportOutcome }[];
   reviews: Review[];
+  withheld: Pick<ReportOutcome, "warnings">[];
   files: FilesResult;
   /** What was amiss with the agent files. */
   intakeWarnings: string[];
@@ -24,9 +25,11 @@ export async function materialOf(state: RunState, runs: RunStore): Promise<Mater
   const { draft, packages, hasWarnings } = state;
   const reported = packages.flatMap((pkg) => (pkg.report ? { pkg, key: pkg.report } : []));
   const rulings = rulingsOf(state);
+  const withheld = packages.flatMap((pkg) => pkg.withheld ?? []);
   const keys = [
     draft?.answer ?? [],
     hasWarnings ? WARNINGS : [],
+    withheld,
     [...reported, ...rulings].map(({ key }) => key),
   ].flat();
   const [documents, files] = await Promise.all([runs.documents(state.id, keys), describeFiles(state, runs)]);
@@ -35,6 +38,7 @@ export async function materialOf(state: RunState, runs: RunStore): Promise<Mater
     answer: draft && (stored.get(draft.answer) as AnswerOutcome),
     reports: reported.map(({ pkg, key }) => ({ pkg, outcome: stored.get(key) as ReportOutcome })),
     reviews: rulings.map(({ key, ...ruling }) => ({ ...ruling, outcome: stored.get(key) as VerdictOutcome })),
+    withheld: withheld.map((key) => stored.get(key) as ReportOutcome),
     files,
     intakeWarnings: (stored.get(WARNINGS) as string[] | undefined) ?? [],
   };

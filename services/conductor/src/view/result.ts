@@ -38,8 +38,8 @@ const describeDropped = (pkg: PackageState): string =>
 export const admittedGaps = ({ answer, reports }: Material): string[] =>
   answer ? (answer.answer.gaps ?? []) : reports.flatMap(({ outcome }) => outcome.report.risks ?? []);
 
-export function agentsWarnings({ answer, reports, reviews }: Material): string[] {
-  const outcomes = [answer ?? [], [...reports, ...reviews].map(({ outcome }) => outcome)].flat();
+export function agentsWarnings({ answer, reports, reviews, withheld }: Material): string[] {
+  const outcomes = [answer ?? [], withheld, [...reports, ...reviews].map(({ outcome }) => outcome)].flat();
   return [...new Set(outcomes.flatMap((outcome) => outcome.warnings ?? []))];
 }
 

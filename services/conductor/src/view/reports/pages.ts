@@ -85,7 +85,10 @@ export function planReport(dossier: Dossier): string {
     phases(dossier),
     section("Skeptic checkpoints", checkpoints && PASS_RULE, checkpoints),
     section("Open questions", bullets(contract?.openQuestions)),
-    section("Units", table(["Unit", "Merge order", "Skeptic", "After", "Files", "Acceptance", "Status"], units)),
+    section(
+      "Units",
+      table(["Unit", "Merge order", "Review asked for", "After", "Files", "Acceptance", "Status"], units),
+    ),
     findings(dossier),
     sectionIfAny("Caveats", risksOf(run)),
   );
