@@ -343,3 +343,13 @@ test("004: workers of a later plan still get the design", async () => {
   await stack.run(campaign({ plan: plan([a], { design: "Two modules, one interface." }) }));
   expect(askedOf(stack, "b")[0].text).toContain("Two modules, one interface.");
 });
+
+test("004: a failed final review is not escaped by dropping the one unit that had no skeptic", async () => {
+  const [a, b] = units({ review: "per-unit" });
+  const lead = [answer(), submits(plan([a])), answer()];
+  const parts = { ...building, b: [building.b[0], report({ status: "blocked" })] };
+  const skeptic = ({ text }) => (text.includes("The unit's objective") ? verdict() : fails("The answer is wrong"));
+  const stack = await startStack(cast({ ...parts, lead, skeptic }));
+  const run = await stack.run(campaign({ plan: plan([a, b]) }));
+  expect(run).toMatchObject({ status: "partial", result: { verdict: "fail" } });
+});

@@ -64,7 +64,9 @@ export function takeUnitVerdict(
 }
 
 /** Per-unit reviews replace the final one, but only if they covered every change and the stakes are not high. */
-export function unitReviewsSuffice({ tier, packages }: RunState): boolean {
+export function unitReviewsSuffice({ tier, packages, reviewers }: RunState): boolean {
+  // Once the answer has had a reviewer, only that reviewer can close its findings.
+  if (reviewers.length > 0) return false;
   const changes = packages.filter(({ edits, status, inPlan }) => edits && (inPlan || status === "accepted"));
   return tier === "V2" && changes.length > 0 && changes.every(({ unitReview }) => unitReview?.verdict);
 }
