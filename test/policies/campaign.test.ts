@@ -346,7 +346,8 @@ test("004: workers of a later plan still get the design", async () => {
 
 test("004: a failed final review is not escaped by dropping the one unit that had no skeptic", async () => {
   const [a, b] = units({ review: "per-unit" });
-  const lead = [answer(), submits(plan([a])), answer()];
+  const afterReview = inTurn(submits(plan([a])), answer());
+  const lead = (request) => (request.text.includes("review failed your answer") ? afterReview(request) : answer());
   const parts = { ...building, b: [building.b[0], report({ status: "blocked" })] };
   const skeptic = ({ text }) => (text.includes("The unit's objective") ? verdict() : fails("The answer is wrong"));
   const stack = await startStack(cast({ ...parts, lead, skeptic }));
