@@ -2,19 +2,24 @@ import { existsSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Run } from "@tutti/contract";
 import { expect, test } from "vitest";
-import { builder, CHECK, changed, edit, fix, patched, project, sh, together, write } from "./support/builders.ts";
+import {
+  builder,
+  CHECK,
+  changed,
+  edit,
+  fix,
+  job,
+  patched,
+  project,
+  sh,
+  solo,
+  together,
+  write,
+} from "./support/builders.ts";
 import { call } from "./support/scripted-model.ts";
 import { startStack } from "./support/stack.ts";
 import { answer, explorer, gate, plan, read, report, requestsOf, team } from "./support/team.ts";
 
-const job = (packages, more = {}) => ({
-  task: "Fix the tests",
-  workspace: project,
-  checks: [CHECK],
-  plan: plan(packages),
-  ...more,
-});
-const solo = (more) => job([builder("a")], more);
 const followUp = (more) => call("follow_up", { package: "a", message: "Go on", ...more });
 const textIn = (folder, path) => readFileSync(join(folder, path), "utf8");
 

@@ -3,19 +3,24 @@ import { randomInt } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { builder, CHECK, changed, edit, fix, patched, project, sh, together, write } from "../support/builders.ts";
+import {
+  builder,
+  CHECK,
+  changed,
+  edit,
+  fix,
+  job,
+  patched,
+  project,
+  sh,
+  solo,
+  together,
+  write,
+} from "../support/builders.ts";
 import { call } from "../support/scripted-model.ts";
 import { apiAt, startStack } from "../support/stack.ts";
 import { answer, never, plan, report, requestsOf, team, verdict } from "../support/team.ts";
 
-const job = (packages, more = {}) => ({
-  task: "Fix the tests",
-  workspace: project,
-  checks: [CHECK],
-  plan: plan(packages),
-  ...more,
-});
-const solo = (more) => job([builder("a")], more);
 const passes = (command) => report({ checks: [{ command, passed: true }] });
 const reasons = async (stack, run, type = "package.challenged") =>
   (await stack.events(run, type)).flatMap(({ data }) => data.claims.map(({ reason }) => reason));

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { write } from "../support/builders.ts";
+import { outsideFile } from "../support/outside.ts";
 import { call } from "../support/scripted-model.ts";
 import { TOKEN } from "../support/stack.ts";
 import { packageOf, report, team, verdict } from "../support/team.ts";
@@ -53,6 +54,6 @@ export async function download({ url }, { id }, part) {
 
 /** A specification's text, where it lies beside the project. */
 export function specification(name) {
-  const file = new URL(`../../../shared/specs/${name}.txt`, import.meta.url);
-  return existsSync(file) ? readFileSync(file, "utf8") : undefined;
+  const file = outsideFile(`specs/${name}.txt`);
+  return file && readFileSync(file, "utf8");
 }

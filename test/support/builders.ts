@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { call } from "./scripted-model.ts";
 import { TOKEN } from "./stack.ts";
+import { plan } from "./team.ts";
 
 /** A project whose test fails until `add` adds. */
 export const project = {
@@ -47,3 +48,12 @@ export async function patched({ url }, run, { files } = project) {
   });
   return folder;
 }
+
+export const job = (packages, more = {}) => ({
+  task: "Fix the tests",
+  workspace: project,
+  checks: [CHECK],
+  plan: plan(packages),
+  ...more,
+});
+export const solo = (more) => job([builder("a")], more);

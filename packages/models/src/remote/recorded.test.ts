@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { outsideFile } from "../../../../test/support/outside.ts";
 import { after, ask, failure, namesAndInputs, OPENING, served } from "../testing/harness.ts";
 
 /** Real replies from pydantic-ai's recordings, which are kept outside the repository. */
-const FILE = new URL("../../../../../shared/data/provider-replies.jsonl", import.meta.url);
-const lines = existsSync(FILE) ? readFileSync(FILE, "utf8").trim().split("\n") : [];
+const FILE = outsideFile("data/provider-replies.jsonl");
+const lines = FILE ? readFileSync(FILE, "utf8").trim().split("\n") : [];
 const recorded = lines.map((line, index) => ({ line: index + 1, ...JSON.parse(line) }));
 
 /** Each reads a body's calls with none of the product's code. `parts` are a stream's events, or the one whole body. */

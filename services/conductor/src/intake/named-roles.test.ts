@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { RoleSettings } from "@tutti/shared";
 import { expect, test, vi } from "vitest";
+import { outsideFile } from "../../../../test/support/outside.ts";
 import { loadNamedRoles } from "./named-roles.ts";
 
 const READS = ["read_file", "list_files", "search"];
@@ -130,11 +131,11 @@ test("of hundreds of files a bounded number is read, once for each snapshot", as
   expect(workspace.readText).toHaveBeenCalledTimes(200);
 });
 
-const REAL_FILES = new URL("../../../../../shared/data/agent-files/", import.meta.url);
+const REAL_FILES = outsideFile("data/agent-files");
 
-test.skipIf(!existsSync(REAL_FILES))("B35: every one of the real agent files loads", async () => {
+test.skipIf(!REAL_FILES)("B35: every one of the real agent files loads", async () => {
   const names = readdirSync(REAL_FILES);
-  const files = names.map((name) => [`.claude/agents/${name}`, readFileSync(new URL(name, REAL_FILES), "utf8")]);
+  const files = names.map((name) => [`.claude/agents/${name}`, readFileSync(`${REAL_FILES}/${name}`, "utf8")]);
   const { roles, warnings } = await load(Object.fromEntries(files));
   expect(roles).toHaveLength(names.length);
   expect(warnings.filter((warning) => !warning.endsWith("read line by line."))).toEqual([]);

@@ -11,8 +11,6 @@ import { packagesAtOnce, passesOnly, seatsTaken } from "./seats.ts";
 import { type Draft, type Reviewer, type RunState, wake } from "./state.ts";
 import { askToReview, findingsNote, modelOfReviewer, newReviewer, readVerdict } from "./verdicts.ts";
 
-export { modelOfReviewer };
-
 const THE_ANSWER = { of: "answer" } as const;
 
 export const isUnderReview = ({ reviewers }: RunState): boolean =>
