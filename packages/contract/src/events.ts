@@ -57,8 +57,20 @@ export type EventData = {
   "repair.started": { repair: number };
   /** Another process took the agent over from one that died or froze. */
   "agent.recovered": ByAgent;
-  "model.finished": ByAgent & { turn: number; inputTokens: number; outputTokens: number; usd?: number };
+  "model.finished": ByAgent & {
+    turn: number;
+    model: string;
+    ms: number;
+    inputTokens: number;
+    outputTokens: number;
+    cachedTokens?: number;
+    usd?: number;
+  };
   "model.retrying": ByAgent & { model: string; reason: string; message: string; waitMs: number };
+  /** The call went to a fallback model. */
+  "model.switched": ByAgent & { from: string; to: string; reason: string };
+  /** Old parts of the conversation were hidden, so that it fits the model's window. */
+  "context.compacted": ByAgent & { turn: number; tokensBefore: number; tokensAfter: number };
   "tool.finished": ByAgent & { tool: string; target: string; ok: boolean };
 };
 export type EventType = keyof EventData;

@@ -42,6 +42,12 @@ export const RunRequest = closedObject({
   protect: Paths.optional().describe("Paths that no agent may change."),
   changesTests: filledText(LIMITS.shortTextChars).optional().describe("Why the task needs existing tests edited."),
   acceptance: Statements.optional(),
+  asOf: z.iso.date().optional().describe("Research uses nothing that was published after this day."),
+  authorize: z
+    .array(filledText(LIMITS.nameChars))
+    .max(LIMITS.listItems)
+    .optional()
+    .describe("MCP tools that may run without a person's approval, though they are not read-only."),
   model: filledText(LIMITS.pathChars).optional().describe("One of the models that the operator set up."),
   plan: z
     .union([Plan, filledText(LIMITS.requestBytes)], "must be a plan, or its text in JSON, YAML, JSONL or XML")

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { Citation } from "./evidence.ts";
 import { Policy, Verification } from "./policy.ts";
 import { Caps } from "./request.ts";
-import { Check, Citation, Finding, Verdict } from "./submissions.ts";
+import { Check, Finding, Verdict } from "./submissions.ts";
 
 export const RunStatus = z.enum(["queued", "running", "waiting", "completed", "partial", "failed", "cancelled"]);
 export type RunStatus = z.infer<typeof RunStatus>;
@@ -30,6 +31,10 @@ export type Spend = z.infer<typeof Spend>;
 
 export const AgentUsage = Spend.extend({ agent: z.string(), model: z.string().optional() });
 export type AgentUsage = z.infer<typeof AgentUsage>;
+
+/** A tool call that waits for a person. It runs with exactly this input, or not at all. */
+export const GatedCall = z.object({ approval: z.string(), agent: z.string(), tool: z.string(), input: z.unknown() });
+export type GatedCall = z.infer<typeof GatedCall>;
 
 export const Waiting = z.object({
   reason: z.enum(["question", "quota", "approval"]),

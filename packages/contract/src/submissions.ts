@@ -1,22 +1,10 @@
 import { z } from "zod";
+import { Evidence } from "./evidence.ts";
 import { filledText, text } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
 import { Assessment, PackageId, Paths, Statements } from "./plan.ts";
 
 // What agents hand in. A model's unknown fields are dropped: refusing them would cost a call and gain nothing.
-
-export const Evidence = z.object({
-  claim: filledText(LIMITS.shortTextChars),
-  source: filledText(LIMITS.pathChars),
-  quote: text(LIMITS.shortTextChars).optional(),
-  date: text(LIMITS.nameChars).optional(),
-  confidence: z.enum(["low", "medium", "high"]).optional(),
-});
-export type Evidence = z.infer<typeof Evidence>;
-
-/** Evidence after the challenge. "quote found" says that the words are in the source, not that the claim is true. */
-export const Citation = Evidence.extend({ backing: z.enum(["quote found", "source seen"]) });
-export type Citation = z.infer<typeof Citation>;
 
 export const Check = z.object({ command: filledText(LIMITS.commandChars), passed: z.boolean() });
 export type Check = z.infer<typeof Check>;

@@ -6,6 +6,7 @@ import { connectRedis } from "./redis/connect.ts";
 import { Keys } from "./redis/keys.ts";
 import type { Settings } from "./settings/index.ts";
 import { RunStore } from "./store/run-store.ts";
+import { openTelemetry, type Telemetry } from "./telemetry/index.ts";
 
 /** What every service stands on. */
 export type Backbone = {
@@ -16,6 +17,7 @@ export type Backbone = {
   channels: Channels;
   bus: Bus;
   runs: RunStore;
+  telemetry: Telemetry;
   close(): Promise<void>;
 };
 
@@ -25,10 +27,13 @@ export async function openBackbone(service: string, settings: Settings): Promise
   const keys = new Keys(settings.redisPrefix);
   const channels = new Channels(redis, log);
   const bus = new Bus(redis, keys, settings.stack, log);
+  const parts = { settings, log, redis, keys, channels, bus, runs: new RunStore(redis, keys) };
+  const telemetry = await openTelemetry(service, parts);
   const close = async (): Promise<void> => {
+    await telemetry.close();
     channels.close();
     if (redis.status === "ready") await bus.close().then(() => redis.quit());
     else redis.disconnect();
   };
-  return { settings, log, redis, keys, channels, bus, runs: new RunStore(redis, keys), close };
+  return { ...parts, telemetry, close };
 }

@@ -1,25 +1,19 @@
-import { Models } from "@tutti/models";
 import {
   AgentSession,
   type Backbone,
-  CallSlots,
   type Consumer,
-  CoolDowns,
   type Delivery,
   Fenced,
   type Job,
   type JobQueue,
   type Mail,
-  modelOptions,
   type Outcome,
 } from "@tutti/shared";
-import { Workshop } from "@tutti/workshop";
-import { SnapshotStore } from "@tutti/workspace";
 import type { Entry } from "../loop/journal.ts";
 import { Places } from "./places.ts";
-import type { Workplace } from "./site.ts";
 import { type RunErrand, work } from "./work.ts";
 import { HandBack } from "./workbench.ts";
+import { openWorkplace, type Workplace } from "./workplace.ts";
 
 export type HostOptions = {
   roles: readonly JobQueue[];
@@ -51,20 +45,8 @@ export class AgentHost {
   }
 
   static async start(backbone: Backbone, options: HostOptions): Promise<AgentHost> {
-    const { settings, redis, keys, channels, bus } = backbone;
-    const fleet = {
-      models: new Models(modelOptions(settings)),
-      retries: settings.modelRetries,
-      coolDowns: await CoolDowns.open(redis, keys, channels, settings.stack),
-      callSlots: settings.fleetModelCalls
-        ? await CallSlots.open(redis, keys, channels, settings.fleetModelCalls)
-        : undefined,
-    };
-    const workshop = new Workshop({ settings, redis, keyPrefix: keys.prefix });
-    const host = new AgentHost(
-      { backbone, fleet, workshop, snapshots: new SnapshotStore(redis, keys.prefix) },
-      options,
-    );
+    const { settings, keys, channels, bus } = backbone;
+    const host = new AgentHost(await openWorkplace(backbone), options);
     await channels.listen(keys.channel("stop"), {
       message: (fence) => host.byFence.get(fence)?.session.abort(new Fenced()),
       missed: () => {
@@ -94,7 +76,7 @@ export class AgentHost {
 
   /** Agents stop at their next model call or command. One that is in flight gets `stopSeconds` to end. */
   async stop(): Promise<void> {
-    const { backbone, fleet, workshop } = this.workplace;
+    const { backbone } = this.workplace;
     this.stopping = true;
     const closed = Promise.all([...this.consumers].map((consumer) => consumer.close()));
     for (const { waiting } of this.byFence.values()) waiting.abort(new HandBack());
@@ -103,8 +85,7 @@ export class AgentHost {
     }, backbone.settings.stopSeconds * 1000).unref();
     await closed;
     clearTimeout(cutOff);
-    fleet.callSlots?.close();
-    await Promise.all([fleet.models.close(), workshop.close()]);
+    await this.workplace.close();
   }
 
   private async take(delivery: Delivery<Job>): Promise<void> {
@@ -130,20 +111,20 @@ export class AgentHost {
     if (!(await this.places.take(PATIENCE_MS))) throw new HandBack();
     try {
       if (this.stopping) throw new HandBack();
-      return await this.runShift(job);
+      return await this.workplace.backbone.telemetry.shift(job, () => this.runShift(job));
     } finally {
       this.places.give();
     }
   }
 
   private async runShift(job: Job): Promise<Outcome | undefined> {
-    const { redis, keys, log: serviceLog } = this.workplace.backbone;
-    const log = serviceLog.child({
+    const { backbone } = this.workplace;
+    const log = backbone.log.child({
       runId: job.runId,
       packageId: job.role === "checks" ? undefined : job.package?.id,
       agent: job.agent,
     });
-    const session = new AgentSession<Entry>(redis, keys, job);
+    const session = new AgentSession<Entry>(backbone, job);
     const waiting = new AbortController();
     session.signal.addEventListener("abort", () => waiting.abort(session.signal.reason));
     this.byFence.set(session.fence, { session, waiting });

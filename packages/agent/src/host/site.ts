@@ -1,13 +1,10 @@
 import type { Edit } from "@tutti/contract";
-import type { AgentSession, Backbone, Charter, Logger, Posting } from "@tutti/shared";
-import type { Copy, Workshop } from "@tutti/workshop";
-import { type Conflict, mergeEdits, type SnapshotStore, type Tree } from "@tutti/workspace";
+import type { AgentSession, Charter, Logger, Posting } from "@tutti/shared";
+import type { Copy } from "@tutti/workshop";
+import { type Conflict, mergeEdits, type Tree } from "@tutti/workspace";
 import type { Documents } from "../brief/reports.ts";
 import type { Entry } from "../loop/journal.ts";
-import type { Fleet } from "./workbench.ts";
-
-/** What a process has for all its jobs. */
-export type Workplace = { backbone: Backbone; fleet: Fleet; snapshots: SnapshotStore; workshop: Workshop };
+import type { Workplace } from "./workplace.ts";
 
 /** This process's hold on one job. */
 export type Shift = {
@@ -29,10 +26,12 @@ export type Site = Shift & {
 /** The run's snapshot, with the edits that the job builds on. */
 export async function openBase(
   { workplace, charter, documents }: Site,
-  { runId, base }: Posting,
+  { runId, tenant, base }: Posting,
 ): Promise<{ tree: Tree; conflicts: Conflict[] }> {
   if (!charter.snapshot) throw new Error("This run has no workspace.");
-  const untouched = await workplace.snapshots.openTree(charter.snapshot, workplace.backbone.keys.blobs(runId));
+  const untouched = await workplace.snapshots
+    .of(tenant)
+    .openTree(charter.snapshot, workplace.backbone.keys.blobs(runId));
   const parts = base.map(({ name, outcome }) => ({ name, edits: documents<{ edits: Edit[] }>(outcome).edits }));
   return mergeEdits(untouched, parts);
 }

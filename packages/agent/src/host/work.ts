@@ -14,8 +14,9 @@ import { LiveText } from "../loop/live-text.ts";
 import { runAgent } from "../loop/run-agent.ts";
 import { runPeer } from "../peer/run-peer.ts";
 import { prepare } from "./prepare.ts";
-import type { Shift, Site, Workplace } from "./site.ts";
+import type { Shift, Site } from "./site.ts";
 import { HandBack } from "./workbench.ts";
+import type { Workplace } from "./workplace.ts";
 
 export type RunErrand = (site: Site, errand: Errand) => Promise<Outcome>;
 

@@ -1,17 +1,16 @@
 import type { Delta } from "@tutti/contract";
-import type { Models } from "@tutti/models";
-import type { Assignment, CallSlots, Charter, CoolDowns } from "@tutti/shared";
+import type { Assignment, Charter } from "@tutti/shared";
 import type { Copy } from "@tutti/workshop";
 import type { Entry } from "../loop/journal.ts";
 import type { Persona } from "../roles/roles.ts";
 import type { FileView } from "../tools/file-view.ts";
+import type { Fleet } from "./fleet.ts";
 import type { Shift } from "./site.ts";
-
-/** What all the agents of a process share. */
-export type Fleet = { models: Models; retries: number; coolDowns: CoolDowns; callSlots: CallSlots | undefined };
+import type { Workplace } from "./workplace.ts";
 
 /** All that an agent needs to work on one assignment. */
 export type Workbench = Shift & {
+  workplace: Workplace;
   assignment: Assignment;
   persona: Persona;
   charter: Charter;

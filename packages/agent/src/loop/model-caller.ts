@@ -6,7 +6,7 @@ import { LiveText } from "./live-text.ts";
 
 export type CallResult =
   /** `runningLow`: the caps leave room for only a call or two more. */
-  | { kind: "reply"; reply: ModelReply; tokens: number; runningLow: boolean }
+  | { kind: "reply"; model: string; reply: ModelReply; tokens: number; runningLow: boolean }
   | { kind: "refused"; cap: "modelCalls" | "tokens" | "usd" }
   | { kind: "failed"; error: ModelError };
 
@@ -25,8 +25,13 @@ const SLOWEST_POLL_MS = 250;
 const jittered = (ms: number): number => Math.round(ms * (0.75 + Math.random() / 2));
 
 /** Gets one reply out of a model: within the caps and the fleet's limits, through rate limits and passing failures. */
-export async function callModel(bench: Workbench, model: Model, request: Request): Promise<CallResult> {
+export async function callModel(
+  bench: Workbench,
+  model: Model,
+  requestFor: (model: Model) => Request,
+): Promise<CallResult> {
   const { session, fleet } = bench;
+  const request = requestFor(model);
   for (let failures = 0, throttles = 0; ; ) {
     const result = await attempt(bench, model, request);
     if (result.kind !== "failed") return result;
@@ -102,6 +107,7 @@ async function spend(
   const { session } = bench;
   const { turn } = request.caller;
   const live = new LiveText(bench, turn);
+  const startedAt = Date.now();
   let reply: ModelReply;
   try {
     reply = await model.call({ ...request, maxOutputTokens: output }, { signal: session.signal, onText: live.add });
@@ -124,7 +130,16 @@ async function spend(
     uncertain: !reply.usage,
   };
   session.settle(bill);
-  const data = { ...session.identity, turn, inputTokens: usage.input, outputTokens: usage.output, usd };
+  const data = {
+    ...session.identity,
+    turn,
+    model: model.name,
+    ms: Date.now() - startedAt,
+    inputTokens: usage.input,
+    outputTokens: usage.output,
+    cachedTokens: usage.cacheRead || undefined,
+    usd,
+  };
   session.emit({ type: "model.finished", data });
 
   const tokens = reply.usage ? usage.input + usage.output : input + replyBytes;
@@ -133,7 +148,7 @@ async function spend(
     limit.calls - spent.calls <= 1 ||
     limit.tokens - spent.tokens < 4 * tokens + OUTPUT_FLOOR ||
     (usd !== undefined && limit.usd - spent.usd < 4 * usd);
-  return { kind: "reply", reply, tokens, runningLow };
+  return { kind: "reply", model: model.name, reply, tokens, runningLow };
 }
 
 /** For the record only: the caps are charged the whole reservation. */

@@ -62,7 +62,7 @@ async function actOnLastReply({ bench, tools, progress }: Agent): Promise<Outcom
 
 /** Journals the model's next reply, or gives the outcome if there can be none. */
 async function askModel(agent: Agent): Promise<Outcome | undefined> {
-  const { bench, model, tools } = agent;
+  const { bench, tools } = agent;
   const { journal, charter } = bench;
   const turn = turnsTaken(journal) + 1;
   if (turn > charter.caps.turns) return stop("turns", `caps.turns is ${charter.caps.turns}`);
@@ -76,7 +76,7 @@ async function askModel(agent: Agent): Promise<Outcome | undefined> {
   if (result.kind === "reply") {
     agent.runningLow = result.runningLow;
     const { reply, tokens } = result;
-    bench.record(withPrintedCalls({ kind: "reply", model: model.name, reply, tokens, lastWord }, tools, turn));
+    bench.record(withPrintedCalls({ kind: "reply", model: result.model, reply, tokens, lastWord }, tools, turn));
   } else if (result.error.kind === "bad_generation") {
     bench.record({
       kind: "notice",
@@ -96,15 +96,13 @@ async function callWithinCaps(
   const { prompt: system, submit } = bench.persona;
   const caller = { runId: assignment.runId, agent: assignment.agent, turn };
   const fixedBytes = tools.reduce((sum, { bytes }) => sum + bytes, Buffer.byteLength(system));
-  const call = (): Promise<CallResult> => {
-    const messages = messagesOf(system, journal, model.name);
-    return callModel(bench, model, {
+  const call = (): Promise<CallResult> =>
+    callModel(bench, model, ({ name }) => ({
       caller,
-      messages,
+      messages: messagesOf(system, journal, name),
       tools: tools.map(({ spec }) => spec),
-      input: inputBound(fixedBytes, journal, model.name),
-    });
-  };
+      input: inputBound(fixedBytes, journal, name),
+    }));
   const isTooLarge = (result: CallResult): boolean => result.kind === "refused" && result.cap !== "modelCalls";
 
   let result = await call();
@@ -117,7 +115,7 @@ async function callWithinCaps(
   const hadLastWord = journal.some((entry) => entry.kind === "reply" && entry.lastWord);
   if (!isTooLarge(result) || assignment.role !== "lead" || hadLastWord) return { result };
   for (const prompt of lastWordPrompts(bench)) {
-    result = await callModel(bench, model, { caller, ...prompt });
+    result = await callModel(bench, model, () => ({ caller, ...prompt }));
     if (!isTooLarge(result)) break;
   }
   return { result, lastWord: true };

@@ -74,7 +74,7 @@ function whyNotRun(call: Call, { reply }: Turn, [first]: Submission[], isFull: b
 
 /** The role's limits hold here: a tool that is not on its list is not run, whatever the model asks. */
 async function runCall(bench: Workbench, { name, input }: Call, tools: Tool[]): Promise<ToolOutput> {
-  const { files, copy, session, waiting } = bench;
+  const { session, waiting } = bench;
   session.signal.throwIfAborted();
   const tool = tools.find(({ spec }) => spec.name === name);
   if (!tool) {
@@ -86,7 +86,7 @@ async function runCall(bench: Workbench, { name, input }: Call, tools: Tool[]): 
     bench.record({ kind: "started" });
     return session.flush();
   };
-  const output = await tool.call(input, { files, copy, signal: session.signal, beforeSideEffect });
+  const output = await tool.call(input, { ...bench, signal: session.signal, beforeSideEffect });
   // What a tool says when it is cut off is not its result.
   session.signal.throwIfAborted();
   return output;

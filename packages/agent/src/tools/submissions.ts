@@ -2,6 +2,7 @@ import { Answer, FollowUp, type Policy, Question, Report, Verdict } from "@tutti
 import { plural } from "@tutti/shared/protocol";
 import { z } from "zod";
 import { isHollow } from "../loop/prose.ts";
+import { EVIDENCE } from "./evidence-fields.ts";
 import type { FieldHints } from "./schema.ts";
 import { checkPatterns } from "./scopes.ts";
 import { defineTool, perPolicy, type Submission, type Tool, type ToolOutput } from "./tool.ts";
@@ -12,13 +13,6 @@ function hollow(field: string): ToolOutput {
   const reason = `Its reader sees none of your other messages. Write "${field}" out in full, and call again.`;
   return { kind: "refusal", target: "", malformed: true, reason };
 }
-
-const EVIDENCE = {
-  claim: "",
-  source:
-    'path:line or path:from-to. For something absent, "search PATTERN in PATH" as you ran it. Or a command that was run, or "task" for the user\'s words',
-  quote: "Exact words from the source",
-};
 
 const answerTool = (offers: FieldHints): Tool =>
   defineTool({

@@ -3,12 +3,13 @@ import { fieldErrors, formatFieldError, InputError } from "@tutti/contract";
 import type { ToolSpec } from "@tutti/models";
 import type { Copy } from "@tutti/workshop";
 import { z } from "zod";
+import type { Workbench } from "../host/workbench.ts";
 import type { Excerpt, Ran } from "../loop/journal.ts";
 import { decodeArguments } from "./arguments.ts";
 import type { FileView } from "./file-view.ts";
 import { type FieldHints, type JsonSchema, offeredSchema } from "./schema.ts";
 
-export type ToolContext = {
+export type ToolContext = Pick<Workbench, "workplace" | "assignment" | "charter" | "journal"> & {
   files: FileView;
   copy: Copy;
   signal: AbortSignal;

@@ -57,6 +57,8 @@ const LINES: { [Type in EventType]: ((data: EventData[Type]) => string) | null }
   "model.finished": null,
   "model.retrying": (data) =>
     `${who(data)}: retrying ${data.model} in ${(data.waitMs / 1000).toFixed(1)} s: ${data.message}`,
+  "model.switched": ({ agent, to }) => `${agent} falls back to ${to}`,
+  "context.compacted": null,
   "tool.finished": (data) => `${who(data)}: ${data.tool} ${data.target}${data.ok ? "" : " (failed)"}`,
 };
 

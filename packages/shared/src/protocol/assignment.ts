@@ -35,6 +35,12 @@ export type Charter = {
   setup?: string;
   protect?: string[];
   changesTests?: string;
+  /** Research uses nothing published after this day. */
+  asOf?: string;
+  /** Whether the operator has set up a web search. */
+  canSearch?: true;
+  /** MCP tools that may run with no person's approval, though they are not read-only. */
+  authorize?: string[];
   caps: Caps;
   policy: Policy;
   roles: Pick<NamedRole, "name" | "base" | "description">[];
@@ -61,6 +67,8 @@ export type Integration = { merge: DocumentKey; results?: DocumentKey; checks: C
 
 export type Opinion = { lens: Lens; outcome: DocumentKey };
 
+export type Decision = { approval: string; approved: boolean; reason?: string };
+
 /** One thing that an agent is told. The rules choose notes; the agent's own process puts them into words. */
 export type Note =
   | { kind: "task" }
@@ -78,6 +86,8 @@ export type Note =
   | ({ kind: "integration" } & Integration)
   | { kind: "failed_checks"; results: DocumentKey; checks: CheckStanding[] }
   | { kind: "answer_too_early" }
+  /** What a person made of the calls that it waited with. It has no words: they are those calls' results. */
+  | { kind: "decisions"; decisions: Decision[] }
   | { kind: "message"; text: DocumentKey; steers: boolean }
   | { kind: "handbacks"; handbacks: Handback[] }
   | { kind: "standing"; busy: string[]; stuck: string[]; held: string[]; freeSeats: number }
@@ -104,6 +114,7 @@ export type Layer = { name: string; outcome: DocumentKey };
 /** What every job has. */
 export type Posting = {
   runId: string;
+  tenant: string;
   agent: string;
   /** From 1, for each agent. */
   number: number;
@@ -121,6 +132,8 @@ export type Assignment = Posting & {
   /** The operator's peer command does the work, in place of a model. */
   byPeer?: true;
   model: string;
+  /** It may go only to models that the operator marked for that. */
+  confidential?: true;
   package?: {
     id: string;
     spec: DocumentKey;

@@ -4,6 +4,7 @@ import type {
   Edit,
   FileChange,
   FollowUp,
+  GatedCall,
   Plan,
   Report,
   UnbackedClaim,
@@ -90,6 +91,8 @@ export type Outcome =
   | { kind: "follow_ups"; followUps: FollowUp[] }
   | { kind: "question"; question: string }
   | { kind: "wait" }
+  /** It goes on where it was once a person has decided on each call. */
+  | { kind: "approvals"; calls: GatedCall[] }
   /** The provider is out of credit. The agent can go on where it was. */
   | { kind: "paused"; message: string };
 

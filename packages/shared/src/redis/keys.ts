@@ -21,8 +21,13 @@ export class Keys {
     return `${this.prefix}:run:{${runId}}:blobs`;
   }
 
-  get runs(): string {
-    return `${this.prefix}:runs`;
+  /** The prefix of all that a tenant has apart from its runs. */
+  tenant(tenant: string): string {
+    return `${this.prefix}:tenant:${tenant}`;
+  }
+
+  runs(tenant: string): string {
+    return `${this.tenant(tenant)}:runs`;
   }
 
   visits(stack: string): string {
@@ -46,6 +51,8 @@ export class Keys {
       | "lifecycle"
       | "hidden-lifecycle"
       | "stop"
+      | "deleted"
+      | "revoked"
       | "call-slots"
       | `${"events" | "deltas" | "cool-downs" | "roles"}:${string}`,
   ): string {

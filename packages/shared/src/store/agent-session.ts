@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { NewEvent } from "@tutti/contract";
 import type { Redis } from "ioredis";
+import type { Backbone } from "../backbone.ts";
 import { type DocumentKey, type Job, type Outcome, outcomeKey } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
 import { counted, script } from "../redis/script.ts";
@@ -75,6 +76,7 @@ export class AgentSession<Entry> {
   readonly fence = randomUUID();
   private readonly redis: Redis;
   private readonly keys: Keys;
+  private readonly telemetry: Backbone["telemetry"];
   private readonly assignment: Job;
   private readonly scriptKeys: string[];
   private readonly held = new AbortController();
@@ -83,7 +85,8 @@ export class AgentSession<Entry> {
   private lastWrite: Promise<unknown> = Promise.resolve();
   private writes = 0;
 
-  constructor(redis: Redis, keys: Keys, assignment: Job) {
+  constructor({ redis, keys, telemetry }: Pick<Backbone, "redis" | "keys" | "telemetry">, assignment: Job) {
+    this.telemetry = telemetry;
     this.redis = redis;
     this.keys = keys;
     this.assignment = assignment;
@@ -134,6 +137,7 @@ export class AgentSession<Entry> {
   }
 
   emit(event: NewEvent): void {
+    this.telemetry.event({ id: this.assignment.runId, tenant: this.assignment.tenant }, event);
     this.batch.events.push(encodeEvent(event, Date.now()));
     this.flushSoon();
   }

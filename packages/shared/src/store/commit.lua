@@ -1,5 +1,5 @@
 -- Stores one step of a run, if no other step came first. Returns 1, or 0 when the version has moved on.
-local run_id, expected_version, step_id = take(), take(), take()
+local lifecycle_head, expected_version, step_id = take(), take(), take()
 local events_channel, lifecycle_channel, stop_channel = take(), take(), take()
 local fields, documents, events, turnovers = take_list(), take_list(), take_list(), take_list()
 
@@ -25,6 +25,6 @@ end
 
 if #events > 0 then
   local payload = append_events(events_channel, events)
-  if lifecycle_channel ~= '' then redis.call('PUBLISH', lifecycle_channel, run_id .. '\n' .. payload) end
+  if lifecycle_channel ~= '' then redis.call('PUBLISH', lifecycle_channel, lifecycle_head .. '\n' .. payload) end
 end
 return 1

@@ -22,8 +22,8 @@ export function readBatch(runId: string, payload: string): WireEvent[] {
   return wireEvents(runId, Number(firstSeq), lines);
 }
 
-/** On the lifecycle channel, the run's id comes first. */
-export function readLifecycleBatch(payload: string): WireEvent[] {
-  const endOfId = payload.indexOf("\n");
-  return readBatch(payload.slice(0, endOfId), payload.slice(endOfId + 1));
+/** On the lifecycle channel, the run's id and its tenant come first. */
+export function readLifecycleBatch(payload: string): { tenant: string; events: WireEvent[] } {
+  const [runId = "", tenant = ""] = payload.split("\n", 2);
+  return { tenant, events: readBatch(runId, payload.slice(runId.length + tenant.length + 2)) };
 }

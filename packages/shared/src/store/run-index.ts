@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import type { Keys } from "../redis/keys.ts";
 
-/** The lists that span runs: all of them by age, and each stack's live ones by when they are next looked at. */
+/** The lists that span runs: each tenant's by age, and each stack's live ones by when they are next looked at. */
 export class RunIndex {
   private readonly redis: Redis;
   private readonly keys: Keys;
@@ -12,16 +12,16 @@ export class RunIndex {
     this.keys = keys;
   }
 
-  async add(runId: string, at: number): Promise<void> {
+  async add(tenant: string, runId: string, at: number): Promise<void> {
     // Runs of one millisecond keep their order.
     this.lastRank = Math.max(this.lastRank + 1, at * 1000);
-    await this.redis.zadd(this.keys.runs, "NX", this.lastRank, runId);
+    await this.redis.zadd(this.keys.runs(tenant), "NX", this.lastRank, runId);
   }
 
   /** Newest first, from just past the run `cursor`. Undefined when there is no such run. */
-  async page(limit: number, cursor?: string): Promise<string[] | undefined> {
-    const rank = cursor === undefined ? -1 : await this.redis.zrevrank(this.keys.runs, cursor);
-    return rank === null ? undefined : this.redis.zrevrange(this.keys.runs, rank + 1, rank + limit);
+  async page(tenant: string, limit: number, cursor?: string): Promise<string[] | undefined> {
+    const rank = cursor === undefined ? -1 : await this.redis.zrevrank(this.keys.runs(tenant), cursor);
+    return rank === null ? undefined : this.redis.zrevrange(this.keys.runs(tenant), rank + 1, rank + limit);
   }
 
   /** Only ever brings a visit forward. */

@@ -22,6 +22,7 @@ export type StoredRun = {
 
 export type Commit = {
   runId: string;
+  tenant: string;
   /** The version that the step began from; 0 for a new run. */
   version: number;
   at: number;
@@ -63,14 +64,14 @@ export class RunStore {
 
   /** Stores state, documents, events and outbox together. False when another step came first. */
   async commit(commit: Commit): Promise<boolean> {
-    const { runId, version, at, pieces, documents, events, stop, assign, hidesRouting } = commit;
+    const { runId, tenant, version, at, pieces, documents, events, stop, assign, hidesRouting } = commit;
     const stepId = randomUUID();
     const fields = ["version", version + 1, "step", stepId, ...Object.entries(pieces).flat()];
     if (version === 0) fields.push("format", FORMAT);
     if (assign.length > 0) fields.push(`${OUTBOX}${version + 1}`, JSON.stringify(assign));
     const inLifecycle = events.some(({ type }) => LIFECYCLE_EVENTS.includes(type));
     const stored = await commitScript(this.redis, this.keys.ofRun(runId), [
-      runId,
+      `${runId}\n${tenant}`,
       version,
       stepId,
       this.keys.channel(`events:${runId}`),

@@ -37,7 +37,7 @@ export class RunActor {
     const { state } = transition;
     const [, , committed] = await Promise.all([
       this.index.visitBy(state.stack, state.id, Math.min(at + FIRST_VISIT_MS, nextAlarm(state, at))),
-      this.index.add(state.id, at),
+      this.index.add(state.tenant, state.id, at),
       this.commit(transition, undefined, at),
     ]);
     return committed ? state : undefined;
@@ -114,9 +114,18 @@ export class RunActor {
     const { runs, log } = this.backbone;
     const version = before?.version ?? 0;
     const pieces = changedPieces(state, before?.state);
-    const commit = { runId: state.id, version, at, pieces, events, hidesRouting: hidesRouting(state.policy) };
+    const commit = {
+      runId: state.id,
+      tenant: state.tenant,
+      version,
+      at,
+      pieces,
+      events,
+      hidesRouting: hidesRouting(state.policy),
+    };
     if (!(await runs.commit({ ...commit, ...effects }))) return false;
     this.known.set(state.id, { state, version: version + 1 });
+    for (const event of events) this.backbone.telemetry.event(state, event);
     if (!before) log.info({ runId: state.id }, "run created");
     if (state.end) {
       log.info({ runId: state.id, status: state.end.status, error: state.end.error }, "run finished");

@@ -40,7 +40,7 @@ export class Lifecycle {
   }
 
   private announce(payload: string, hidesRouting: boolean): void {
-    for (const event of readLifecycleBatch(payload)) {
+    for (const event of readLifecycleBatch(payload).events) {
       const { runId, type, json } = event;
       if (!LIFECYCLE_EVENTS.includes(type)) continue;
       if (type === "run.finished" || type === "run.waiting") for (const wake of this.watchers.get(runId) ?? []) wake();

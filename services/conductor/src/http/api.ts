@@ -1,5 +1,5 @@
 import type { Backbone } from "@tutti/shared";
-import type { SnapshotStore } from "@tutti/workspace";
+import type { TenantSnapshots } from "@tutti/workspace";
 import type {
   FastifyBaseLogger,
   FastifyInstance,
@@ -28,7 +28,7 @@ export type Api = {
   backbone: Backbone;
   actor: RunActor;
   intake: Intake;
-  snapshots: SnapshotStore;
+  snapshots: TenantSnapshots;
   lifecycle: Lifecycle;
   /** Aborted when the conductor stops, so that no request is left waiting. */
   stopping: AbortSignal;

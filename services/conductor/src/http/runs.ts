@@ -11,6 +11,7 @@ import {
   RunRequest,
 } from "@tutti/contract";
 import { Recording } from "@tutti/models";
+import { DEFAULT_TENANT } from "@tutti/shared";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { runIdFor } from "../intake/intake.ts";
@@ -53,8 +54,10 @@ export function runRoutes(app: App, api: Api): void {
     async ({ body, headers, query }, reply) => {
       const { wait } = query;
       const key = headers["idempotency-key"];
-      const id = runIdFor(key);
-      const state = await settled(api, id, wait, reply, () => intake.submit(id, body, key !== undefined));
+      const id = runIdFor(DEFAULT_TENANT, key);
+      const state = await settled(api, id, wait, reply, () =>
+        intake.submit(id, DEFAULT_TENANT, body, key !== undefined),
+      );
       const run = await view(state, query);
       const isSettled = wait !== undefined && (isFinal(run.status) || run.status === "waiting");
       return reply
@@ -82,7 +85,7 @@ export function runRoutes(app: App, api: Api): void {
     "/v1/runs",
     { schema: { summary: "List runs, newest first", querystring: PageQuery, response: { 200: RunList, ...PROBLEMS } } },
     async ({ query: { limit, cursor, ...query } }) => {
-      const ids = await actor.index.page(limit + 1, cursor);
+      const ids = await actor.index.page(DEFAULT_TENANT, limit + 1, cursor);
       if (!ids) throw InputError.at("cursor", "is not the `next` of any page");
       const states = await Promise.all(ids.slice(0, limit).map((id) => actor.read(id)));
       const runs = await Promise.all(states.flatMap((state) => (state ? view(state, query) : [])));

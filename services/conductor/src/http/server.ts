@@ -10,7 +10,9 @@ import type { Api, App } from "./api.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { requireToken } from "./auth.ts";
 import { changeRoutes } from "./changes.ts";
+import { deletionRoutes } from "./deletion.ts";
 import { eventRoutes } from "./events.ts";
+import { operationRoutes } from "./operations.ts";
 import { HttpError, sendError } from "./problems.ts";
 import { reportRoutes } from "./reports.ts";
 import { routerRoutes } from "./route.ts";
@@ -89,6 +91,8 @@ export async function buildServer(api: Api): Promise<App> {
       approvalRoutes,
       changeRoutes,
       eventRoutes,
+      deletionRoutes,
+      operationRoutes,
       reportRoutes,
       routerRoutes,
       snapshotRoutes,

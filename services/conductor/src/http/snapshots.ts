@@ -1,4 +1,5 @@
 import { BlobBatch, LIMITS, SnapshotManifest, SnapshotUpload } from "@tutti/contract";
+import { DEFAULT_TENANT } from "@tutti/shared";
 import { z } from "zod";
 import type { Api, App } from "./api.ts";
 import { PROBLEMS } from "./problems.ts";
@@ -18,7 +19,7 @@ export function snapshotRoutes(app: App, { snapshots }: Api): void {
         response: { 200: SnapshotUpload, ...PROBLEMS },
       },
     },
-    ({ body }) => snapshots.putManifest(body),
+    ({ body }) => snapshots.of(DEFAULT_TENANT).putManifest(body),
   );
 
   app.post(
@@ -32,7 +33,7 @@ export function snapshotRoutes(app: App, { snapshots }: Api): void {
       },
     },
     async ({ body }, reply) => {
-      await snapshots.putBlobs(body);
+      await snapshots.of(DEFAULT_TENANT).putBlobs(body);
       return reply.code(204).send(null);
     },
   );

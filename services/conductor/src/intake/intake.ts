@@ -3,7 +3,7 @@ import { checkPatterns, checkScopes } from "@tutti/agent";
 import { InputError, type RunRequest } from "@tutti/contract";
 import type { Models } from "@tutti/models";
 import type { Settings } from "@tutti/shared";
-import { MissingSnapshotError, type SnapshotStore, snapshotFromGit } from "@tutti/workspace";
+import { MissingSnapshotError, type SnapshotStore, snapshotFromGit, type TenantSnapshots } from "@tutti/workspace";
 import type { RunActor } from "../actor/run-actor.ts";
 import { readPlanText } from "../plans/read.ts";
 import { fingerprint } from "../run/fingerprint.ts";
@@ -18,18 +18,18 @@ import { checkProtected, leftOutOf } from "./paths.ts";
 export const RUN_ID = /^run_[0-9a-f]{24}$/;
 
 /** An idempotency key decides the id, so that of two requests with one key, the store takes only the first. */
-export const runIdFor = (idempotencyKey: string = randomUUID()): string =>
-  `run_${createHash("sha256").update(idempotencyKey).digest("hex").slice(0, 24)}`;
+export const runIdFor = (tenant: string, idempotencyKey: string = randomUUID()): string =>
+  `run_${createHash("sha256").update(`${tenant}\n${idempotencyKey}`).digest("hex").slice(0, 24)}`;
 
 /** Turns a request into a stored run, or refuses it with an `InputError` before anything starts. */
 export class Intake {
   private readonly settings: Settings;
   private readonly actor: RunActor;
-  private readonly snapshots: SnapshotStore;
+  private readonly snapshots: TenantSnapshots;
   private readonly models: ModelChooser;
   private readonly stopping: AbortSignal;
 
-  constructor(settings: Settings, actor: RunActor, snapshots: SnapshotStore, models: Models, stopping: AbortSignal) {
+  constructor(settings: Settings, actor: RunActor, snapshots: TenantSnapshots, models: Models, stopping: AbortSignal) {
     this.stopping = stopping;
     this.settings = settings;
     this.actor = actor;
@@ -37,12 +37,12 @@ export class Intake {
     this.models = new ModelChooser(settings, models);
   }
 
-  async submit(id: string, request: RunRequest, mayRepeat: boolean): Promise<RunState> {
+  async submit(id: string, tenant: string, request: RunRequest, mayRepeat: boolean): Promise<RunState> {
     const hash = mayRepeat ? fingerprint(request) : undefined;
     const earlier = mayRepeat ? await this.actor.read(id) : undefined;
     const state =
       earlier ??
-      (await this.actor.create({ id, request: hash, ...(await this.prepare(request)) })) ??
+      (await this.actor.create({ id, tenant, request: hash, ...(await this.prepare(tenant, request)) })) ??
       (await this.actor.read(id));
     if (!state || state.request !== hash) {
       throw InputError.at("Idempotency-Key", "was already used for a different request", "idempotency_conflict");
@@ -50,8 +50,8 @@ export class Intake {
     return state;
   }
 
-  private async prepare(request: RunRequest): Promise<Omit<Submission, "id">> {
-    const { task, acceptance, metadata, setup, checks, protect, changesTests } = request;
+  private async prepare(tenant: string, request: RunRequest): Promise<Omit<Submission, "id" | "tenant">> {
+    const { task, acceptance, metadata, setup, checks, protect, changesTests, asOf, authorize } = request;
     const needsFiles = (["checks", "setup", "protect"] as const).find((field) => request[field]?.length);
     if (needsFiles && !request.workspace) throw InputError.at(needsFiles, "needs a workspace");
     checkPatterns(protect, "protect");
@@ -59,13 +59,14 @@ export class Intake {
     const caps = withinCeilings(wanted, request.caps, this.settings.ceilings);
     const plan = typeof request.plan === "string" ? readPlanText(request.plan) : request.plan;
     const models = await this.models.choose(request);
-    const snapshot = await this.storeWorkspace(request.workspace);
-    const workspace = snapshot ? await this.snapshots.open(snapshot) : undefined;
+    const snapshots = this.snapshots.of(tenant);
+    const snapshot = await this.storeWorkspace(snapshots, request.workspace);
+    const workspace = snapshot ? await snapshots.open(snapshot) : undefined;
     const named = await loadNamedRoles(this.settings, workspace);
     const hasPeer = Boolean(this.settings.peerCommand && workspace) && request.dataSensitivity !== "confidential";
     if (plan) checkScopes(plan, workspace, "plan.");
     if (protect && workspace) checkProtected(protect, workspace);
-    const charter = { task, acceptance, snapshot, setup, protect, changesTests };
+    const charter = { task, acceptance, snapshot, setup, protect, changesTests, asOf, authorize };
     return {
       stack: this.settings.stack,
       charter,
@@ -76,15 +77,19 @@ export class Intake {
       plan,
       leftOut: leftOutOf(request),
       hasPeer,
+      confidential: request.dataSensitivity === "confidential" || undefined,
       ...named,
       ...models,
     };
   }
 
-  private async storeWorkspace(workspace: RunRequest["workspace"]): Promise<string | undefined> {
+  private async storeWorkspace(
+    snapshots: SnapshotStore,
+    workspace: RunRequest["workspace"],
+  ): Promise<string | undefined> {
     if (!workspace) return undefined;
     if ("files" in workspace)
-      return this.snapshots.putFiles(workspace.files).catch((error: unknown) => {
+      return snapshots.putFiles(workspace.files).catch((error: unknown) => {
         if (!(error instanceof InputError)) throw error;
         throw new InputError(
           error.code,
@@ -93,9 +98,9 @@ export class Intake {
       });
     if ("git" in workspace) {
       const options = { allowedHosts: this.settings.allowedHosts, signal: this.stopping };
-      return snapshotFromGit(this.snapshots, { url: workspace.git, ref: workspace.ref }, options);
+      return snapshotFromGit(snapshots, { url: workspace.git, ref: workspace.ref }, options);
     }
-    if (await this.snapshots.retain(workspace.snapshot)) return workspace.snapshot;
+    if (await snapshots.retain(workspace.snapshot)) return workspace.snapshot;
     const { message, code } = new MissingSnapshotError(workspace.snapshot);
     throw InputError.at("workspace.snapshot", message, code);
   }

@@ -53,7 +53,8 @@ export class Change implements Transition {
     post: Pick<Assignment, "role" | "named" | "lens" | "byPeer" | "model" | "package" | "base">,
   ): Agent {
     const number = agent.assignments + 1;
-    const run = { runId: this.state.id, planned: this.state.plans > 0, closesAt: closesAt(this.state) };
+    const { id: runId, tenant, confidential } = this.state;
+    const run = { runId, tenant, confidential, planned: this.state.plans > 0, closesAt: closesAt(this.state) };
     const notes = [...agent.notes];
     const checks = this.state.checks.map(({ command }) => command);
     this.effects.assign.push({ ...run, agent: agent.id, number, ...post, checks, notes });
@@ -63,7 +64,14 @@ export class Change implements Transition {
   /** The same, for work that takes no model. */
   send(agent: Agent, errand: Pick<Errand, "task" | "commands" | "base" | "withOriginals">): Agent {
     const number = agent.assignments + 1;
-    this.effects.assign.push({ runId: this.state.id, agent: agent.id, number, role: "checks", ...errand });
+    this.effects.assign.push({
+      runId: this.state.id,
+      tenant: this.state.tenant,
+      agent: agent.id,
+      number,
+      role: "checks",
+      ...errand,
+    });
     return { ...agent, assignments: number, activity: "busy" };
   }
 

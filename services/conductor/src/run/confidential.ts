@@ -16,6 +16,7 @@ export function keepConfidential(change: Change, { assessment }: Plan): boolean 
     return false;
   }
   state.models = state.confidentialModels;
+  state.confidential = true;
   state.hasPeer = false;
   recallFromPeer(change);
   return true;

@@ -18,7 +18,9 @@ export const WARNINGS = "warnings";
 
 type Fixed =
   | "id"
+  | "tenant"
   | "stack"
+  | "confidential"
   | "policy"
   | "caps"
   | "models"

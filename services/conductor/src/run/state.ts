@@ -163,12 +163,15 @@ export type Design = {
 /** Plain data, and small: texts are stored once, as documents, and named here by key. */
 export type RunState = {
   readonly id: string;
+  readonly tenant: string;
   readonly stack: string;
   readonly title: string;
   readonly createdAt: number;
   readonly policy: Policy;
   readonly caps: Caps;
   models: TierModels;
+  /** It is kept to the models that the operator marked for that. */
+  confidential?: true;
   /** The models to move to if the work is assessed as confidential. */
   readonly confidentialModels?: TierModels;
   readonly roles: readonly Pick<NamedRole, "name" | "base" | "tier">[];

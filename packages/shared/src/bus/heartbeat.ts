@@ -1,6 +1,6 @@
 import type { Backbone } from "../backbone.ts";
-import { SERVICE_ROLES, type ServiceRole } from "../bus/bus.ts";
 import type { Settings } from "../settings/index.ts";
+import { SERVICE_ROLES, type ServiceRole } from "./bus.ts";
 
 const SLOWEST_BEAT_MS = 2000;
 /** One late beat must not make a role missing. */

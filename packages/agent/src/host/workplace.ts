@@ -1,0 +1,22 @@
+import type { Backbone } from "@tutti/shared";
+import { Workshop } from "@tutti/workshop";
+import { TenantSnapshots } from "@tutti/workspace";
+import { type Fleet, openFleet } from "./fleet.ts";
+
+/** What a process has for all its jobs. */
+export type Workplace = {
+  backbone: Backbone;
+  fleet: Fleet;
+  snapshots: TenantSnapshots;
+  workshop: Workshop;
+  close(): Promise<void>;
+};
+
+export async function openWorkplace(backbone: Backbone): Promise<Workplace> {
+  const { settings, redis, keys } = backbone;
+  const fleet = await openFleet(backbone);
+  const workshop = new Workshop({ settings, redis, keyPrefix: keys.prefix });
+  const snapshots = new TenantSnapshots(redis, (tenant) => keys.tenant(tenant));
+  const close = async (): Promise<void> => void (await Promise.all([fleet.close(), workshop.close()]));
+  return { backbone, fleet, snapshots, workshop, close };
+}

@@ -1,0 +1,2 @@
+/** The tenant of the admin token. */
+export const DEFAULT_TENANT = "default";

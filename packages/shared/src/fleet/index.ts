@@ -1,0 +1,2 @@
+export * from "./call-slots.ts";
+export * from "./cool-downs.ts";

@@ -1,0 +1,1 @@
+export type { Keys } from "./keys.ts";

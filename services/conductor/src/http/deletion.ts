@@ -1,0 +1,3 @@
+import type { Api, App } from "./api.ts";
+
+export function deletionRoutes(_app: App, _api: Api): void {}
