@@ -41,6 +41,8 @@ export type Price = {
 export interface Model {
   /** `provider/name` */
   readonly name: string;
+  /** The most tokens of a prompt and its reply together, if that is known. */
+  readonly contextWindow: number | undefined;
   readonly maxOutputTokens: number;
   readonly price: Price | undefined;
   /** One attempt. Throws `ModelError`, or the signal's reason once it is aborted. */
@@ -63,19 +65,24 @@ export type ModelErrorKind =
   /** A wrong key, an unknown model, a refused request, a turn that a recording lacks: calling again cannot help. */
   | "fatal";
 
+type ErrorDetails = { billable?: boolean; retryAfterMs?: number; contextWindow?: number };
+
 /** Its message is the provider's own where there is one, bounded, and never holds a key or the prompt. */
 export class ModelError extends Error {
   readonly kind: ModelErrorKind;
   /** Whether the provider may have charged for the attempt. */
   readonly billable: boolean;
   readonly retryAfterMs: number | undefined;
+  /** For a `context` error: the window, if the provider gave it away. */
+  readonly contextWindow: number | undefined;
 
-  constructor(kind: ModelErrorKind, message: string, details: { billable?: boolean; retryAfterMs?: number } = {}) {
+  constructor(kind: ModelErrorKind, message: string, details: ErrorDetails = {}) {
     super(message);
     this.name = "ModelError";
     this.kind = kind;
     this.billable = details.billable ?? false;
     this.retryAfterMs = details.retryAfterMs;
+    this.contextWindow = details.contextWindow;
   }
 }
 
@@ -92,6 +99,8 @@ export type ModelOptions = {
   idleSeconds: number;
   /** Dollars for a million tokens, by model name. These win over the bundled prices. */
   prices: Record<string, { input: number; output: number; cacheRead?: number; cacheWrite?: number }>;
+  /** By model name. These win over the bundled windows. */
+  limits?: Record<string, { contextWindow?: number }>;
   /** Where each provider's usual variables are read. */
   env: Record<string, string | undefined>;
 };

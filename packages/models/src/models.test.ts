@@ -58,7 +58,10 @@ test("openai-compatible is never given OpenAI's key", () => {
 });
 
 const KEYS = { ANTHROPIC_API_KEY: "k", OPENAI_API_KEY: "k", GEMINI_API_KEY: "k", OPENROUTER_API_KEY: "k" };
-const limitOf = async (name) => (await modelsWith({ env: KEYS, maxOutputTokens: 500_000 }).open(name)).maxOutputTokens;
+const limitOf = async (name) => {
+  const limits = { [name]: { contextWindow: 10_000_000 } };
+  return (await modelsWith({ env: KEYS, maxOutputTokens: 500_000, limits }).open(name)).maxOutputTokens;
+};
 
 test.each([
   ["openai/gpt-4-turbo", 4096],

@@ -1,9 +1,10 @@
 import { outputLimitOf } from "./families.ts";
 import { type Model, ModelError, type ModelOptions, type Price } from "./model.ts";
-import { bundledPrice, givenPrice } from "./prices.ts";
+import { bundledPrice, bundledWindow, givenPrice } from "./prices.ts";
 import { endpointOf, PROVIDERS } from "./providers.ts";
 import { proxiesOf } from "./remote/proxies.ts";
 import type { Transport } from "./remote/transport.ts";
+import { outputWithin } from "./window.ts";
 import { checkFolder } from "./written/folder.ts";
 import { replay } from "./written/replay.ts";
 
@@ -59,7 +60,13 @@ export class Models {
   #resolve(name: string): Opener {
     const options = this.#options;
     const { prefix, id } = split(name);
-    const standIn = { name, maxOutputTokens: options.maxOutputTokens, price: undefined };
+    const givenWindow = options.limits?.[name]?.contextWindow;
+    const standIn = {
+      name,
+      contextWindow: givenWindow,
+      maxOutputTokens: outputWithin(options.maxOutputTokens, givenWindow),
+      price: undefined,
+    };
     if (prefix === "replay") {
       const call = replay(id);
       return async () => ({ ...standIn, call });
@@ -84,10 +91,11 @@ export class Models {
         this.#transport,
         this.priceOf(name),
       ]);
-      const maxOutputTokens = Math.min(options.maxOutputTokens, outputLimitOf(name));
+      const contextWindow = givenWindow ?? (provider.hosted ? await bundledWindow(prefix, id) : undefined);
+      const maxOutputTokens = outputWithin(Math.min(options.maxOutputTokens, outputLimitOf(name)), contextWindow);
       const generate = connect({ ...endpoint, name, id, stream: options.stream });
       const call = remoteCall(generate, { ...options, transport, maxOutputTokens, key: endpoint.key });
-      return { name, maxOutputTokens, price, call };
+      return { name, contextWindow, maxOutputTokens, price, call };
     };
   }
 }

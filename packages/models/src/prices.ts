@@ -35,6 +35,11 @@ export async function bundledPrice(providerId: string, modelId: string): Promise
   };
 }
 
+export async function bundledWindow(providerId: string, modelId: string): Promise<number | undefined> {
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  return calcPrice({}, modelId, { providerId })?.model.context_window;
+}
+
 /** The last table whose condition holds is in force, so one whose date has come retires all before it. */
 function stillPossible(prices: ConditionalPrice[]): ModelPrice[] {
   const current = prices.findLastIndex(

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Model, ModelError, type ModelReply, type ModelRequest } from "@tutti/models";
+import { type Model, ModelError, type ModelReply, type ModelRequest, outputWithin } from "@tutti/models";
 import { type Amounts, type Bill, keepBack, type Reservation } from "@tutti/shared";
 import { HandBack, type Workbench } from "../host/workbench.ts";
 import { LiveText } from "./live-text.ts";
@@ -8,10 +8,16 @@ export type CallResult =
   /** `runningLow`: the caps leave room for only a call or two more. */
   | { kind: "reply"; model: string; reply: ModelReply; tokens: number; runningLow: boolean }
   | { kind: "refused"; cap: "modelCalls" | "tokens" | "usd" }
-  | { kind: "failed"; error: ModelError };
+  | { kind: "failed"; model: string; error: ModelError };
 
-/** `input` is an upper bound on its tokens. `floor`: with less room than this for the reply, it is not worth sending. */
-export type Prompt = Pick<ModelRequest, "messages" | "tools"> & { input: number; floor?: number };
+export type Prompt = Pick<ModelRequest, "messages" | "tools"> & {
+  /** An upper bound on its tokens. */
+  input: number;
+  /** With less room than this for the reply, it is not worth sending. */
+  floor?: number;
+  /** The model's window, if it has turned out smaller than the model says. */
+  window?: number;
+};
 type Request = Prompt & Pick<ModelRequest, "caller">;
 
 /** Room for an edit, or a short report. */
@@ -54,6 +60,7 @@ export async function callModel(
 
 async function attempt(bench: Workbench, model: Model, request: Request): Promise<CallResult> {
   const { input, floor = OUTPUT_FLOOR } = request;
+  const output = outputWithin(model.maxOutputTokens, request.window);
   let waitedMs = 0;
   for (let pollMs = 10; ; pollMs = Math.min(pollMs * 1.5, SLOWEST_POLL_MS)) {
     await waitOutCoolDown(bench, model);
@@ -65,8 +72,8 @@ async function attempt(bench: Workbench, model: Model, request: Request): Promis
       const reservation = await bench.session.reserve({
         model: model.name,
         input,
-        output: model.maxOutputTokens,
-        floor: Math.min(floor, model.maxOutputTokens),
+        output,
+        floor: Math.min(floor, output),
         price: model.price?.ceiling(input),
         limit: bench.assignment.package ? workingLimit(bench) : fullLimit(bench),
       });
@@ -101,7 +108,7 @@ async function waitOutCoolDown({ fleet, waiting, session }: Workbench, { name }:
 async function spend(
   bench: Workbench,
   model: Model,
-  { input, floor: _, ...request }: Request,
+  { input, floor: _, window: __, ...request }: Request,
   { output, spent }: Extract<Reservation, { status: "granted" }>,
 ): Promise<CallResult> {
   const { session } = bench;
@@ -115,7 +122,7 @@ async function spend(
     live.withdraw();
     if (!(error instanceof ModelError) || session.signal.aborted) throw error;
     session.settle({ uncertain: error.billable, free: error.kind === "rate_limit" || error.kind === "quota" });
-    return { kind: "failed", error };
+    return { kind: "failed", model: model.name, error };
   }
   live.flush();
 

@@ -1,4 +1,5 @@
 import { ModelError, type ModelErrorKind } from "../model.ts";
+import { statedWindow } from "../window.ts";
 import { retryAfterMs } from "./retry-after.ts";
 
 export type ResponseHeaders = Record<string, string | string[] | undefined>;
@@ -19,6 +20,8 @@ const TOO_LONG = anyOf(
   "exceeds?( \\w+){0,3} context (window|size|limit|length)",
   "input token count.{0,40}exceeds",
   "reduce the length of the messages",
+  "context length of only",
+  "maximum model length",
   // Larger than a whole minute's allowance, so no wait would help.
   "request too large",
 );
@@ -59,7 +62,11 @@ export function failureOf({ status: httpStatus, headers = {}, body }: Refusal): 
   // A gateway that gives up does not stop the model behind it.
   const billable = !httpStatus || kind === "bad_generation" || httpStatus === 504 || httpStatus === 524;
   const canRetry = kind === "rate_limit" || kind === "transient";
-  return new ModelError(kind, `${origin}: ${detail}`, { billable, retryAfterMs: canRetry ? wait : undefined });
+  return new ModelError(kind, `${origin}: ${detail}`, {
+    billable,
+    retryAfterMs: canRetry ? wait : undefined,
+    contextWindow: kind === "context" ? statedWindow(message, body) : undefined,
+  });
 }
 
 function kindOf({ status, text, hasWait }: Facts): ModelErrorKind {
@@ -91,12 +98,13 @@ export const unreadable = (): ModelError =>
   new ModelError("transient", "The reply is not in the provider's format. Is the base URL right?", { billable: true });
 
 /** One bounded line with no key in it. Validation errors from Python servers go on to quote the prompt as `input`. */
-export function presentable({ kind, message, billable, retryAfterMs }: ModelError, key = ""): ModelError {
+export function presentable(error: ModelError, key = ""): ModelError {
+  const { kind, message } = error;
   // Local servers take any key, and hiding one like "x" would only garble the message.
   const keyless = key.length >= 8 ? message.replaceAll(key, "[key]") : message;
   const line = keyless.replace(/['"]input['"]:.*/s, "…").replace(/[\s\p{Cc}]+/gu, " ");
   const bounded = line.length > MOST_MESSAGE ? `${line.slice(0, MOST_MESSAGE)}…` : line;
-  return new ModelError(kind, bounded.toWellFormed(), { billable, retryAfterMs });
+  return new ModelError(kind, bounded.toWellFormed(), error);
 }
 
 function parseOrUndefined(text: string): unknown {

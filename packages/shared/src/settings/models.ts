@@ -20,6 +20,7 @@ export function modelOptions(settings: Settings): ModelOptions {
     timeoutSeconds: settings.modelTimeoutSeconds,
     idleSeconds: settings.modelIdleSeconds,
     prices: settings.prices,
+    limits: settings.modelLimits,
     env: process.env,
   };
 }

@@ -9,6 +9,10 @@ const Price = closedObject({
   cacheWrite: dollars.optional(),
 });
 
+const ModelLimits = closedObject({
+  contextWindow: wholeNumber(1024).optional(),
+});
+
 export const MODELS = {
   model: modelName.optional(),
   modelLead: modelName.optional(),
@@ -23,6 +27,7 @@ export const MODELS = {
   modelIdleSeconds: seconds.default(120),
   modelRetries: wholeNumber(0).max(20).default(3),
   prices: marked(z.record(modelName, Price).default({}), "structured"),
+  modelLimits: marked(z.record(modelName, ModelLimits).default({}), "structured"),
   confidentialModels: marked(listOf(modelName), "structured", "operatorOnly"),
   fleetModelCalls: wholeNumber(1).optional(),
 };
