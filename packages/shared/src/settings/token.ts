@@ -18,7 +18,7 @@ export function adminToken({ token, home }: Pick<Settings, "token" | "home">): s
 function createTokenFile(home: string, path: string): void {
   mkdirSync(home, { recursive: true, mode: 0o700 });
   const draft = `${path}.${randomBytes(6).toString("hex")}`;
-  writeFileSync(draft, `tutti_${randomBytes(24).toString("base64url")}\n`, { mode: 0o600 });
+  writeFileSync(draft, `tutti_admin_${randomBytes(24).toString("hex")}\n`, { mode: 0o600 });
   try {
     linkSync(draft, path);
   } catch (error) {

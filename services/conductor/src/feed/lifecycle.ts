@@ -6,7 +6,7 @@ import type { Reader } from "./reader.ts";
 /** Hears every run start, wait and end, on two subscriptions for the whole process. */
 export class Lifecycle {
   private readonly watchers = new Map<string, Set<() => void>>();
-  private readonly readers = new Map<Reader, { seesRouting: boolean }>();
+  private readonly readers = new Map<string, Map<Reader, { seesRouting: boolean }>>();
 
   static async open({ channels, keys }: Backbone): Promise<Lifecycle> {
     const lifecycle = new Lifecycle();
@@ -34,19 +34,24 @@ export class Lifecycle {
     for (const watchers of this.watchers.values()) for (const wake of watchers) wake();
   }
 
-  follow(reader: Reader, seesRouting: boolean): void {
-    this.readers.set(reader, { seesRouting });
-    reader.gone.addEventListener("abort", () => this.readers.delete(reader));
+  follow(reader: Reader, tenant: string, seesRouting: boolean): void {
+    if (reader.gone.aborted) return;
+    const readers = this.readers.get(tenant) ?? new Map();
+    this.readers.set(tenant, readers.set(reader, { seesRouting }));
+    reader.gone.addEventListener("abort", () => {
+      if (readers.delete(reader) && readers.size === 0) this.readers.delete(tenant);
+    });
   }
 
   private announce(payload: string, hidesRouting: boolean): void {
-    for (const event of readLifecycleBatch(payload).events) {
+    const { tenant, events } = readLifecycleBatch(payload);
+    for (const event of events) {
       const { runId, type, json } = event;
       if (!LIFECYCLE_EVENTS.includes(type)) continue;
       if (type === "run.finished" || type === "run.waiting") for (const wake of this.watchers.get(runId) ?? []) wake();
       const shown = hidesRouting ? hiddenEvent(event).json : json;
       // This stream has no log to catch up from, so a reader that falls behind is dropped.
-      for (const [reader, { seesRouting }] of this.readers) {
+      for (const [reader, { seesRouting }] of this.readers.get(tenant) ?? []) {
         if (reader.isBehind) reader.end("resume");
         else reader.send(seesRouting ? json : shown);
       }

@@ -13,6 +13,7 @@ import type { RunActor } from "../actor/run-actor.ts";
 import type { Lifecycle } from "../feed/lifecycle.ts";
 import { type Intake, RUN_ID } from "../intake/intake.ts";
 import type { RunState } from "../run/state.ts";
+import type { Caller } from "./caller.ts";
 import { HttpError } from "./problems.ts";
 
 export type App = FastifyInstance<
@@ -35,9 +36,11 @@ export type Api = {
 };
 
 export const RunParams = z.object({ id: z.string() });
+export type RunRequested = { caller: Caller; params: { id: string } };
 
-export async function findRun({ actor }: Api, id: string): Promise<RunState> {
+/** The run that a request names. Another tenant's is as absent as one that never was. */
+export async function findRun({ actor }: Api, { caller, params: { id } }: RunRequested): Promise<RunState> {
   const state = RUN_ID.test(id) ? await actor.read(id) : undefined;
-  if (!state) throw new HttpError(404, "not_found", `There is no run ${JSON.stringify(id)}.`);
+  if (state?.tenant !== caller.tenant) throw new HttpError(404, "not_found", `There is no run ${JSON.stringify(id)}.`);
   return state;
 }

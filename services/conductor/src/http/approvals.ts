@@ -17,8 +17,14 @@ export function approvalRoutes(app: App, api: Api): void {
         response: { 200: Run, ...PROBLEMS },
       },
     },
-    async ({ params: { id, approval }, body, query }) => {
-      const state = await api.actor.deliverOnce(await findRun(api, id), { type: "approval", id: approval, ...body });
+    async (request) => {
+      const { params, body, query } = request;
+      const { approval } = params;
+      const state = await api.actor.deliverOnce(await findRun(api, request), {
+        type: "approval",
+        id: approval,
+        ...body,
+      });
       if (state?.decided?.id !== approval)
         throw new HttpError(409, "not_waiting", `The run does not wait for the approval ${JSON.stringify(approval)}.`);
       if (state.decided.approved !== body.approved)

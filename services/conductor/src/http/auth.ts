@@ -1,5 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { SOCKET_TOKEN_PREFIX } from "@tutti/contract";
+import { DEFAULT_TENANT } from "@tutti/shared";
 import type { FastifyRequest, onRequestHookHandler } from "fastify";
 import { HttpError } from "./problems.ts";
 
@@ -9,7 +10,10 @@ export function requireToken(token: string): onRequestHookHandler {
   const expected = digest(token);
   return (request, _reply, done) => {
     const offered = offeredToken(request);
-    if (offered !== undefined && timingSafeEqual(digest(offered), expected)) return done();
+    if (offered !== undefined && timingSafeEqual(digest(offered), expected)) {
+      request.caller = { tenant: DEFAULT_TENANT, scopes: ["admin"] };
+      return done();
+    }
     const fault = offered === undefined ? "No token was sent" : "The token is wrong";
     done(
       new HttpError(

@@ -3,7 +3,7 @@ import type { MergeOutcome } from "@tutti/shared";
 import { readRunBlob } from "@tutti/workspace";
 import { z } from "zod";
 import { mergeOf } from "../view/files.ts";
-import { type Api, type App, findRun, RunParams } from "./api.ts";
+import { type Api, type App, findRun, RunParams, type RunRequested } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
 
 const bytesOf = (type: string, description: string) => ({ description, content: { [type]: { schema: z.unknown() } } });
@@ -11,8 +11,8 @@ const bytesOf = (type: string, description: string) => ({ description, content: 
 export function changeRoutes(app: App, api: Api): void {
   const { runs, redis, keys } = api.backbone;
 
-  async function findMerge(id: string): Promise<MergeOutcome> {
-    const state = await findRun(api, id);
+  async function findMerge(request: RunRequested): Promise<MergeOutcome> {
+    const state = await findRun(api, request);
     if (!state.end) throw new HttpError(409, "run_live", "The run has not ended, so its changes are not final.");
     const merge = await mergeOf(state, runs);
     if (!merge?.files.length) throw new HttpError(404, "no_patch", "The run changed no file.");
@@ -28,8 +28,8 @@ export function changeRoutes(app: App, api: Api): void {
         response: { 200: bytesOf("text/x-diff", "As `git apply` takes it."), ...PROBLEMS },
       },
     },
-    async ({ params: { id } }, reply) => {
-      const patch = await runs.patch(id, (await findMerge(id)).patch);
+    async (request, reply) => {
+      const patch = await runs.patch(request.params.id, (await findMerge(request)).patch);
       return reply.type("text/x-diff").header("x-content-type-options", "nosniff").send(patch);
     },
   );
@@ -43,8 +43,8 @@ export function changeRoutes(app: App, api: Api): void {
         response: { 200: RunChanges, ...PROBLEMS },
       },
     },
-    async ({ params }) => {
-      const { edits, landmarks } = await findMerge(params.id);
+    async (request) => {
+      const { edits, landmarks } = await findMerge(request);
       return { edits, landmarks };
     },
   );
@@ -58,8 +58,8 @@ export function changeRoutes(app: App, api: Api): void {
         response: { 200: bytesOf("application/octet-stream", "Its bytes."), ...PROBLEMS },
       },
     },
-    async ({ params: { id, hash } }, reply) => {
-      const bytes = await readRunBlob(redis, keys.blobs((await findRun(api, id)).id), hash);
+    async (request, reply) => {
+      const bytes = await readRunBlob(redis, keys.blobs((await findRun(api, request)).id), request.params.hash);
       if (!bytes) throw new HttpError(404, "not_found", "The run has no such file.");
       return reply.type("application/octet-stream").header("x-content-type-options", "nosniff").send(bytes);
     },

@@ -63,7 +63,7 @@ export function eventRoutes(app: App, api: Api): void {
     },
     // Before the upgrade, so that an unknown run is a 404 for a websocket too.
     preHandler: async (request) => {
-      if (!isHidden(await findRun(api, request.params.id), request.query)) seeRouting.add(request);
+      if (!isHidden(await findRun(api, request), request.query)) seeRouting.add(request);
     },
     wsHandler: (socket, request) => follow(request, socketReader(socket)),
     async handler(request, reply) {
@@ -84,12 +84,16 @@ export function eventRoutes(app: App, api: Api): void {
       querystring: ViewQuery,
       response: PROBLEMS,
     },
-    wsHandler: (socket, { query }: FastifyRequest<{ Querystring: ViewQuery }>) =>
-      lifecycle.follow(admit(socketReader(socket)), query.view === "full"),
+    wsHandler: (socket, { caller, query }: FastifyRequest<{ Querystring: ViewQuery }>) =>
+      lifecycle.follow(admit(socketReader(socket)), caller.tenant, query.view === "full"),
     handler(request, reply) {
       if (!wantsStream(request))
         throw new HttpError(400, "invalid_input", "Open a websocket, or send Accept: text/event-stream.");
-      lifecycle.follow(admit(eventStreamReader(reply.hijack().raw)), request.query.view === "full");
+      lifecycle.follow(
+        admit(eventStreamReader(reply.hijack().raw)),
+        request.caller.tenant,
+        request.query.view === "full",
+      );
     },
   });
 }

@@ -1,15 +1,18 @@
 import { STATUS_CODES } from "node:http";
 import { type FieldError, InputError, Problem } from "@tutti/contract";
+import { redactMessage } from "@tutti/shared";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 
 export class HttpError extends Error {
   readonly statusCode: number;
   readonly code: string;
+  readonly retryAfterSeconds: number | undefined;
 
-  constructor(statusCode: number, code: string, message: string) {
+  constructor(statusCode: number, code: string, message: string, retryAfterSeconds?: number) {
     super(message);
     this.statusCode = statusCode;
     this.code = code;
+    this.retryAfterSeconds = retryAfterSeconds;
   }
 }
 
@@ -22,12 +25,18 @@ export function sendError(error: FastifyError, request: FastifyRequest, reply: F
   const send = (status: number, code: string, detail: string, errors?: FieldError[]): void => {
     const problem: Problem = { type: "about:blank", title: STATUS_CODES[status] ?? "", status, code, detail, errors };
     if (status === 401) reply.header("www-authenticate", "Bearer");
-    reply.code(status).type("application/problem+json").send(JSON.stringify(problem));
+    reply
+      .code(status)
+      .type("application/problem+json")
+      .send(redactMessage(JSON.stringify(problem)));
   };
   if (error instanceof InputError) {
     return send(error.code === "idempotency_conflict" ? 422 : 400, error.code, error.message, error.errors);
   }
-  if (error instanceof HttpError) return send(error.statusCode, error.code, error.message);
+  if (error instanceof HttpError) {
+    if (error.retryAfterSeconds) reply.header("retry-after", Math.ceil(error.retryAfterSeconds));
+    return send(error.statusCode, error.code, error.message);
+  }
   if (error.statusCode === 413) {
     return send(
       413,

@@ -52,8 +52,8 @@ export function reportRoutes(app: App, api: Api): void {
         response: { 200: textOf("XML for `items`, else Markdown.", MARKDOWN, XML), ...PROBLEMS },
       },
     },
-    async ({ params, query }, reply) => {
-      const state = await findRun(api, params.id);
+    async ({ caller, params, query }, reply) => {
+      const state = await findRun(api, { caller, params });
       const format = query.format ?? state.policy.shows;
       if (format === "answer") return send(reply, MARKDOWN, answerReport(await viewOf(state, runs, query.view)));
       const dossier = await dossierOf(requireRouting(state, query), runs);
@@ -74,8 +74,8 @@ export function reportRoutes(app: App, api: Api): void {
         },
       },
     },
-    async ({ params, query }, reply) => {
-      const plan = await storedPlan(requireRouting(await findRun(api, params.id), query), runs);
+    async ({ caller, params, query }, reply) => {
+      const plan = await storedPlan(requireRouting(await findRun(api, { caller, params }), query), runs);
       if (!plan) throw new HttpError(404, "no_plan", "This run has no plan.");
       const { mediaType, print } = PLAN_PRINTERS[query.format];
       return send(reply, mediaType, print(plan));
@@ -92,8 +92,8 @@ export function reportRoutes(app: App, api: Api): void {
         response: { 200: textOf("As it stands now.", MARKDOWN), ...PROBLEMS },
       },
     },
-    async ({ params, query }, reply) => {
-      const state = requireRouting(await findRun(api, params.id), query);
+    async ({ caller, params, query }, reply) => {
+      const state = requireRouting(await findRun(api, { caller, params }), query);
       return send(reply, MARKDOWN, EXPORTS[params.name](await dossierOf(state, runs)));
     },
   );

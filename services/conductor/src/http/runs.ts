@@ -11,14 +11,13 @@ import {
   RunRequest,
 } from "@tutti/contract";
 import { Recording } from "@tutti/models";
-import { DEFAULT_TENANT } from "@tutti/shared";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { runIdFor } from "../intake/intake.ts";
 import { messageKey } from "../run/messages.ts";
 import type { RunState } from "../run/state.ts";
 import { recordingOf, viewOf } from "../view/run-view.ts";
-import { type Api, type App, findRun, RunParams } from "./api.ts";
+import { type Api, type App, findRun, RunParams, type RunRequested } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
 import { requireRouting, ViewQuery } from "./views.ts";
 
@@ -51,12 +50,12 @@ export function runRoutes(app: App, api: Api): void {
         },
       },
     },
-    async ({ body, headers, query }, reply) => {
+    async ({ caller, body, headers, query }, reply) => {
       const { wait } = query;
       const key = headers["idempotency-key"];
-      const id = runIdFor(DEFAULT_TENANT, key);
-      const state = await settled(api, id, wait, reply, () =>
-        intake.submit(id, DEFAULT_TENANT, body, key !== undefined),
+      const id = runIdFor(caller.tenant, key);
+      const state = await settled(api, { caller, params: { id } }, wait, reply, () =>
+        intake.submit(id, caller.tenant, body, key !== undefined),
       );
       const run = await view(state, query);
       const isSettled = wait !== undefined && (isFinal(run.status) || run.status === "waiting");
@@ -72,8 +71,8 @@ export function runRoutes(app: App, api: Api): void {
     {
       schema: { summary: "Get a run", params: RunParams, querystring: WaitQuery, response: { 200: Run, ...PROBLEMS } },
     },
-    async ({ params: { id }, query }, reply) =>
-      view(await settled(api, id, query.wait, reply, () => findRun(api, id)), query),
+    async (request, reply) =>
+      view(await settled(api, request, request.query.wait, reply, () => findRun(api, request)), request.query),
   );
 
   const PageQuery = closedObject({
@@ -84,8 +83,8 @@ export function runRoutes(app: App, api: Api): void {
   app.get(
     "/v1/runs",
     { schema: { summary: "List runs, newest first", querystring: PageQuery, response: { 200: RunList, ...PROBLEMS } } },
-    async ({ query: { limit, cursor, ...query } }) => {
-      const ids = await actor.index.page(DEFAULT_TENANT, limit + 1, cursor);
+    async ({ caller, query: { limit, cursor, ...query } }) => {
+      const ids = await actor.index.page(caller.tenant, limit + 1, cursor);
       if (!ids) throw InputError.at("cursor", "is not the `next` of any page");
       const states = await Promise.all(ids.slice(0, limit).map((id) => actor.read(id)));
       const runs = await Promise.all(states.flatMap((state) => (state ? view(state, query) : [])));
@@ -103,8 +102,8 @@ export function runRoutes(app: App, api: Api): void {
         response: { 200: Run, ...PROBLEMS },
       },
     },
-    async ({ params, query }) => {
-      const state = await findRun(api, params.id);
+    async ({ caller, params, query }) => {
+      const state = await findRun(api, { caller, params });
       return view((await actor.deliver(state.id, { type: "cancel" })) ?? state, query);
     },
   );
@@ -120,9 +119,13 @@ export function runRoutes(app: App, api: Api): void {
         response: { 202: Run, ...PROBLEMS },
       },
     },
-    async ({ params, body, query }, reply) => {
+    async ({ caller, params, body, query }, reply) => {
       const id = randomUUID();
-      const state = await actor.deliverOnce(await findRun(api, params.id), { type: "message", id, text: body.text });
+      const state = await actor.deliverOnce(await findRun(api, { caller, params }), {
+        type: "message",
+        id,
+        text: body.text,
+      });
       if (!state?.messages.includes(messageKey(id)))
         throw new HttpError(409, "run_ended", "The run has ended, so it takes no message.");
       return reply.code(202).send(await view(state, query));
@@ -139,14 +142,15 @@ export function runRoutes(app: App, api: Api): void {
         response: { 200: Recording, ...PROBLEMS },
       },
     },
-    async ({ params, query }) => recordingOf(requireRouting(await findRun(api, params.id), query), backbone.runs),
+    async ({ caller, params, query }) =>
+      recordingOf(requireRouting(await findRun(api, { caller, params }), query), backbone.runs),
   );
 }
 
 /** The run that `obtain` gives, once it has ended or waits for a person, or `seconds` have passed. */
 async function settled(
   api: Api,
-  id: string,
+  request: RunRequested,
   seconds: number | undefined,
   reply: FastifyReply,
   obtain: () => Promise<RunState>,
@@ -164,7 +168,7 @@ async function settled(
   };
   // Watching begins before each read, so that no change falls between the two.
   let woken = nextWake();
-  const unwatch = api.lifecycle.watch(id, () => wake());
+  const unwatch = api.lifecycle.watch(request.params.id, () => wake());
   const timer = setTimeout(giveUp, seconds * 1000);
   reply.raw.once("close", giveUp);
   try {
@@ -172,7 +176,7 @@ async function settled(
     while (!state.end && !state.waiting && !isOver && !api.stopping.aborted) {
       await woken;
       woken = nextWake();
-      state = await findRun(api, id);
+      state = await findRun(api, request);
     }
     return state;
   } finally {

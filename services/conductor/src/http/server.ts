@@ -78,6 +78,7 @@ export async function buildServer(api: Api): Promise<App> {
   app.get("/openapi.json", { schema: { summary: "This document", security: [] } }, () => app.swagger());
 
   await app.register(async (guarded: App) => {
+    guarded.decorateRequest("caller");
     guarded.addHook("onRequest", requireToken(adminToken(settings)));
     guarded.addHook("onRequest", (_request, _reply, done) => {
       done(

@@ -1,5 +1,4 @@
 import { BlobBatch, LIMITS, SnapshotManifest, SnapshotUpload } from "@tutti/contract";
-import { DEFAULT_TENANT } from "@tutti/shared";
 import { z } from "zod";
 import type { Api, App } from "./api.ts";
 import { PROBLEMS } from "./problems.ts";
@@ -19,7 +18,7 @@ export function snapshotRoutes(app: App, { snapshots }: Api): void {
         response: { 200: SnapshotUpload, ...PROBLEMS },
       },
     },
-    ({ body }) => snapshots.of(DEFAULT_TENANT).putManifest(body),
+    ({ caller, body }) => snapshots.of(caller.tenant).putManifest(body),
   );
 
   app.post(
@@ -32,8 +31,8 @@ export function snapshotRoutes(app: App, { snapshots }: Api): void {
         response: { 204: z.null().describe("Stored."), ...PROBLEMS },
       },
     },
-    async ({ body }, reply) => {
-      await snapshots.of(DEFAULT_TENANT).putBlobs(body);
+    async ({ caller, body }, reply) => {
+      await snapshots.of(caller.tenant).putBlobs(body);
       return reply.code(204).send(null);
     },
   );

@@ -10,6 +10,7 @@ export const ACCESS = {
       .regex(/^[\x21-\x7e]+$/, "may hold only printable ASCII, with no spaces")
       .optional(),
     "operatorOnly",
+    "secret",
   ),
   url: marked(httpUrl.optional(), "operatorOnly"),
 };

@@ -1,0 +1,51 @@
+import { secretsOf } from "../settings/fields.ts";
+import { SETTING_NAMES, type Settings, SettingsFile } from "../settings/schema.ts";
+
+const MARK = "[secret]";
+
+/** Tutti's own tokens are known by their shape, because most processes never hold them. */
+const OWN_TOKENS = String.raw`tutti_(?:admin|key|session|code)_[0-9a-f]{48,64}`;
+
+/** A placeholder such as `ollama` or `password` guards nothing, and hiding it would mangle ordinary text. */
+const isPlaceholder = (value: string): boolean => value.length < 8 || /^[a-z]{1,12}$/.test(value);
+
+// Secrets belong to the process: whichever part of it learns one, no other part may let it out.
+const spellings = new Set<string>();
+let pattern = new RegExp(OWN_TOKENS, "g");
+
+/** From now on `redact` hides these too, as they are and as JSON or a URL would spell them. */
+export function guardSecrets(...values: (string | undefined)[]): void {
+  for (const given of values) {
+    const value = given?.trim().toWellFormed();
+    if (!value || isPlaceholder(value)) continue;
+    spellings.add(value).add(JSON.stringify(value).slice(1, -1)).add(encodeURIComponent(value));
+  }
+  const longestFirst = [...spellings].sort((a, b) => b.length - a.length);
+  const literals = longestFirst.map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  pattern = new RegExp([OWN_TOKENS, ...literals].join("|"), "g");
+}
+
+/** Guards every setting with the `secret` trait, and the providers' keys. */
+export function guardSettings(settings: Settings, env: Record<string, string | undefined> = process.env): void {
+  guardSecrets(
+    ...SETTING_NAMES.flatMap((name) => secretsOf(SettingsFile.shape[name], settings[name])),
+    ...Object.keys(env).flatMap((name) => (name.endsWith("_API_KEY") ? env[name] : [])),
+  );
+}
+
+/** The same text, or plain data, with each secret as `[secret]`. What holds none is given back as it is. */
+export function redact<Value>(value: Value): Value {
+  if (typeof value === "string") return value.replace(pattern, MARK) as Value;
+  if (Array.isArray(value)) {
+    const items = value.map(redact);
+    return items.some((item, index) => item !== value[index]) ? (items as Value) : value;
+  }
+  if (typeof value !== "object" || value === null || Object.getPrototypeOf(value) !== Object.prototype) return value;
+  const entries = Object.entries(value);
+  const cleaned = redact(entries);
+  return cleaned === entries ? value : (Object.fromEntries(cleaned) as Value);
+}
+
+/** For logs and errors, which nobody edits: a URL's user and password go too, whoever's they are. */
+export const redactMessage = (text: string): string =>
+  redact(text).replace(/(?<=:\/\/)[^\s/"\\]{1,2000}@/g, `${MARK}@`);
