@@ -4,7 +4,8 @@ import type { RunState } from "../../run/state.ts";
 import type { Material } from "../material.ts";
 import { admittedGaps, agentsWarnings, droppedWork, NO_ANSWER, withUnbacked } from "../result.ts";
 import { describeMissingReview, doneByPeer, doubtIn, joined, kindOfReview, ofCitations } from "../verification.ts";
-import { type Mask, maskOf, routingNamesOf } from "./mask.ts";
+import { type Mask, namesIn, notesMask, ownWordsMask } from "./mask.ts";
+import { routingOf } from "./routing.ts";
 
 const UNFINISHED = "Part of the work was not finished.";
 
@@ -33,9 +34,14 @@ const isInternal = ({ source }: Citation): boolean => /(^|, )(report of |@report
 /** Written afresh from the material, and not from the full result, so that a field added there cannot leak. */
 export function hiddenResultOf(state: RunState, material: Material): RunResult {
   const { answer, reports, reviews, files, intakeWarnings } = material;
-  const mask = maskOf(routingNamesOf(state));
   const cited = answer?.citations ?? reports.flatMap(({ outcome }) => outcome.citations);
   const citations = cited.filter((citation) => !isInternal(citation));
+  const ofTheProject = [
+    ...citations.flatMap(({ source, quote }) => [source, quote]),
+    ...files.changes.map(({ path }) => path),
+  ];
+  const routing = routingOf(state, namesIn(ofTheProject.join("\n")));
+  const mask = notesMask(routing);
   const unbacked = answer?.unbacked.map(({ claim, reason }) => ({ claim: mask(claim), reason: mask(reason) })) ?? [];
   const verdict = overallVerdict(state);
   const gaps = [
@@ -51,7 +57,7 @@ export function hiddenResultOf(state: RunState, material: Material): RunResult {
     ...describeMissingReview(state, reviews, "The review covered the changes, and not the summary."),
   ];
   return {
-    answer: answer ? withUnbacked(answer.answer.answer, unbacked) : fromReports(material, mask),
+    answer: answer ? withUnbacked(ownWordsMask(routing)(answer.answer.answer), unbacked) : fromReports(material, mask),
     citations: citations.map((citation) => ({ ...citation, claim: mask(citation.claim) })),
     verdict,
     findings: reviews

@@ -1,0 +1,12 @@
+import { agentsOf, type RunState } from "../../run/state.ts";
+import type { Routing } from "./mask.ts";
+
+export function routingOf(state: RunState, known: readonly string[]): Routing {
+  const { packages, reviewers, models } = state;
+  return {
+    packages: [...packages, ...agentsOf(state)].map(({ id }) => id),
+    roles: [...packages.flatMap(({ role, baseRole }) => [role, baseRole]), ...reviewers.map(({ lens }) => lens)],
+    models: Object.values(models).flatMap((model) => [model, model.slice(model.indexOf("/") + 1)]),
+    known,
+  };
+}
