@@ -13,6 +13,7 @@ export type EventData = {
   "run.created": { title: string };
   "run.waiting": Waiting;
   "run.resumed": Record<string, never>;
+  "call.decided": { approval: string; tool: string; approved: boolean; reason?: string };
   "run.message": { text: string };
   /** A cap is nearly spent: work stops and the lead answers with what there is. */
   "run.closing": { reason: string };
@@ -29,6 +30,7 @@ export type EventData = {
   "memory.loaded": ByAgent & { index?: string; notes: string[] };
   "plan.rejected": { reasons: string[] };
   "package.started": { package: string; role: string; agent: string; model: string; byLead: boolean };
+  "package.split": { package: string; items: number; batches: number; workers: number };
   /** It is past the seats, and goes to the peer command or is done as a pass. */
   "package.overflowed": { package: string; to: "peer" | "pass" };
   /** No live process serves its role. The conductor does a package that only reads; any other waits. */

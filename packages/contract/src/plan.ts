@@ -31,7 +31,18 @@ export const WorkPackage = closedObject({
   excludes: Paths.optional(),
   acceptance: Statements.optional(),
   tier: z.enum(["fast", "strong"]).optional(),
+  /** Code splits the matching files, or these items, into batches, and each batch gets a fresh context. */
+  forEach: filledText(LIMITS.pathChars).optional(),
+  items: z
+    .array(filledText(LIMITS.shortTextChars))
+    .min(1)
+    .max(LIMITS.snapshotFiles / 10)
+    .optional(),
+  /** The only roles that an orchestrator's packages may have. */
+  allowedRoles: z.array(filledText(LIMITS.nameChars)).min(1).max(LIMITS.listItems).optional(),
   checkpoint: z.boolean().optional(),
+  /** What the lead is to decide from its report. It makes the package a checkpoint. */
+  decision: filledText(LIMITS.shortTextChars).optional(),
   byLead: z.boolean().optional(),
   group: text(LIMITS.nameChars).optional(),
   mergeOrder: z.int().optional(),

@@ -58,6 +58,10 @@ export const RunRequest = closedObject({
     "`confidential` keeps the run to the models that the operator marked for it.",
   ),
   caps: SomeCaps.optional(),
+  outputSchema: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe("A JSON Schema. The run is `completed` only with an `output` that is valid against it."),
   metadata: z
     .record(z.string().max(LIMITS.nameChars), text(LIMITS.shortTextChars))
     .refine((entries) => Object.keys(entries).length <= 100, "may have 100 entries at most")

@@ -39,6 +39,11 @@ export type GatedCall = z.infer<typeof GatedCall>;
 export const Waiting = z.object({
   reason: z.enum(["question", "quota", "approval"]),
   approval: z.string().optional().describe("The id to approve or reject."),
+  calls: z
+    .array(GatedCall)
+    .optional()
+    .describe("The tool calls that are still to be decided. `approval` is the first's."),
+  until: z.string().optional().describe("When it goes on by itself, as a daily cap lifts."),
   stuck: z.literal(true).optional().describe("The question is how to go on with work that keeps failing."),
   message: z.string().describe("The lead's question, or the provider's words. A message to the run ends the wait."),
 });
@@ -66,6 +71,17 @@ export type FileChange = z.infer<typeof FileChange>;
 
 export const RunResult = z.object({
   answer: z.string(),
+  output: z.unknown().optional().describe("Valid against the request's `outputSchema`."),
+  coverage: z
+    .object({
+      read: z.int(),
+      partly: z.int(),
+      unread: z.int(),
+      partlyFiles: z.array(z.string()),
+      unreadFiles: z.array(z.string()),
+    })
+    .optional()
+    .describe("The files of `forEach` and `items` packages, by how much of each an agent was shown."),
   verdict: Verdict.shape.verdict.optional(),
   findings: z.array(Finding),
   citations: z.array(Citation),
@@ -85,6 +101,7 @@ export const Run = z.object({
   createdAt: z.string(),
   finishedAt: z.string().optional(),
   stack: z.string().optional().describe("The set of queues that works this run. Absent where routing is hidden."),
+  from: z.string().optional().describe("The run that it continues."),
   shows: Policy.shape.shows,
   metadata: z.record(z.string(), z.string()).optional(),
   caps: Caps.partial({ usd: true }).describe("`usd` is absent when no model of the run has a known price."),
@@ -97,7 +114,10 @@ export const Run = z.object({
       agent: z.string().optional(),
       byLead: z.boolean().optional(),
       byPeer: z.boolean().optional().describe("The operator's peer command did it, so its claims have no receipts."),
-      parent: z.string().optional().describe("The child orchestrator that planned it."),
+      parent: z
+        .string()
+        .optional()
+        .describe("The child orchestrator that planned it, or the package that it is a batch of."),
       reason: z.string().optional().describe("A code for why it was not accepted, such as `loop` or `unbacked`."),
       detail: z.string().optional(),
     }),

@@ -28,6 +28,7 @@ export type Report = z.infer<typeof Report>;
 export const Answer = z.object({
   answer: filledText(LIMITS.longTextChars),
   status: z.enum(["complete", "partial"]).optional(),
+  output: z.unknown().optional(),
   citations: EvidenceList.optional(),
   gaps: Statements.optional(),
   next: Statements.optional(),

@@ -1,9 +1,9 @@
 import type { TaskContract, WorkPackage } from "@tutti/contract";
-import { CHARTER, head } from "@tutti/shared/protocol";
+import { type Batch, CHARTER, head } from "@tutti/shared/protocol";
 import { recall, writeHints } from "../memory/recall.ts";
 import { printablePath } from "../tools/file-view.ts";
 import type { Desk, NoteOf } from "./desk.ts";
-import { LEADS_WORDS, USERS_WORDS } from "./letter.ts";
+import { LEADS_WORDS, type Letter, USERS_WORDS } from "./letter.ts";
 import { TASK_ATTACHMENT } from "./names.ts";
 import { writeHandbacks } from "./reports.ts";
 import { writeConventions, writeNamedRoles } from "./task.ts";
@@ -17,7 +17,7 @@ export async function writeBrief(desk: Desk, note: NoteOf<"brief">): Promise<voi
   const contract = documents<TaskContract>(note.contract);
   const brief = { ...desk, note, contract, spec: documents<WorkPackage>(note.spec) };
   if (note.revised) letter.say("The lead has revised your brief. Keep what you have done that still serves it.");
-  if (isCleanup(brief)) letter.mark("mayChangeNothing");
+  if (isCleanup(brief) || note.batch) letter.mark("mayChangeNothing");
   await (charter.policy.brief === "packet" ? writePacket(brief) : writeProse(brief));
 }
 
@@ -30,7 +30,9 @@ async function writeProse(brief: Brief): Promise<void> {
   letter.list("You can read only", spec.reads);
   letter.list("You cannot read", spec.excludes);
   if (files.canWrite) {
-    letter.list("You may change only", brief.assignment.package?.writes);
+    const { writes, mustRead } = brief.assignment.package ?? {};
+    if (mustRead && mustRead.join() === writes?.join()) letter.say("You may change only your files.");
+    else letter.list("You may change only", writes);
     letter.list("Nobody may change", brief.charter.protect);
     writeTestAllowance(brief);
     writeChecks(brief);
@@ -103,6 +105,19 @@ function writeGoal({ letter, charter, assignment, note, contract, spec }: Brief)
     LEADS_WORDS,
   );
   letter.section("Context", spec.context, LEADS_WORDS);
+  if (note.batch) writeBatch(letter, note.batch);
+}
+
+function writeBatch(letter: Letter, { items, areFiles }: Batch): void {
+  const how = areFiles
+    ? "Read each to its end with read_file, as many in one turn as you can: the service counts the lines that you were shown. Report findings by path, and do not list the files that are in order."
+    : "Deal with every one, and report on each by name.";
+  letter.say(`Your objective applies to the ${areFiles ? "files" : "items"} below, and others do the rest. ${how}`);
+  letter.list(
+    areFiles ? "Your files" : "Your items",
+    areFiles ? items.map(printablePath) : items,
+    areFiles ? undefined : LEADS_WORDS,
+  );
 }
 
 async function writeMemory({ letter, charter, assignment, contract, spec, files }: Brief): Promise<void> {
@@ -126,6 +141,7 @@ function writeMode(brief: Brief): void {
   if (assignment.role !== "orchestrator") return;
   letter.say(`A plan of yours may have at most ${charter.caps.fanout} packages, and fewer if the run has less room.`);
   letter.list("Your builders may change only", spec.writes);
+  letter.list("Your packages may have only these roles", spec.allowedRoles);
   writeNamedRoles(brief);
 }
 

@@ -5,6 +5,7 @@ import type { Told } from "../loop/journal.ts";
 import { type Loaded, preflightWithNotes } from "../memory/preflight.ts";
 import { onlyPlans } from "../roles/roles.ts";
 import { writeBrief } from "./brief.ts";
+import { writeCheckpoint } from "./checkpoint.ts";
 import { writeBaseline, writeConflicts, writeIntegration, writeResults } from "./checks.ts";
 import type { Desk, NoteOf, Reader } from "./desk.ts";
 import { LEADS_WORDS, Letter, USERS_WORDS } from "./letter.ts";
@@ -53,6 +54,8 @@ function writeNote(desk: Desk, note: Note): void | Promise<void> {
       return writeReview(desk, note);
     case "handbacks":
       return writeHandbacks(letter, note.handbacks, documents);
+    case "checkpoint":
+      return writeCheckpoint(desk, note);
     case "standing":
       return letter.say(describeStanding(note));
     case "challenge":

@@ -10,21 +10,32 @@ const ROOM = { shared: 120_000, most: 24_000, least: 400 };
 
 export function writeHandbacks(letter: Letter, handbacks: Handback[], documents: Documents): void {
   const room = Math.max(ROOM.least, Math.min(ROOM.most, Math.floor(ROOM.shared / handbacks.length)));
-  for (const { package: id, agent, spec, outcome, problem } of handbacks) {
+  for (const { package: id, agent, spec, outcome, problem, remark, behind } of handbacks) {
     const heading = `Package ${JSON.stringify(id)}: ${problem ? "not accepted" : "accepted"}`;
     const objective = spec
       ? `Objective: ${clip(documents<WorkPackage>(spec).objective, Math.min(room, 2000))}`
       : undefined;
     const report = outcome ? documents<ReportOutcome>(outcome) : undefined;
     const text = report ? reportText(report) : "";
-    const body = [objective, problem && `Why not: ${problem}.`, head(text, room)].filter(Boolean).join("\n");
+    const body = [objective, remark, problem && `Why not: ${problem}.`, head(text, room)].filter(Boolean).join("\n");
     letter.data(heading, body, report && { source: id, of: "report" });
     if (report) letter.vouch(agent, report.citations);
+    if (behind) writeBehind(letter, behind);
     if (outcome && text.length > room) {
       letter.attach(reportAttachment(id), outcome);
       letter.say(`That report is cut short. All of it is in the file ${JSON.stringify(reportAttachment(id))}.`);
     }
   }
+}
+
+function writeBehind(letter: Letter, behind: NonNullable<Handback["behind"]>): void {
+  for (const { package: id, agent, outcome } of behind) {
+    letter.vouch(agent, []);
+    if (outcome) letter.attach(reportAttachment(id), outcome);
+  }
+  const names = behind.map(({ package: id }) => reportAttachment(id));
+  const named = names.length > 4 ? `${JSON.stringify(names[0])} to ${JSON.stringify(names.at(-1))}` : someOf(names);
+  letter.say(`That is a digest of ${behind.length} reports. Each is whole in a file of its own: ${named}.`);
 }
 
 export function reportText({ report, citations, edits, dropped }: ReportOutcome): string {

@@ -36,6 +36,8 @@ export function writeReview(desk: Desk, note: NoteOf<"review">): void {
   if (note.contract) writeContract(letter, documents(note.contract));
   const { answer, citations } = documents<AnswerOutcome>(note.answer);
   letter.data("The answer", answer.answer);
+  if (answer.output !== undefined)
+    letter.data("Its output, which a program will act on", JSON.stringify(answer.output));
   if (answer.gaps?.length) letter.data("Gaps that the user is told of with it", bullets(answer.gaps));
   if (answer.rejected?.length) {
     const disputes = answer.rejected.map(({ finding, why }) => `${finding}\n  why: ${why}`);

@@ -27,6 +27,11 @@ export async function writeTask(desk: Desk): Promise<void> {
   } else letter.say("There is no workspace, so there are no files to explore.");
   letter.section("Task", charter.task, USERS_WORDS);
   letter.list("The user's acceptance criteria", charter.acceptance, USERS_WORDS);
+  if (charter.outputSchema && assignment.role === "lead")
+    letter.section(
+      "submit_answer needs an output that is valid against this JSON Schema",
+      JSON.stringify(charter.outputSchema),
+    );
   letter.list("Checks that the service runs on the result, and that must pass", assignment.checks);
   letter.list("Nobody may change", charter.protect);
   letter.section("The user allows changes to existing tests", charter.changesTests);

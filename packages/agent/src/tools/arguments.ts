@@ -29,6 +29,8 @@ export function decodeArguments(value: unknown, schema: JsonSchema): unknown {
     case "integer":
     case "boolean":
       return typeof value === "string" ? (readJson(value.toLowerCase()) ?? value) : value;
+    case undefined:
+      return value;
     default:
       if (typeof value === "number") return String(value);
       return typeof value === "string" && schema.enum ? decodeChoice(value, schema.enum) : value;
@@ -44,7 +46,10 @@ const isEmpty = (value: unknown): boolean => value === null || value === "" || (
 
 function decodeObject(value: unknown, { properties = {}, required = [] }: JsonSchema): unknown {
   if (!isObject(value)) return value;
-  const given = Object.entries(value).filter(([field, item]) => required.includes(field) || !isEmpty(item));
+  const isUntyped = (field: string): boolean => Object.hasOwn(properties, field) && !properties[field]?.type;
+  const given = Object.entries(value).filter(
+    ([field, item]) => required.includes(field) || isUntyped(field) || !isEmpty(item),
+  );
   return Object.fromEntries(
     given.map(([field, item]) => {
       const property = Object.hasOwn(properties, field) ? properties[field] : undefined;

@@ -38,6 +38,9 @@ const PACKAGE = {
     "A builder's own paths, folders or globs. Builders run side by side only if these do not overlap. With none, it owns everything",
   excludes: "Paths that it must not see",
   acceptance: "",
+  forEach:
+    "A glob or folder, when each of many files must be read or changed. Code makes batches, shares them among the free workers and counts what was read. Write the objective for one batch",
+  items: "The same for a list of anything else",
   tier: "fast by default. strong only for hard reasoning",
 };
 
@@ -45,6 +48,8 @@ const GROUP = {
   group:
     "A name such as A or B. Groups run in the order first named, each on the edits of those before. For an earlier report, use dependsOn too",
 };
+
+const CHILD = { allowedRoles: "For an orchestrator: the only roles that its packages may have" };
 
 const planFields = ({ schedule, planner, unitReviews }: Policy) => ({
   groups: schedule === "groups",
@@ -65,7 +70,7 @@ function wholePlan(
     assessment: { risk: RISK, ...(routed && ROUTING) },
     ...(unitReviews && { riskClass: RISK_CLASS }),
     ...own.plan,
-    packages: { ...PACKAGE, ...own.package, ...(groups && GROUP), ...(unitReviews && UNITS) },
+    packages: { ...PACKAGE, ...own.package, ...(routed && CHILD), ...(groups && GROUP), ...(unitReviews && UNITS) },
     checks: "Commands that must exit 0 on the merged changes, besides the user's",
     fixesChecks:
       "True if these checks may be failing now because of the fault to be mended. Otherwise one that already fails is only reported",
@@ -107,7 +112,10 @@ export const submitDesign = perPolicy(planFields, (fields) =>
         riskClass: RISK_CLASS,
         openQuestions: "What a person must answer before any work starts. Usually nothing",
       },
-      package: { byLead: "Run it on the lead's model, one such package at a time. It takes no worker" },
+      package: {
+        decision: "What the lead must decide from its report before its dependents start. Usually nothing",
+        byLead: "Run it on the lead's model, one such package at a time. It takes no worker",
+      },
     }),
   ),
 );

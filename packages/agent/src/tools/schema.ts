@@ -21,7 +21,8 @@ export function offeredSchema(schema: JsonSchema, hints: string | FieldHints): J
     };
   }
   if (typeof hints === "string")
-    return { type: schema.type, ...(schema.enum && { enum: schema.enum }), ...description };
+    // No provider takes a field of any type, so it is asked for as JSON text.
+    return { type: schema.type ?? "string", ...(schema.enum && { enum: schema.enum }), ...description };
 
   const properties = Object.entries(hints).map(([field, hint]) => {
     const property = schema.properties?.[field];

@@ -1,4 +1,4 @@
-import { InputError, type Plan } from "@tutti/contract";
+import { InputError, type Plan, type WorkPackage } from "@tutti/contract";
 import { normalizePath, pathMatcher, scopeOf, type Workspace } from "@tutti/workspace";
 
 export type Scope = { reads?: string[]; excludes?: string[]; writes?: readonly string[] };
@@ -21,11 +21,26 @@ export function checkScopes({ packages }: Plan, workspace: Workspace | undefined
     const field = `${parent}packages[${place}]`;
     for (const list of ["reads", "excludes", "writes"] as const) checkPatterns(pkg[list], `${field}.${list}`);
     const allows = at(field, () => readScope(pkg));
+    if (pkg.forEach) checkForEach(pkg, workspace, `${field}.forEach`);
     // What a builder or its dependents will read may not exist yet.
     if (!workspace || !pkg.reads?.length || pkg.writes?.length || pkg.dependsOn?.length) continue;
     const seesSomething = pkg.reads.some((path) => workspace.has(path) && allows(path)) || workspace.paths.some(allows);
     if (!seesSomething) throw InputError.at(`${field}.reads`, "matches no file. Mend it, or leave it out.");
   }
+}
+
+function checkForEach(pkg: WorkPackage, workspace: Workspace | undefined, field: string): void {
+  checkPatterns([pkg.forEach ?? ""], field);
+  if (workspace && !pkg.dependsOn?.length && !workspace.paths.some(isSwept(pkg)))
+    throw InputError.at(
+      field,
+      'matches no file that the package may read. "*" stays in one folder, and "**/*" goes below.',
+    );
+}
+
+export function isSwept(pkg: WorkPackage): (path: string) => boolean {
+  const [matches, allows] = [pathMatcher(pkg.forEach ? [pkg.forEach] : []), readScope(pkg)];
+  return (path) => matches(path) && allows(path);
 }
 
 function at<Value>(field: string, compile: () => Value): Value {

@@ -3,6 +3,7 @@ import { plural } from "@tutti/shared/protocol";
 import { z } from "zod";
 import { isHollow } from "../loop/prose.ts";
 import { EVIDENCE } from "./evidence-fields.ts";
+import { readOutput } from "./output-schema.ts";
 import type { FieldHints } from "./schema.ts";
 import { checkPatterns } from "./scopes.ts";
 import { defineTool, perPolicy, type Submission, type Tool, type ToolOutput } from "./tool.ts";
@@ -14,13 +15,27 @@ function hollow(field: string): ToolOutput {
   return { kind: "refusal", target: "", malformed: true, reason };
 }
 
+const OUTPUT_TRIES = 2;
+
 const answerTool = (offers: FieldHints): Tool =>
   defineTool({
     name: "submit_answer",
     description: "Hands in the answer. The user sees none of your other messages.",
     input: Answer,
     offers: { answer: "Complete in itself, in Markdown", ...offers },
-    run: (answer) => (isHollow(answer.answer) ? hollow("answer") : submit({ kind: "answer", answer })),
+    async run({ output: given, ...answer }, { charter: { outputSchema }, journal }) {
+      if (isHollow(answer.answer)) return hollow("answer");
+      const read = outputSchema ? await readOutput(given, outputSchema) : { output: undefined };
+      if ("output" in read) return submit({ kind: "answer", answer: { ...answer, ...read } });
+      // In the end the answer is worth having without its output. The rules then keep the run from completing.
+      const sentBack = journal.filter(
+        (entry) => entry.kind === "result" && entry.target === "output" && entry.outcome === "malformed",
+      );
+      if (sentBack.length >= OUTPUT_TRIES || !("output" in offers))
+        return submit({ kind: "answer", answer: { ...answer, gaps: [...(answer.gaps ?? []), ...read.faults] } });
+      const reason = `The output is not valid against the schema. Call again with all of the answer, and these mended:\n${read.faults.join("\n")}`;
+      return { kind: "refusal", target: "output", malformed: true, reason };
+    },
   });
 
 /** Whether the closing report tells of findings that the lead turned down. */

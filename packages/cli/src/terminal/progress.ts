@@ -58,6 +58,9 @@ const LINES: { [Type in EventType]: ((data: EventData[Type]) => string) | null }
   "model.retrying": (data) =>
     `${who(data)}: retrying ${data.model} in ${(data.waitMs / 1000).toFixed(1)} s: ${data.message}`,
   "model.switched": ({ agent, to }) => `${agent} falls back to ${to}`,
+  "call.decided": ({ tool, approved }) => `${tool} was ${approved ? "approved" : "rejected"}`,
+  "package.split": ({ package: id, items, batches, workers }) =>
+    `${id}: ${counted(items, "item")} in ${batches} ${batches === 1 ? "batch" : "batches"}, ${workers} at a time`,
   "context.compacted": null,
   "tool.finished": (data) => `${who(data)}: ${data.tool} ${data.target}${data.ok ? "" : " (failed)"}`,
 };

@@ -1,4 +1,4 @@
-import type { Caps, Lens, Policy, UnbackedClaim, Verification } from "@tutti/contract";
+import type { Caps, Citation, Lens, Policy, UnbackedClaim, Verification } from "@tutti/contract";
 
 export const WORKER_ROLES = ["explorer", "specialist", "builder", "scout", "orchestrator"] as const;
 export type WorkerRole = (typeof WORKER_ROLES)[number];
@@ -27,6 +27,8 @@ export type DocumentKey = string;
 export const CHARTER: DocumentKey = "charter";
 export const outcomeKey = (agent: string, assignment: number): DocumentKey => `outcome.${assignment}.${agent}`;
 
+export type Earlier = { task: string; answer?: string; gaps: string[]; citations: Citation[] };
+
 /** What every agent of a run works under. It never changes. */
 export type Charter = {
   task: string;
@@ -41,6 +43,9 @@ export type Charter = {
   canSearch?: true;
   /** MCP tools that may run with no person's approval, though they are not read-only. */
   authorize?: string[];
+  outputSchema?: Record<string, unknown>;
+  /** The runs that this one continues, oldest first. */
+  earlier?: Earlier[];
   caps: Caps;
   policy: Policy;
   roles: Pick<NamedRole, "name" | "base" | "description">[];
@@ -57,7 +62,14 @@ export type Handback = {
   outcome?: DocumentKey;
   /** Why it was not accepted. */
   problem?: string;
+  /** What code knows of it, such as how many of a sweep's files were read. */
+  remark?: string;
+  /** The reports that it condenses. They are not shown, but can be read. */
+  behind?: Pick<Handback, "package" | "agent" | "outcome">[];
 };
+
+/** One worker's share of a sweep. */
+export type Batch = { items: readonly string[]; areFiles: boolean };
 
 /** A check, and what is known of it. One that is not `required` is only reported. */
 export type CheckStanding = { command: string; required: boolean; before?: boolean };
@@ -78,7 +90,15 @@ export type Note =
   | { kind: "design_review"; outcome: DocumentKey; again: boolean }
   /** The unit's edits are the last of the assignment's `base`. A `cleanup` must only have kept behaviour. */
   | { kind: "unit_review"; contract: DocumentKey; spec: DocumentKey; again: boolean; cleanup: boolean }
-  | { kind: "brief"; role: string; contract: DocumentKey; spec: DocumentKey; inputs: Handback[]; revised?: true }
+  | {
+      kind: "brief";
+      role: string;
+      contract: DocumentKey;
+      spec: DocumentKey;
+      inputs: Handback[];
+      batch?: Batch;
+      revised?: true;
+    }
   | { kind: "challenge"; claims: UnbackedClaim[] }
   | { kind: "follow_up"; message: string; writes?: string[] }
   | { kind: "refusal"; reasons: string[] }
@@ -90,6 +110,8 @@ export type Note =
   | { kind: "decisions"; decisions: Decision[] }
   | { kind: "message"; text: DocumentKey; steers: boolean }
   | { kind: "handbacks"; handbacks: Handback[] }
+  /** In a plan that the lead did not write: the checkpoints that have come in, and the packages that are not yet in. */
+  | { kind: "checkpoint"; reached: DocumentKey[]; open: DocumentKey[] }
   | { kind: "standing"; busy: string[]; stuck: string[]; held: string[]; freeSeats: number }
   | { kind: "closing"; reason: string }
   | { kind: "findings"; verdicts: Opinion[]; repairsLeft: number }
@@ -141,6 +163,8 @@ export type Assignment = Posting & {
     writes?: readonly string[];
     /** The package's edits so far, for an agent that takes it over. */
     edits?: DocumentKey;
+    /** The files that it must read in full. */
+    mustRead?: readonly string[];
   };
   /** Whether the run has a plan yet. */
   planned: boolean;
@@ -156,7 +180,9 @@ export type Assignment = Posting & {
 export type Errand = Posting & {
   role: "checks";
   /** `preflight` only sees that the commands can start. `merge` runs none, but they decide which files judge. */
-  task: "preflight" | "merge" | "run";
+  task: "preflight" | "merge" | "run" | "split";
+  /** For `split`: the sweep, and how many characters of files a batch may hold. */
+  sweep?: { spec: DocumentKey; room: number; readsFiles: boolean };
   commands: string[];
   /** Run those that pass again, with the tests and their configuration as they were. */
   withOriginals?: boolean;
@@ -175,6 +201,8 @@ export function documentsOf(note: Note): DocumentKey[] {
       return [note.contract, note.spec, ...note.inputs.flatMap(ofHandback)];
     case "handbacks":
       return note.handbacks.flatMap(ofHandback);
+    case "checkpoint":
+      return [...note.reached, ...note.open];
     case "message":
       return [note.text];
     case "baseline":

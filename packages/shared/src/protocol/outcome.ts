@@ -10,9 +10,11 @@ import type {
   UnbackedClaim,
   Verdict,
 } from "@tutti/contract";
+import type { Batch } from "./assignment.ts";
 
 /** Why an agent ended without handing anything in. */
-export type StopReason = "loop" | "turns" | "cap" | "empty" | "malformed" | "context" | "timeout" | "model" | "crashed";
+export type StopReason =
+  "loop" | "turns" | "cap" | "empty" | "malformed" | "context" | "timeout" | "model" | "crashed" | "too_large";
 
 /** A submission's evidence, split by whether the receipts back it. */
 type Audited = {
@@ -22,8 +24,21 @@ type Audited = {
   warnings?: string[];
 };
 
+/** Of a batch's files, those that its worker was not shown in full. */
+export type Coverage = { partly: readonly string[]; unread: readonly string[] };
+
+export type SplitOutcome = {
+  kind: "split";
+  batches: Batch[];
+  /** Files that are not text, and so are in no batch. */
+  unreadable: string[];
+  /** Whether the package may write to more than the files that it goes through. */
+  writesElsewhere: boolean;
+};
+
 export type ReportOutcome = {
   kind: "report";
+  coverage?: Coverage;
   report: Omit<Report, "evidence" | "changes">;
   /** What a builder really changed. */
   edits?: Edit[];
@@ -34,6 +49,8 @@ export type AnswerOutcome = {
   kind: "answer";
   answer: Omit<Answer, "citations">;
   usedTools: boolean;
+  /** Every model that replied, if a fallback was among them. */
+  models?: string[];
   /** The output limit cut it, the caps left room only for the gist of what was found, or it is prose with nothing behind it. */
   shortOf?: "output" | "budget" | "effort";
 } & Audited;
@@ -42,9 +59,16 @@ export type VerdictOutcome = {
   verdict: Verdict;
   unbacked: UnbackedClaim[];
   filesRead: number;
+  models?: string[];
   warnings?: string[];
 };
-export type StoppedOutcome = { kind: "stopped"; reason: StopReason; detail: string; edits?: Edit[] };
+export type StoppedOutcome = {
+  kind: "stopped";
+  reason: StopReason;
+  detail: string;
+  edits?: Edit[];
+  coverage?: Coverage;
+};
 
 export type MergeOutcome = {
   kind: "merge";
@@ -87,6 +111,7 @@ export type Outcome =
   | StoppedOutcome
   | MergeOutcome
   | ChecksOutcome
+  | SplitOutcome
   | { kind: "plan"; plan: Plan }
   | { kind: "follow_ups"; followUps: FollowUp[] }
   | { kind: "question"; question: string }
@@ -94,7 +119,7 @@ export type Outcome =
   /** It goes on where it was once a person has decided on each call. */
   | { kind: "approvals"; calls: GatedCall[] }
   /** The provider is out of credit. The agent can go on where it was. */
-  | { kind: "paused"; message: string };
+  | { kind: "paused"; message: string; until?: number };
 
 /** What an agent's process sends to the run's mailbox. */
 export type Mail = { runId: string; agent: string; assignment: number; outcome: Outcome };

@@ -10,7 +10,7 @@ export function approvalRoutes(app: App, api: Api): void {
     "/v1/runs/:id/approvals/:approval",
     {
       schema: {
-        summary: "Approve or reject the plan that a run waits with. The first decision stands",
+        summary: "Approve or reject the plan, or one tool call, that a run waits with. The first decision stands",
         params: RunParams.extend({ approval: z.string() }),
         querystring: ViewQuery,
         body: ApprovalRequest,
@@ -25,14 +25,11 @@ export function approvalRoutes(app: App, api: Api): void {
         id: approval,
         ...body,
       });
-      if (state?.decided?.id !== approval)
+      const approved = state && Object.hasOwn(state.decisions, approval) ? state.decisions[approval] : undefined;
+      if (!state || approved === undefined)
         throw new HttpError(409, "not_waiting", `The run does not wait for the approval ${JSON.stringify(approval)}.`);
-      if (state.decided.approved !== body.approved)
-        throw new HttpError(
-          409,
-          "already_decided",
-          `That plan was already ${body.approved ? "rejected" : "approved"}.`,
-        );
+      if (approved !== body.approved)
+        throw new HttpError(409, "already_decided", `That was already ${approved ? "approved" : "rejected"}.`);
       return viewOf(state, api.backbone.runs, query.view);
     },
   );

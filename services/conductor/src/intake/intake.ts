@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { checkPatterns, checkScopes } from "@tutti/agent";
+import { compileOutputSchema } from "@tutti/agent/output";
 import { InputError, type RunRequest } from "@tutti/contract";
 import type { Models } from "@tutti/models";
 import type { Settings } from "@tutti/shared";
@@ -14,6 +15,7 @@ import { withinCeilings } from "./caps.ts";
 import { ModelChooser } from "./models.ts";
 import { loadNamedRoles } from "./named-roles.ts";
 import { checkProtected, leftOutOf } from "./paths.ts";
+import { roomIn } from "./room.ts";
 
 export const RUN_ID = /^run_[0-9a-f]{24}$/;
 
@@ -27,6 +29,7 @@ export class Intake {
   private readonly actor: RunActor;
   private readonly snapshots: TenantSnapshots;
   private readonly models: ModelChooser;
+  private readonly known: Models;
   private readonly stopping: AbortSignal;
 
   constructor(settings: Settings, actor: RunActor, snapshots: TenantSnapshots, models: Models, stopping: AbortSignal) {
@@ -34,6 +37,7 @@ export class Intake {
     this.settings = settings;
     this.actor = actor;
     this.snapshots = snapshots;
+    this.known = models;
     this.models = new ModelChooser(settings, models);
   }
 
@@ -51,10 +55,11 @@ export class Intake {
   }
 
   private async prepare(tenant: string, request: RunRequest): Promise<Omit<Submission, "id" | "tenant">> {
-    const { task, acceptance, metadata, setup, checks, protect, changesTests, asOf, authorize } = request;
+    const { task, acceptance, metadata, setup, checks, protect, changesTests, asOf, authorize, outputSchema } = request;
     const needsFiles = (["checks", "setup", "protect"] as const).find((field) => request[field]?.length);
     if (needsFiles && !request.workspace) throw InputError.at(needsFiles, "needs a workspace");
     checkPatterns(protect, "protect");
+    if (outputSchema) await compileOutputSchema(outputSchema);
     const { policy, caps: wanted } = resolvePolicy(request, this.settings.presets);
     const caps = withinCeilings(wanted, request.caps, this.settings.ceilings);
     const plan = typeof request.plan === "string" ? readPlanText(request.plan) : request.plan;
@@ -66,7 +71,7 @@ export class Intake {
     const hasPeer = Boolean(this.settings.peerCommand && workspace) && request.dataSensitivity !== "confidential";
     if (plan) checkScopes(plan, workspace, "plan.");
     if (protect && workspace) checkProtected(protect, workspace);
-    const charter = { task, acceptance, snapshot, setup, protect, changesTests, asOf, authorize };
+    const charter = { task, acceptance, snapshot, setup, protect, changesTests, asOf, authorize, outputSchema };
     return {
       stack: this.settings.stack,
       charter,
@@ -77,6 +82,7 @@ export class Intake {
       plan,
       leftOut: leftOutOf(request),
       hasPeer,
+      room: await roomIn(this.known, models.models),
       confidential: request.dataSensitivity === "confidential" || undefined,
       ...named,
       ...models,

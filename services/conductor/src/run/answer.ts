@@ -9,6 +9,8 @@ import { isAtWork, isLeadsNews, isRunning, wake } from "./state.ts";
 import { unitReviewsSuffice } from "./unit-review.ts";
 import { describeUnbacked } from "./wording.ts";
 
+const NO_OUTPUT = { claim: "The answer is whole", reason: 'it has no "output" that is valid against the schema' };
+
 /** `steered`: a person wrote to the lead, who may therefore end the run while work is under way. */
 export function takeAnswer(change: Change, outcome: AnswerOutcome, key: DocumentKey, steered: boolean): void {
   const { state } = change;
@@ -29,18 +31,23 @@ export function takeAnswer(change: Change, outcome: AnswerOutcome, key: Document
   }
   raiseTier(state, tierForRisk(outcome.answer.risk), outcome.usedTools && "V1", policyWantsReview(state) && "V2");
 
-  const shortfalls = shortfallsOf(outcome);
+  const lacksOutput = state.wantsOutput && outcome.answer.output === undefined;
+  const shortfalls = [
+    ...shortfallsOf(outcome),
+    ...(lacksOutput ? ["The answer has no output that is valid against the schema."] : []),
+  ];
   if (state.closing && state.refusals > 0)
     shortfalls.push(`Work that the lead asked for was not done: ${state.closing}.`);
   const draft = { answer: key, shortfalls, verdicts: [], unverified: [] };
   state.draft = draft;
   change.emit("answer.drafted", { citations: outcome.citations.length });
 
-  if (outcome.unbacked.length > 0) {
-    change.emit("answer.challenged", { claims: outcome.unbacked });
+  const claims = [...outcome.unbacked, ...(lacksOutput && outcome.shortOf !== "budget" ? [NO_OUTPUT] : [])];
+  if (claims.length > 0) {
+    change.emit("answer.challenged", { claims });
     if (!state.challenged) {
       state.challenged = true;
-      state.lead = wake(state.lead, { kind: "challenge", claims: outcome.unbacked });
+      state.lead = wake(state.lead, { kind: "challenge", claims });
       return;
     }
   }

@@ -55,14 +55,17 @@ export class Change implements Transition {
     const number = agent.assignments + 1;
     const { id: runId, tenant, confidential } = this.state;
     const run = { runId, tenant, confidential, planned: this.state.plans > 0, closesAt: closesAt(this.state) };
+    const decisions = this.state.gated.flatMap((call) => (call.agent === agent.id && call.decision) || []);
+    this.state.gated = this.state.gated.filter((call) => call.agent !== agent.id);
     const notes = [...agent.notes];
+    if (decisions.length > 0) notes.unshift({ kind: "decisions", decisions });
     const checks = this.state.checks.map(({ command }) => command);
     this.effects.assign.push({ ...run, agent: agent.id, number, ...post, checks, notes });
     return { id: agent.id, assignments: number, activity: "busy", notes: [] };
   }
 
   /** The same, for work that takes no model. */
-  send(agent: Agent, errand: Pick<Errand, "task" | "commands" | "base" | "withOriginals">): Agent {
+  send(agent: Agent, errand: Pick<Errand, "task" | "sweep" | "commands" | "base" | "withOriginals">): Agent {
     const number = agent.assignments + 1;
     this.effects.assign.push({
       runId: this.state.id,

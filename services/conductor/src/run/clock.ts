@@ -3,9 +3,11 @@ import { close } from "./closing.ts";
 import { finish } from "./finish.ts";
 import { cancelOpenPackages } from "./packages.ts";
 import type { RunState } from "./state.ts";
+import { resume } from "./waiting.ts";
 
 /** The next time at which the clock alone changes the run. */
 export function nextAlarm(state: RunState, now: number): number {
+  if (state.waiting?.until) return Date.parse(state.waiting.until);
   if (state.end || state.waiting) return Number.POSITIVE_INFINITY;
   const workIsOpen = state.packages.some(({ status }) => status === "pending" || status === "running");
   const alarm = now < closesAt(state) || workIsOpen || !state.closing ? closesAt(state) : state.deadline;
@@ -16,6 +18,7 @@ export function nextAlarm(state: RunState, now: number): number {
 /** Near the deadline work stops, so that there is time to answer. At the deadline the run ends with what it has. */
 export function keepTime(change: Change): void {
   const { state, at } = change;
+  if (state.waiting?.until && at >= Date.parse(state.waiting.until)) resume(change);
   if (state.gate?.until !== undefined && at >= state.gate.until) state.gate = undefined;
   if (state.end || state.waiting || at < closesAt(state)) return;
   const cap = `caps.seconds is ${state.caps.seconds}`;

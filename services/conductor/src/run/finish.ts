@@ -1,6 +1,8 @@
 import type { FinalStatus, RunError } from "@tutti/contract";
+import { someOf } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 import { settleCleanup } from "./cleanup.ts";
+import { shortfallsOfSweeps } from "./coverage.ts";
 import { shortfallsOfFiles } from "./integration.ts";
 import { cancelOpenPackages } from "./packages.ts";
 import type { PackageState } from "./state.ts";
@@ -22,9 +24,11 @@ export function finish(change: Change, cutShort?: RunError): void {
 }
 
 export function gapsOf(change: Change): string[] {
-  const { draft, packages, leftOut, checks } = change.state;
+  const { draft, packages, leftOut, checks, abandoned } = change.state;
   return [
     ...packages.filter(({ inPlan, status }) => inPlan && status !== "accepted").map(describeMissingWork),
+    ...(abandoned ? [`The plan that you gave asks for ${someOf(abandoned)}, which the lead dropped.`] : []),
+    ...shortfallsOfSweeps(change.state),
     ...shortfallsOfFiles(change),
     ...(leftOut?.hasTest && checks.length > 0
       ? [`The checks ran without a test. Not uploaded: ${leftOut.files}.`]
@@ -50,6 +54,7 @@ function end(change: Change, status: FinalStatus, gaps: string[], error?: RunErr
   for (const agent of [state.design?.author, state.design?.skeptic?.agent]) if (agent) change.halt(agent);
   state.design = undefined;
   state.waiting = undefined;
+  state.gated = [];
   state.end = { status, at: change.at, gaps, error };
   change.emit("run.finished", { status, error });
 }

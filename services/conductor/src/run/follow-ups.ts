@@ -18,11 +18,14 @@ export function followUp(change: Change, request: FollowUp): string | undefined 
   if (!pkg.agent || !(isStuck(pkg) || pkg.status === "accepted")) {
     return `"${pkg.id}" is ${pkg.status}. Only a package that has come back can be followed up.`;
   }
+  if (pkg.sweep && pkg.status === "accepted")
+    return `Every batch of "${pkg.id}" is accepted, and a follow-up redoes only those that are not. Plan a new package.`;
   const added = pkg.writes ? (request.writes ?? []).filter((path) => !pkg.writes?.includes(path)) : [];
   if (request.writes?.length && !isBuilder(pkg)) return `"${pkg.id}" is not a builder, so it cannot be given writes.`;
   const writes = pkg.writes && [...pkg.writes, ...added];
+  const sweep = pkg.sweep && request.writes?.length ? { ...pkg.sweep, sharesWrites: true } : pkg.sweep;
   const afresh = { status: "running", inPlan: true, problem: undefined, news: false } as const;
-  const reopened: Staffed = onAcceptedWork(change, { ...pkg, agent: pkg.agent, writes, ...afresh });
+  const reopened: Staffed = onAcceptedWork(change, { ...pkg, agent: pkg.agent, writes, sweep, ...afresh });
   const note = { kind: "follow_up", message: request.message, writes: added.length > 0 ? added : undefined } as const;
 
   const mayTakeOver = !pkg.byLead && change.state.policy.whenStuck !== "report";

@@ -1,8 +1,9 @@
 import { type Note, someOf } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
+import { FOR_LEAD } from "./digests.ts";
+import { handbacksOf } from "./handbacks.ts";
 import { integrationOf, isIntegrated } from "./integration.ts";
 import { mergedLayer } from "./layers.ts";
-import { handback } from "./schedule.ts";
 import { freeSeats } from "./seats.ts";
 import {
   isAtWork,
@@ -45,7 +46,13 @@ function assignLead(change: Change): void {
   for (const pkg of news) change.put({ ...pkg, news: false });
 
   const notes: Note[] = [];
-  if (news.length > 0) notes.push({ kind: "handbacks", handbacks: news.map((pkg) => handback(pkg, pkg.given)) });
+  if (news.length > 0)
+    notes.push({ kind: "handbacks", handbacks: handbacksOf(state, news, ({ given }) => given, FOR_LEAD) });
+  const reached = news.filter(({ given, checkpoint, status }) => given && checkpoint && status === "accepted");
+  if (reached.length > 0) {
+    const open = state.packages.filter(({ inPlan, parent, status }) => inPlan && !parent && status !== "accepted");
+    notes.push({ kind: "checkpoint", reached: reached.map(({ spec }) => spec), open: open.map(({ spec }) => spec) });
+  }
   const integration = state.merged?.news && isIntegrated(change) && integrationOf(state);
   if (integration) {
     notes.push({ kind: "integration", ...integration });

@@ -2,6 +2,8 @@ import type { DocumentKey, Note } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 import { settleCleanup } from "./cleanup.ts";
 import { outrankDesign, sendToAuthor } from "./design.ts";
+import { noteUsersNames } from "./discretion.ts";
+import { decideCall, openCalls } from "./gated-calls.ts";
 import { answerOwnPlan, OVERTAKEN, sendBack } from "./proposal.ts";
 import { type RunState, wake } from "./state.ts";
 import { resume } from "./waiting.ts";
@@ -18,8 +20,12 @@ export function takeMessage(change: Change, id: string, text: string): void {
   const { waiting, proposal, design } = state;
   const key = change.store(messageKey(id), text);
   state.messages = [...state.messages, key];
+  noteUsersNames(state, text);
   state.proposal = undefined;
   change.emit("run.message", { text });
+  // To write instead of deciding is to say no, for that reason.
+  for (const call of waiting?.calls ? openCalls(state) : [])
+    decideCall(change, call, { approved: false, reason: text });
   resume(change);
 
   // "I have topped up" is passed on, but is no reason to wake anyone.

@@ -3,12 +3,13 @@ import { someOf } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 import { keepConfidential } from "./confidential.ts";
 import { gist } from "./fingerprint.ts";
+import { handbacksOf } from "./handbacks.ts";
 import { cancelPackage, markStuck, type Staffed } from "./packages.ts";
-import { checkPlan } from "./plan-check.ts";
+import { checkPlan, roleName } from "./plan-check.ts";
 import { adoptPackages } from "./planning.ts";
 import { countRound, describeBarren } from "./rounds.ts";
 import { costFaults } from "./route-check.ts";
-import { handback, isReady } from "./schedule.ts";
+import { isReady } from "./schedule.ts";
 import { isRunning, type PackageState, wake } from "./state.ts";
 import { liesWithin } from "./write-sets.ts";
 
@@ -59,7 +60,10 @@ function underParent(spec: WorkPackage, { id, scope }: PackageState): WorkPackag
     dependsOn: spec.dependsOn?.map(idOf),
     reads: keepsOwnReads ? spec.reads : scope?.reads,
     excludes: [...(scope?.excludes ?? []), ...(spec.excludes ?? [])],
+    allowedRoles:
+      scope?.roles?.filter((role) => spec.allowedRoles?.map(roleName).includes(role) ?? true) ?? spec.allowedRoles,
     checkpoint: undefined,
+    decision: undefined,
   };
 }
 
@@ -97,7 +101,7 @@ export function wakeOrchestrators(change: Change): void {
     change.put({
       ...pkg,
       after,
-      agent: wake(pkg.agent, { kind: "handbacks", handbacks: back.map((child) => handback(child, false)) }),
+      agent: wake(pkg.agent, { kind: "handbacks", handbacks: handbacksOf(change.state, back, () => false) }),
     });
   }
 }

@@ -28,9 +28,11 @@ type Origin = { by: Author; parent?: PackageState };
 
 const MOST_REASONS = 12;
 
+export const roleName = (role: string): string => role.trim().toLowerCase();
+
 /** A name that is not a named role, such as `api-explorer`, is a specialisation of its last word. */
 function roleOf({ roles }: RunState, role: string): { baseRole?: WorkerRole; named?: RunState["roles"][number] } {
-  const name = role.trim().toLowerCase();
+  const name = roleName(role);
   const named = roles.find((known) => known.name === name);
   return { named, baseRole: named?.base ?? WORKER_ROLES.find((base) => name.split(/[\s_-]+/).at(-1) === base) };
 }
@@ -48,7 +50,9 @@ export function checkPlan(state: RunState, plan: Plan, origin: Origin): PlanChec
     const { baseRole, named } = roleOf(state, spec.role);
     const fault =
       (named ? undefined : brokenRole(state, spec)) ??
-      (baseRole ? whyUnfit(state, spec, baseRole, parent) : unknownRole(state, spec));
+      (baseRole ? whyUnfit(state, spec, baseRole, parent) : unknownRole(state, spec)) ??
+      whyNotAllowed(spec, [named?.name, baseRole], parent) ??
+      whyNoSweep(state, spec, baseRole);
     if (fault) reasons.push(fault);
     if (fault || !baseRole) continue;
     packages.push({
@@ -61,6 +65,7 @@ export function checkPlan(state: RunState, plan: Plan, origin: Origin): PlanChec
         spec.reads ?? [],
         spec.excludes ?? [],
         spec.writes ?? [],
+        spec.forEach ?? spec.items,
       ]),
       briefing: fingerprint([spec.context, spec.acceptance, spec.tier ?? "fast", plan.constraints]),
       byLead: spec.byLead === true || passesOnly(state.caps),
@@ -79,7 +84,7 @@ export function checkPlan(state: RunState, plan: Plan, origin: Origin): PlanChec
 }
 
 function brokenRole({ brokenRoles }: RunState, { id, role }: WorkPackage): string | undefined {
-  const broken = brokenRoles?.find(({ name }) => name === role.trim().toLowerCase());
+  const broken = brokenRoles?.find(({ name }) => name === roleName(role));
   return broken && `"${id}" has the role "${role}", whose file cannot be used. ${broken.fault}`;
 }
 
@@ -105,6 +110,29 @@ function whyUnfit(
     return `"${id}" is an orchestrator, but caps.depth is ${state.caps.depth}, so it could have no workers.`;
   return gist(objective) === state.task
     ? `"${id}" is an orchestrator, and needs a narrower objective than the task itself.`
+    : undefined;
+}
+
+/** A named role counts as its base role too, since it only narrows that. */
+function whyNotAllowed(
+  { id, role }: WorkPackage,
+  names: (string | undefined)[],
+  parent: PackageState | undefined,
+): string | undefined {
+  const allowed = parent?.scope?.roles;
+  if (!allowed || names.some((name) => name && allowed.includes(name))) return undefined;
+  return `"${id}" has the role "${role}", but you may use only ${someOf(allowed, 30)}.`;
+}
+
+function whyNoSweep(
+  { hasWorkspace }: RunState,
+  { id, forEach, items }: WorkPackage,
+  role: WorkerRole | undefined,
+): string | undefined {
+  if (forEach && items) return `"${id}" has both forEach and items. Give it one.`;
+  if ((forEach || items) && role === "orchestrator") return `"${id}" is an orchestrator, which cannot work in batches.`;
+  return forEach && (!hasWorkspace || role === "scout")
+    ? `"${id}" has forEach, but would have no files to read. Give it items.`
     : undefined;
 }
 
@@ -175,7 +203,7 @@ function* repeatFaults(
 ): Iterable<string> {
   for (const { spec, fingerprint: asked, byLead, kept } of packages) {
     const old = existing.get(spec.id);
-    if (old?.status === "accepted" && old.edits && !kept) {
+    if (old?.status === "accepted" && (old.edits || (old.sweep && old.baseRole === "builder")) && !kept) {
       yield `"${spec.id}" is accepted, and its changes are kept. Give new work a new id, or follow it up.`;
     }
     if (old && isStuck(old) && byLead && !old.byLead && policy.whenStuck === "report")
@@ -198,8 +226,9 @@ function* capFaults(state: RunState, packages: CheckedPackage[], { parent }: Ori
   const advice = "Merge packages, or mark some byLead.";
   if (state.policy.overflow) {
     for (const pkg of workers.slice(Math.min(room, fanout))) {
-      // A peer cannot be held to a role's narrower tools, nor plan for others.
-      const toPeer = state.hasPeer && pkg.baseRole !== "orchestrator" && pkg.baseRole !== "scout" && !pkg.named;
+      // A peer cannot be held to a role's narrower tools, nor plan for others, nor show what it read.
+      const isPlain = !pkg.named && !pkg.spec.forEach && !pkg.spec.items;
+      const toPeer = state.hasPeer && pkg.baseRole !== "orchestrator" && pkg.baseRole !== "scout" && isPlain;
       Object.assign(pkg, { overflowed: true }, toPeer ? { byPeer: true } : { byLead: true });
     }
   } else if (workers.length > room) {

@@ -7,10 +7,10 @@ import { gist } from "./fingerprint.ts";
 import { isBuilder, withInputs } from "./layers.ts";
 import { groupsOf, putInOrder } from "./order.ts";
 import { cancelPackage } from "./packages.ts";
-import type { CheckedPackage } from "./plan-check.ts";
+import { type CheckedPackage, roleName } from "./plan-check.ts";
 import { policyWantsReview, raiseTier, tierForRisk } from "./router.ts";
 import { briefOf } from "./schedule.ts";
-import { type Author, isRunning, type PackageState, wake } from "./state.ts";
+import { type Author, isRunning, type PackageState, type RunState, wake } from "./state.ts";
 
 /** Makes a checked plan the current one. Returns its contract. */
 export function adoptPlan(change: Change, plan: Plan, checked: CheckedPackage[], by: Author): DocumentKey {
@@ -24,8 +24,26 @@ export function adoptPlan(change: Change, plan: Plan, checked: CheckedPackage[],
   state.riskClass = graverClass(state.riskClass, plan.riskClass ?? "elevated");
   addChecks(state, plan.checks ?? [], { byUser: by === "user", toFix: plan.fixesChecks });
   raiseTier(state, "V1", tierForRisk(plan.assessment?.risk), state.changesTests !== undefined && "V2");
-  adoptPackages(change, plan, checked, { given: by !== "lead" });
+  noteAbandoned(state, checked);
+  adoptPackages(change, plan, checked, { given: by !== "lead", byUser: by === "user" });
   return state.contract;
+}
+
+/** The lead may replace a package of the user's, but only the user may say that it is not needed. */
+function noteAbandoned(state: RunState, checked: CheckedPackage[]): void {
+  const wasAsked = state.messages.length > state.plannedAfter;
+  state.plannedAfter = state.messages.length;
+  const listed = new Set(checked.map(({ spec }) => spec.id));
+  const known = new Set(state.packages.map(({ id }) => id));
+  const dropped = state.packages.filter(
+    (pkg) => pkg.byUser && pkg.inPlan && pkg.status !== "accepted" && !listed.has(pkg.id),
+  );
+  const isReplaced = [...listed].some((id) => !known.has(id));
+  const ids = [
+    ...(state.abandoned ?? []).filter((id) => !listed.has(id)),
+    ...(wasAsked || isReplaced ? [] : dropped.map(({ id }) => id)),
+  ];
+  state.abandoned = ids.length > 0 ? ids : undefined;
 }
 
 /** Keeps one planner's accepted work, cancels what its new plan no longer needs, and adds the rest. */
@@ -33,11 +51,14 @@ export function adoptPackages(
   change: Change,
   plan: Plan,
   checked: CheckedPackage[],
-  { given, parent }: { given: boolean; parent?: PackageState },
+  { given, byUser, parent }: { given: boolean; byUser?: boolean; parent?: PackageState },
 ): void {
   const { state } = change;
   const firstEvent = change.events.length;
   const wanted = new Map(checked.map((entry) => [entry.spec.id, entry]));
+  const replacesUsers =
+    !parent &&
+    state.packages.some((pkg) => pkg.byUser && pkg.inPlan && pkg.status !== "accepted" && !wanted.has(pkg.id));
   for (const old of state.packages) {
     if (!old.inPlan || old.parent !== parent?.id) continue;
     const isKept = wanted.get(old.id)?.kept;
@@ -61,8 +82,17 @@ export function adoptPackages(
     else {
       const pkg = newPackage(change, spec, derived, store());
       const after = [...inherited, ...(groupBefore.get(spec.id) ?? [])];
+      const old = change.find(spec.id);
+      const hasSameInputs = pkg.dependsOn.every(
+        (id) => old?.dependsOn.includes(id) && (!wanted.has(id) || wanted.get(id)?.kept),
+      );
       change.put({
         ...pkg,
+        // Asked for again as it was, a sweep keeps the batches that are in.
+        sweep:
+          old?.sweep && old.fingerprint === pkg.fingerprint && hasSameInputs ? { ...old.sweep, crew: 1 } : pkg.sweep,
+        // What takes the place of the user's work is owed as much as that was.
+        byUser: byUser || old?.byUser || (replacesUsers && !old) || undefined,
         after,
         given,
         parent: parent?.id,
@@ -138,11 +168,17 @@ export function newPackage(
     depth: 1,
     scope:
       derived.baseRole === "orchestrator"
-        ? { reads: reads?.length ? reads : undefined, excludes, objective: gist(spec.objective) }
+        ? {
+            reads: reads?.length ? reads : undefined,
+            excludes,
+            roles: spec.allowedRoles?.map(roleName),
+            objective: gist(spec.objective),
+          }
         : undefined,
     // Under a router the cheapest model goes first, whatever the role prefers.
     tier: spec.tier ?? (change.state.policy.planner === "routed" ? undefined : named?.tier) ?? "fast",
-    checkpoint: spec.checkpoint === true,
+    sweep: spec.forEach || spec.items ? { crew: 1 } : undefined,
+    checkpoint: spec.checkpoint === true || spec.decision !== undefined,
     given: true,
     inPlan: true,
     status: "pending",
@@ -160,5 +196,6 @@ function markUnits(change: Change, added: CheckedPackage[]): void {
   const units = builders.flatMap(({ spec }) => change.find(spec.id) ?? []);
   const isCoupled = (unit: PackageState): boolean =>
     withInputs(change, [unit]).some((input) => input.id !== unit.id && isBuilder(input));
-  if (!units.some(isCoupled)) for (const unit of units) change.put({ ...unit, perUnit: true });
+  if (!units.some((unit) => unit.sweep || isCoupled(unit)))
+    for (const unit of units) change.put({ ...unit, perUnit: true });
 }

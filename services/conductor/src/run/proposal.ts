@@ -68,7 +68,7 @@ export function takeApproval(change: Change, id: string, { approved, reason }: A
   const { state } = change;
   const { proposal } = state;
   state.proposal = undefined;
-  state.decided = { id, approved };
+  state.decisions = { ...state.decisions, [id]: approved };
   resume(change);
   if (!proposal) return;
   if (approved) return adopt(change, reason ? { ...proposal, plan: constrained(proposal.plan, reason) } : proposal);

@@ -23,7 +23,7 @@ export function repairChanges(change: Change, trouble: string, forBuilder?: Note
   if (!startRepair(change)) return close(change, `${trouble} after ${plural(state.repairs, "repair")}`);
 
   const [only, ...others] = state.packages.filter((pkg) => isBuilder(pkg) && pkg.status === "accepted");
-  if (!forBuilder || !only?.agent || only.parent !== undefined || others.length > 0) return;
+  if (!forBuilder || !only?.agent || only.parent !== undefined || only.sweep || others.length > 0) return;
   change.put({ ...only, agent: wake(only.agent, forBuilder), status: "running", inPlan: true, news: false });
   change.emit("package.followed_up", { package: only.id, message: "The checks failed on its changes." });
 }

@@ -11,7 +11,7 @@ const CAUSES: Record<Policy["reviewFor"][number], (state: RunState) => boolean> 
   change: ({ merged, packages }) =>
     Boolean(merged?.files) || packages.some((pkg) => isBuilder(pkg) && pkg.status === "pending"),
   "elevated-change": (state) => CAUSES.change(state) && state.riskClass !== "trivial" && state.riskClass !== "low",
-  "two-workers": ({ packages }) => packages.filter(({ status }) => status !== "cancelled").length >= 2,
+  "two-workers": ({ packages }) => packages.filter(({ status, sweep }) => status !== "cancelled" && !sweep).length >= 2,
 };
 
 /** The tier only rises, unless the request pins it. */

@@ -12,7 +12,8 @@ export function reviewerSeats({ policy }: RunState): number {
   return Math.max(...tiers.map((tier) => stagesAt(policy, tier).flat().length));
 }
 
-export const takesSeat = ({ byLead, byPeer }: Pick<PackageState, "byLead" | "byPeer">): boolean => !byLead && !byPeer;
+export const takesSeat = ({ byLead, byPeer, series }: PackageState): boolean =>
+  !byLead && !byPeer && series === undefined;
 
 /** Seats that are neither taken, nor set aside, nor promised to a pending package. `replanned` ones have no promise. */
 export function freeSeats(state: RunState, replanned: (pkg: PackageState) => boolean = () => false): number {

@@ -5,6 +5,7 @@ import { Change, type Transition } from "./change.ts";
 import { keepTime } from "./clock.ts";
 import { keepConfidential } from "./confidential.ts";
 import { startDesign } from "./design.ts";
+import { noteUsersNames } from "./discretion.ts";
 import { gist } from "./fingerprint.ts";
 import { checkPlan } from "./plan-check.ts";
 import { propose } from "./proposal.ts";
@@ -26,6 +27,7 @@ type Fixed =
   | "models"
   | "confidentialModels"
   | "priced"
+  | "room"
   | "request"
   | "leftOut"
   | "hasPeer"
@@ -48,6 +50,7 @@ export function start(submission: Submission, at: number): Transition {
   const { caps, policy } = state;
   change.emit("run.created", { title: state.title });
   addChecks(state, checks, { byUser: true });
+  noteUsersNames(state, charter.task);
 
   const isDesigned = policy.planner === "architect" && !plan;
   const workerSeats = Math.min(Math.max(0, freeSeats(state) - (isDesigned ? DESIGN_SEATS : 0)), caps.fanout);
@@ -88,6 +91,7 @@ function initialState(
     roles: roles.map(({ name, base, tier }) => ({ name, base, tier })),
     createdAt: at,
     hasWorkspace: snapshot !== undefined,
+    wantsOutput: charter.outputSchema && true,
     hasMetadata: metadata !== undefined,
     hasWarnings: warnings.length > 0,
     deadline: at + run.caps.seconds * 1000,
@@ -96,6 +100,9 @@ function initialState(
     steered: false,
     refusals: 0,
     proposals: 0,
+    gated: [],
+    decisions: {},
+    plannedAfter: 0,
     plans: 0,
     specs: 0,
     evidence: { count: 0, latest: [] },

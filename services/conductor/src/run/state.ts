@@ -1,6 +1,7 @@
 import type {
   Caps,
   FinalStatus,
+  GatedCall,
   Lens,
   PackageStatus,
   Plan,
@@ -12,7 +13,17 @@ import type {
   Verification,
   Waiting,
 } from "@tutti/contract";
-import type { DocumentKey, NamedRole, Note, TierModels, WorkerRole } from "@tutti/shared";
+import type {
+  Batch,
+  Coverage,
+  Decision,
+  DocumentKey,
+  Handback,
+  NamedRole,
+  Note,
+  TierModels,
+  WorkerRole,
+} from "@tutti/shared";
 
 export type Agent = {
   readonly id: string;
@@ -81,13 +92,24 @@ export type PackageState = {
   readonly perUnit?: true;
   readonly unitReview?: UnitReview;
   /** An orchestrator's: what its packages must keep within, and how its planning has gone. */
-  readonly scope?: { reads?: string[]; excludes?: string[]; objective: string };
+  readonly scope?: { reads?: string[]; excludes?: string[]; roles?: string[]; objective: string };
+  /** It has `forEach` or `items`, and no worker of its own. `crew` is its seats; its parts are those of its `series`. */
+  readonly sweep?: { readonly crew: number; readonly series?: string; readonly sharesWrites?: boolean };
+  /** The rules made it, as a batch or a digest. A part is in no plan, and takes no seat. */
+  readonly series?: string;
+  readonly batch?: Batch & Partial<Coverage>;
+  /** The reports that it condenses. */
+  readonly digests?: readonly Handback[];
+  /** About how much room its report takes in a brief. */
+  readonly reportChars?: number;
   readonly rounds?: Rounds;
   readonly refusals?: number;
   /** Its dependents wait until the lead has seen its report. */
   readonly checkpoint: boolean;
   /** The lead did not write it. */
   readonly given: boolean;
+  /** The user did. */
+  readonly byUser?: true;
   readonly inPlan: boolean;
   readonly status: PackageStatus;
   /** How many agents have had this id's work. */
@@ -142,6 +164,8 @@ export type Draft = {
   readonly reviewed?: true;
 };
 
+export type Gated = GatedCall & { readonly decision?: Decision };
+
 export type Author = "user" | "lead" | "architect" | "planner";
 
 /** A plan that waits for a person. It is kept whole only for that long. */
@@ -183,6 +207,11 @@ export type RunState = {
   readonly task: string;
   /** Whether any of them has a known price. */
   readonly priced: boolean;
+  /** How many characters of files or reports one agent is given at a time. */
+  readonly room: number;
+  readonly wantsOutput?: true;
+  /** The run that it continues. */
+  readonly from?: string;
   readonly hasWorkspace: boolean;
   /** Files of the caller's that are not in the snapshot, in words, and whether a test is among them. */
   readonly leftOut?: { files: string; hasTest: boolean };
@@ -199,6 +228,8 @@ export type RunState = {
   end?: { status: FinalStatus; at: number; gaps: string[]; error?: RunError };
   /** What people have written to the run. */
   messages: readonly DocumentKey[];
+  /** Where routing is hidden: names that people wrote, which are therefore no secret. */
+  usersNames?: readonly string[];
 
   lead: Agent;
   /** A person wrote, and the lead has yet to act on it. */
@@ -210,8 +241,14 @@ export type RunState = {
   designText?: string;
   proposal?: Proposal;
   proposals: number;
-  /** The last approval that was given or refused, so that repeating it does no harm. */
-  decided?: { readonly id: string; readonly approved: boolean };
+  /** Tool calls that have been put to a person, until their agent goes on. */
+  gated: readonly Gated[];
+  /** Whether each plan and call was approved, so that repeating a decision does no harm. */
+  decisions: Readonly<Record<string, boolean>>;
+  /** How many messages there were when the plan in force was adopted. */
+  plannedAfter: number;
+  /** Packages of the user's plan that the lead dropped unasked, with nothing in their place. */
+  abandoned?: readonly string[];
   plans: number;
   specs: number;
   riskClass?: RiskClass;
@@ -255,6 +292,13 @@ export const wake = (agent: Agent, ...notes: Note[]): Agent => ({
 });
 
 export const isRunning = ({ status }: PackageState): boolean => status === "running";
+
+export const isPart = ({ series }: Pick<PackageState, "series">): boolean => series !== undefined;
+
+export const isOpen = ({ status }: PackageState): boolean => status === "pending" || status === "running";
+
+export const partsOf = ({ packages }: RunState, series: string | undefined): PackageState[] =>
+  series === undefined ? [] : packages.filter((pkg) => pkg.series === series);
 
 export const isStuck = ({ status }: PackageState): boolean =>
   status === "partial" || status === "blocked" || status === "failed";

@@ -5,6 +5,7 @@ import { Change, type Transition } from "./change.ts";
 import { keepTime, nextAlarm } from "./clock.ts";
 import { takeAuthorOutcome, takeDesignVerdict } from "./design.ts";
 import { cancel, finish } from "./finish.ts";
+import { decideCall, holdCalls, openCalls } from "./gated-calls.ts";
 import { takeCheckerOutcome } from "./integration.ts";
 import { takeLeadOutcome } from "./lead.ts";
 import { messageKey, takeMessage } from "./messages.ts";
@@ -14,6 +15,7 @@ import { takeApproval } from "./proposal.ts";
 import { takeReviewerOutcome } from "./review.ts";
 import { schedule } from "./schedule.ts";
 import { type Agent, agentsOf, type RunState } from "./state.ts";
+import { stopAtCap, takeSplit } from "./sweeps.ts";
 import { takeUnitVerdict } from "./unit-review.ts";
 import { waitForPerson } from "./waiting.ts";
 
@@ -41,7 +43,7 @@ export function step(state: RunState, message: Message, at: number): Transition 
     takeOutcome(change, message.agent, message.outcome, outcomeKey(message.agent, message.assignment));
   else if (message.type === "role_missing") tellOfMissingRole(change, message);
   else if (message.type === "message") takeMessage(change, message.id, message.text);
-  else if (message.type === "approval") takeApproval(change, message.id, message);
+  else if (message.type === "approval") takeDecision(change, message.id, message);
   else if (message.type === "cancel") cancel(change);
   else if (message.type === "fault") finish(change, { code: "internal", message: message.message });
   keepTime(change);
@@ -58,7 +60,7 @@ function isNews(state: RunState, message: Message, at: number): boolean {
     case "message":
       return !state.messages.includes(messageKey(message.id));
     case "approval":
-      return state.waiting?.approval === message.id;
+      return state.waiting?.approval === message.id || openCalls(state).some(({ approval }) => approval === message.id);
     case "outcome":
       return isCurrent(message);
     case "role_missing":
@@ -68,11 +70,22 @@ function isNews(state: RunState, message: Message, at: number): boolean {
   }
 }
 
-function takeOutcome(change: Change, id: string, outcome: Outcome, key: DocumentKey): void {
+function takeDecision(change: Change, id: string, decision: ApprovalRequest): void {
+  const call = openCalls(change.state).find(({ approval }) => approval === id);
+  if (call) decideCall(change, call, decision);
+  else takeApproval(change, id, decision);
+}
+
+function takeOutcome(change: Change, id: string, ended: Outcome, key: DocumentKey): void {
   const { state } = change;
+  const outcome: Outcome = ended.kind === "approvals" ? { kind: "paused", message: "" } : ended;
   const paused = outcome.kind === "paused";
   const rested = (agent: Agent): Agent => ({ ...agent, activity: paused ? "due" : "idle" });
-  if (paused) waitForPerson(change, { reason: "quota", message: outcome.message });
+  if (ended.kind === "approvals") holdCalls(change, id, ended.calls);
+  else if (paused) {
+    const until = outcome.until === undefined ? undefined : new Date(outcome.until).toISOString();
+    waitForPerson(change, { reason: "quota", message: outcome.message, until });
+  }
 
   const { design } = state;
   const reviewer = state.reviewers.find(({ agent }) => agent.id === id);
@@ -98,8 +111,11 @@ function takeOutcome(change: Change, id: string, outcome: Outcome, key: Document
 
 function takeWorkerOutcome(change: Change, pkg: Staffed, outcome: Outcome, key: DocumentKey): void {
   if (outcome.kind === "report") takeReport(change, pkg, outcome, key);
-  else if (outcome.kind === "stopped") takeStop(change, pkg, outcome, key);
-  else if (outcome.kind === "plan") takeChildPlan(change, pkg, outcome.plan);
+  else if (outcome.kind === "stopped") {
+    takeStop(change, pkg, outcome, key);
+    if (outcome.reason === "cap") stopAtCap(change, pkg);
+  } else if (outcome.kind === "plan") takeChildPlan(change, pkg, outcome.plan);
+  else if (outcome.kind === "split") takeSplit(change, pkg, outcome);
   else change.put(pkg);
 }
 

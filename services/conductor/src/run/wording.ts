@@ -10,6 +10,7 @@ const STOPS: Record<StopReason, string> = {
   context: "the conversation outgrew the model's window",
   timeout: "the model timed out",
   model: "the model could not be called",
+  too_large: "it is too large",
   crashed: "its work kept crashing",
 };
 

@@ -1,7 +1,8 @@
 import type { RunResult, UnbackedClaim } from "@tutti/contract";
+import { coverageOf } from "../run/coverage.ts";
 import { describeMissingWork } from "../run/finish.ts";
 import { overallVerdict } from "../run/review.ts";
-import { isStuck, type PackageState, type RunState } from "../run/state.ts";
+import { isPart, isStuck, type PackageState, type RunState } from "../run/state.ts";
 import type { Material } from "./material.ts";
 import { describeVerification } from "./verification.ts";
 
@@ -12,6 +13,7 @@ export function resultOf(state: RunState, material: Material): RunResult {
   const citations = answer?.citations ?? reports.flatMap(({ outcome }) => outcome.citations);
   return {
     answer: answer ? withUnbacked(answer.answer.answer, answer.unbacked) : fromReports(material),
+    ...deliverablesOf(state, material),
     citations,
     verdict: overallVerdict(state),
     findings: reviews.flatMap(({ outcome }) => outcome.verdict.findings ?? []),
@@ -29,8 +31,16 @@ export function resultOf(state: RunState, material: Material): RunResult {
   };
 }
 
+export const deliverablesOf = (
+  { packages }: RunState,
+  { answer }: Material,
+): Pick<RunResult, "output" | "coverage"> => ({
+  output: answer?.answer.output,
+  coverage: coverageOf(packages),
+});
+
 export const droppedWork = ({ packages }: RunState): PackageState[] =>
-  packages.filter((pkg) => !pkg.inPlan && isStuck(pkg));
+  packages.filter((pkg) => !pkg.inPlan && isStuck(pkg) && !isPart(pkg));
 
 const describeDropped = (pkg: PackageState): string =>
   `${describeMissingWork(pkg)} ${pkg.role === "cleanup" ? "The change stands" : "The lead planned"} without it.`;

@@ -1,6 +1,7 @@
 import type { Citation, RunResult } from "@tutti/contract";
 import { familyOf } from "@tutti/models";
 import { plural, someOf } from "@tutti/shared";
+import { coverageOf, describeCoverage } from "../run/coverage.ts";
 import { needsReview } from "../run/router.ts";
 import { passesOnly } from "../run/seats.ts";
 import type { RunState } from "../run/state.ts";
@@ -16,11 +17,11 @@ export const joined = ({ tier }: RunState, ...parts: Lines[]): RunResult["verifi
 
 export const describeVerification = (
   state: RunState,
-  { files, reviews }: Material,
+  { files, reviews, answer }: Material,
   citations: Citation[],
 ): RunResult["verification"] =>
-  joined(state, files, ofReports(state), ofCitations(citations), {
-    checked: reviews.map((review) => describeReview(state, review)),
+  joined(state, files, ofReports(state, answer), ofCitations(citations), {
+    checked: reviews.map((review) => describeReview(state, review, answer?.models)),
     notChecked: [
       ...reviews.flatMap(({ outcome }) => doubtIn(outcome)).map((doubt) => `The reviewer was unsure of: ${doubt}`),
       ...describeMissingReview(state, reviews, "Per-unit reviews covered the units' changes, and not the summary."),
@@ -30,12 +31,23 @@ export const describeVerification = (
 export const doneByPeer = ({ packages }: RunState): string[] =>
   packages.filter((pkg) => pkg.byPeer && isHandedOver(pkg) && (pkg.report || pkg.edits)).map(({ id }) => id);
 
-function ofReports(state: RunState): Lines {
-  const matched = state.packages.filter(({ status, byPeer }) => status === "accepted" && !byPeer).length;
+function ofReports(state: RunState, answer: Material["answer"]): Lines {
+  const matched = state.packages.filter(
+    ({ status, byPeer, report }) => status === "accepted" && report && !byPeer,
+  ).length;
+  const coverage = coverageOf(state.packages);
+  const isCondensed = state.packages.some(({ digests, status }) => digests && status === "accepted");
   const peers = someOf(doneByPeer(state));
   return {
-    checked: matched > 0 ? [`${plural(matched, "report")} matched against the record of what was read and run.`] : [],
+    checked: [
+      ...(matched > 0 ? [`${plural(matched, "report")} matched against the record of what was read and run.`] : []),
+      ...(coverage ? [describeCoverage(coverage)] : []),
+      ...(state.wantsOutput && answer?.answer.output !== undefined ? ["The output is valid against its schema."] : []),
+    ],
     notChecked: [
+      ...(isCondensed
+        ? ["The reports were too many for one reader, so a model condensed them. The items report has each whole."]
+        : []),
       ...(peers ? [`The peer command did ${peers}, so what it says it read and ran has no receipts.`] : []),
       ...(passesOnly(state.caps) && matched > 0
         ? ["The caps allowed no agents, so the work was done in passes, one after another, on the lead's model."]
@@ -57,11 +69,16 @@ export function ofCitations(citations: Citation[]): Lines {
 
 export const kindOfReview = ({ tier }: RunState): string => (tier === "V3" ? "Adversarial" : "Independent");
 
-function describeReview(state: RunState, { lens, unit, model, verdict, outcome }: Review): string {
-  const isKin = familyOf(model) === familyOf(state.models.lead);
+function describeReview(
+  state: RunState,
+  { lens, unit, model, verdict, outcome }: Review,
+  authors = [state.models.lead],
+): string {
+  const models = outcome.models ?? [model];
+  const isKin = models.some((name) => authors.map(familyOf).includes(familyOf(name)));
   const how = isKin ? "the lead's model family in a fresh context" : "another model family";
   const what = `${lens === "verifier" ? "" : `${lens} `}review${unit ? ` of ${JSON.stringify(unit)}` : ""}`;
-  return `${kindOfReview(state)} ${what} by ${model} (${how}), which opened ${plural(outcome.filesRead, "file")}: ${verdict}.`;
+  return `${kindOfReview(state)} ${what} by ${models.join(" and ")} (${how}), which opened ${plural(outcome.filesRead, "file")}: ${verdict}.`;
 }
 
 export const doubtIn = ({ verdict: { uncertainty } }: Review["outcome"]): string[] =>

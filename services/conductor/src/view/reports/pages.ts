@@ -76,6 +76,9 @@ export function planReport(dossier: Dossier): string {
     spec.acceptance?.join("; ") ?? "",
     status,
   ]);
+  const actions = planned.flatMap(({ spec }) =>
+    spec.checkpoint || spec.decision ? `After ${spec.id}: ${spec.decision ?? "judge its report."}` : [],
+  );
   const checkpoints = reviews(dossier);
   return page(
     heading(run),
@@ -84,6 +87,7 @@ export function planReport(dossier: Dossier): string {
     section("Roster", bullets(roster)),
     phases(dossier),
     section("Skeptic checkpoints", checkpoints && PASS_RULE, checkpoints),
+    section("Conductor actions", bullets(actions)),
     section("Open questions", bullets(contract?.openQuestions)),
     section(
       "Units",

@@ -1,0 +1,56 @@
+import { runInNewContext } from "node:vm";
+import { InputError } from "@tutti/contract";
+import { clip } from "@tutti/shared/protocol";
+import type { ValidateFunction } from "ajv";
+import { readJson } from "./arguments.ts";
+
+const MOST_SCHEMA_CHARS = 50_000;
+const MOST_FAULTS = 10;
+/** A pattern, or references that multiply, can take for ever, and the process has locks to keep. */
+const MOST_MS = 1000;
+
+const inTime = <Value>(work: () => Value): Value => runInNewContext("work()", { work }, { timeout: MOST_MS });
+
+/** Throws an `InputError` for a schema that cannot be used. No reference is ever fetched. */
+export async function compileOutputSchema({ $schema, ...schema }: Record<string, unknown>): Promise<ValidateFunction> {
+  if (JSON.stringify(schema).length > MOST_SCHEMA_CHARS)
+    throw InputError.at("outputSchema", `has more than ${MOST_SCHEMA_CHARS} characters`, "too_large");
+  const [{ Ajv }, { Ajv2020 }, { fullFormats }] = await Promise.all([
+    import("ajv"),
+    import("ajv/dist/2020.js"),
+    import("ajv-formats/dist/formats.js"),
+  ]);
+  // Strict about keywords, since a misspelt one would let anything through.
+  const options = { allErrors: true, strict: false, strictSchema: true, logger: false, formats: fullFormats } as const;
+  const ajv = /draft-0[4-7]/.test(`${$schema}`) ? new Ajv(options) : new Ajv2020(options);
+  try {
+    if (schema.$async) throw new Error("$async is not a part of JSON Schema");
+    return inTime(() => ajv.compile(schema));
+  } catch (error) {
+    throw InputError.at("outputSchema", clip((error as Error).message.replace(/^strict mode: /, ""), 500));
+  }
+}
+
+/** The output, whether it came as a value or as that value's JSON, or else what is wrong with it. */
+export async function readOutput(
+  given: unknown,
+  schema: Record<string, unknown>,
+): Promise<{ output: unknown } | { faults: string[] }> {
+  if (given === undefined) return { faults: ["output: is required"] };
+  const validate = await compileOutputSchema(schema);
+  const decoded = typeof given === "string" ? readJson(given.replace(/^\s*```\w*\n(.*)```\s*$/s, "$1")) : undefined;
+  let faults: string[] | undefined;
+  for (const output of decoded === undefined ? [given] : [decoded, given]) {
+    try {
+      if (inTime(() => validate(output))) return { output };
+    } catch {
+      return { faults: ["output: takes too long to check against the schema"] };
+    }
+    faults ??= (validate.errors ?? [])
+      .slice(0, MOST_FAULTS)
+      .map(({ instancePath, message, params }) =>
+        clip(`output${instancePath}: ${message} ${JSON.stringify(params)}`, 400),
+      );
+  }
+  return { faults: faults ?? [] };
+}
