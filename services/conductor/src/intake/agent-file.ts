@@ -71,7 +71,7 @@ function toolsAskedFor({ fields, notYaml }: FrontMatter, warn: Warn): { tools: s
     allowed.push(workingToolsOf("specialist"));
   }
   // Claude Code's plan mode changes nothing.
-  if (fields.some(({ key, value }) => key === "permissionmode" && /^plan$/i.test(`${value}`)))
+  if (fields.some((field) => field.key === "permissionmode" && /^plan$/i.test(read(field, Text))))
     allowed.push(workingToolsOf("explorer"));
   const banned = fields
     .filter(({ key }) => key === "disallowedtools")

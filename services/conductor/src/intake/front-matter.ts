@@ -1,4 +1,5 @@
 import { isMap, isNode, LineCounter, parseDocument } from "yaml";
+import { beyondYamlBounds } from "./yaml-bounds.ts";
 
 /** `key` is in lower case, without dashes or underscores. `line` counts in the file as it was saved. */
 export type Field = { key: string; value: unknown; line: number };
@@ -20,6 +21,8 @@ export class LineError extends Error {
     this.line = line;
   }
 }
+
+const MOST_ALIASES = 10;
 
 const isRule = (line: string | undefined): boolean => line?.trimEnd() === "---";
 const keyOf = (name: string): string => name.toLowerCase().replace(/[-_]/g, "");
@@ -47,15 +50,25 @@ export function readFrontMatter(text: string): FrontMatter | undefined {
 }
 
 function readFields(lines: string[], linesBefore: number): Pick<FrontMatter, "fields" | "notYaml"> {
-  const lineCounter = new LineCounter();
-  // Every scalar stays text. A repeated key is kept, so that both of its values count.
-  const options = { lineCounter, schema: "failsafe", prettyErrors: false, uniqueKeys: false } as const;
-  const document = parseDocument(lines.join("\n"), options);
-  const lineAt = (offset = 0): number => linesBefore + lineCounter.linePos(offset).line;
   const byLine = (line: number, cause: string): Pick<FrontMatter, "fields" | "notYaml"> => ({
     fields: fieldsByLine(lines, linesBefore),
     notYaml: { line, cause },
   });
+  const text = lines.join("\n");
+  const beyond = beyondYamlBounds(text, MOST_ALIASES);
+  if (beyond) return byLine(linesBefore + text.slice(0, beyond.offset).split("\n").length, `it ${beyond.cause}`);
+
+  const lineCounter = new LineCounter();
+  // Every scalar stays text. A repeated key is kept, so that both of its values count.
+  const options = {
+    lineCounter,
+    schema: "failsafe",
+    prettyErrors: false,
+    uniqueKeys: false,
+    logLevel: "error",
+  } as const;
+  const document = parseDocument(text, options);
+  const lineAt = (offset = 0): number => linesBefore + lineCounter.linePos(offset).line;
   const [error] = document.errors;
   if (error) return byLine(lineAt(error.pos[0]), error.message);
   if (!isMap(document.contents)) throw new LineError(linesBefore + 1, "the front matter has no `name: value` lines");
