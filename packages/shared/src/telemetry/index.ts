@@ -4,6 +4,9 @@ import type { Job, Outcome } from "../protocol/index.ts";
 
 /** What a process tells its operator about its work. */
 export type Telemetry = {
+  ready(roles: readonly string[]): void;
+  stopping(): void;
+  step(job: Job, step: { kind: "model_failed"; model: string; reason: string; ms: number }): void;
   /** Wraps one process's work on one job. */
   shift(job: Job, work: () => Promise<Outcome | undefined>): Promise<Outcome | undefined>;
   /** Told of each event that this process adds to a run. */
@@ -15,5 +18,5 @@ export async function openTelemetry(
   _service: string,
   _backbone: Omit<Backbone, "telemetry" | "close">,
 ): Promise<Telemetry> {
-  return { shift: (_job, work) => work(), event() {}, async close() {} };
+  return { shift: (_job, work) => work(), event() {}, ready() {}, stopping() {}, step() {}, async close() {} };
 }
