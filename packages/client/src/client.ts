@@ -1,19 +1,26 @@
 import {
+  type ApiKey,
   type ApprovalRequest,
   type BlobBatch,
   type Delta,
   type Event,
   GIT_FETCH_SECONDS,
+  type Identity,
   isFinal,
+  type KeyList,
+  type KeyRequest,
+  type NewApiKey,
   type PlanFormat,
   type Policy,
   type Run,
   type RunChanges,
   type RunList,
   type RunRequest,
+  type SignInCode,
   type SnapshotManifest,
   type SnapshotUpload,
 } from "@tutti/contract";
+import { ProblemError } from "./errors.ts";
 import { type EventOptions, eventPage, followEvents } from "./events.ts";
 import { type ClientOptions, Http } from "./http.ts";
 
@@ -23,6 +30,14 @@ const runPath = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
 
 /** Not `randomUUID`, which browsers withhold from pages served over plain HTTP. */
 const randomKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** The full view takes the scope `routing`, so it is asked for only where the run's policy calls for it. */
+function unhidden<Body>(ask: (view?: "full") => Promise<Body>): Promise<Body> {
+  return ask().catch((error: unknown) => {
+    if (error instanceof ProblemError && error.code === "routing_hidden") return ask("full");
+    throw error;
+  });
+}
 
 /** Calls throw a `ProblemError` when they are refused, and a `ConnectionError` when an outage outlasts the retries. */
 export class Client {
@@ -81,29 +96,27 @@ export class Client {
 
   /** The plan that the run waits with, or else the one in force, even where the policy hides it. */
   plan(id: string, { signal, format }: CallOptions & { format?: PlanFormat } = {}): Promise<string> {
-    return this.#text(`${runPath(id)}/plan`, { format, view: "full" }, signal);
+    return this.#text(`${runPath(id)}/plan`, { format }, signal);
   }
 
   /** The closing report that the run's policy shows, or another one, even where the policy hides that. */
   report(id: string, { signal, format }: CallOptions & { format?: Policy["shows"] } = {}): Promise<string> {
-    return this.#text(
-      `${runPath(id)}/report`,
-      { format, view: format && format !== "answer" ? "full" : undefined },
-      signal,
-    );
+    return this.#text(`${runPath(id)}/report`, { format }, signal);
   }
 
   export(id: string, name: "PLAN.md" | "PROGRESS.md", { signal }: CallOptions = {}): Promise<string> {
-    return this.#text(`${runPath(id)}/exports/${name}`, { view: "full" }, signal);
+    return this.#text(`${runPath(id)}/exports/${name}`, {}, signal);
   }
 
   async #text(path: string, query: Record<string, string | undefined>, signal?: AbortSignal): Promise<string> {
-    return new TextDecoder().decode(await this.#http.download({ path, query, signal }));
+    return new TextDecoder().decode(
+      await unhidden((view) => this.#http.download({ path, query: { ...query, view }, signal })),
+    );
   }
 
   /** The run's model replies, as the `replay/FILE` model reads them. */
   recording(id: string, { signal }: CallOptions = {}): Promise<unknown> {
-    return this.#http.retrying({ path: `${runPath(id)}/recording`, query: { view: "full" }, signal });
+    return unhidden((view) => this.#http.retrying({ path: `${runPath(id)}/recording`, query: { view }, signal }));
   }
 
   /** What the run changed, as `git apply` takes it. Refused with `no_patch` if it changed nothing. */
@@ -127,6 +140,38 @@ export class Client {
 
   async putBlobs(batch: BlobBatch, { signal }: CallOptions = {}): Promise<void> {
     await this.#http.retrying({ method: "POST", path: "/v1/snapshots/blobs", json: batch, signal });
+  }
+
+  /** For an admin. It is sent once only, since a second copy would make a key that nobody holds. */
+  createKey(request: KeyRequest, { signal }: CallOptions = {}): Promise<NewApiKey> {
+    return this.#http.once({ method: "POST", path: "/v1/keys", json: request, signal });
+  }
+
+  async listKeys({ signal, tenant }: CallOptions & { tenant?: string } = {}): Promise<ApiKey[]> {
+    return (await this.#http.retrying<KeyList>({ path: "/v1/keys", query: { tenant }, signal })).keys;
+  }
+
+  revokeKey(id: string, { signal }: CallOptions = {}): Promise<void> {
+    return this.#http.retrying({ method: "DELETE", path: `/v1/keys/${encodeURIComponent(id)}`, signal });
+  }
+
+  identity({ signal }: CallOptions = {}): Promise<Identity> {
+    return this.#http.retrying({ path: "/v1/session", signal });
+  }
+
+  /** In a browser: trades a token or a sign-in code for a cookie. */
+  signIn(token: string, { signal }: CallOptions = {}): Promise<Identity> {
+    const headers = { authorization: `Bearer ${token}` };
+    return this.#http.once({ method: "POST", path: "/v1/session", headers, signal });
+  }
+
+  signOut({ signal }: CallOptions = {}): Promise<void> {
+    return this.#http.retrying({ method: "DELETE", path: "/v1/session", signal });
+  }
+
+  /** A code that signs one browser in as this caller, within five minutes. */
+  signInCode({ signal }: CallOptions = {}): Promise<SignInCode> {
+    return this.#http.retrying({ method: "POST", path: "/v1/session/codes", signal });
   }
 
   /** The events that are stored by now. */

@@ -3,7 +3,8 @@ import { Outage } from "./outage.ts";
 
 export type ClientOptions = {
   url: string;
-  token: string;
+  /** An API key or the admin token. A page that has signed in needs none. */
+  token?: string;
   /** How long an outage is ridden out before a call or a stream gives up. The default is 30. */
   retrySeconds?: number;
   /** How long the conductor may say nothing before a connection counts as dead. The default is 60. */
@@ -11,7 +12,7 @@ export type ClientOptions = {
 };
 
 export type Call = {
-  method?: "POST";
+  method?: "POST" | "DELETE";
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
   headers?: Record<string, string>;
@@ -27,7 +28,7 @@ export class Http {
   readonly url: string;
   readonly retrySeconds: number;
   readonly silenceSeconds: number;
-  readonly #token: string;
+  readonly #token: string | undefined;
 
   constructor({ url, token, retrySeconds = 30, silenceSeconds = 60 }: ClientOptions) {
     this.url = url.replace(/\/+$/, "");
@@ -110,8 +111,8 @@ export class Http {
     }
     const body = JSON.stringify(json);
     const type = json === undefined ? undefined : { "content-type": "application/json" };
-    const authorization = `Bearer ${this.#token}`;
-    return fetch(url, { method, body, signal, headers: { authorization, ...type, ...headers } });
+    const bearer = this.#token === undefined ? undefined : { authorization: `Bearer ${this.#token}` };
+    return fetch(url, { method, body, signal, headers: { ...bearer, ...type, ...headers } });
   }
 }
 

@@ -7,6 +7,24 @@ const LONGEST_PAUSE_MS = 2000;
 const mayPass = (error: unknown): boolean =>
   error instanceof ConnectionError || (error instanceof ProblemError && PASSING_STATUSES.includes(error.status));
 
+/** The seconds until one of the tenant's limits lets the call through. A wrong token will not mend with time. */
+const limitedFor = (error: unknown): number =>
+  error instanceof ProblemError && error.status === 429 && error.code !== "too_many_failures"
+    ? (error.retryAfterSeconds ?? 0)
+    : 0;
+
+function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", end);
+      resolve();
+    };
+    const timer = setTimeout(end, ms);
+    signal?.addEventListener("abort", end);
+  });
+}
+
 /** Paces the attempts during one outage, and gives up when it has lasted too long. */
 export class Outage {
   readonly #patienceMs: number;
@@ -26,8 +44,10 @@ export class Outage {
   async endure(error: unknown, signal?: AbortSignal): Promise<void> {
     signal?.throwIfAborted();
     this.#since ??= Date.now();
-    if (!mayPass(error) || Date.now() - this.#since >= this.#patienceMs) throw error;
-    await new Promise((resolve) => setTimeout(resolve, this.#pauseMs * (0.5 + Math.random() / 2)));
+    const leftMs = this.#since + this.#patienceMs - Date.now();
+    const askedMs = limitedFor(error) * 1000;
+    if (!(askedMs || mayPass(error)) || askedMs >= leftMs) throw error;
+    await pause(askedMs + this.#pauseMs * (0.5 + Math.random() / 2), signal);
     this.#pauseMs = Math.min(this.#pauseMs * 2, LONGEST_PAUSE_MS);
   }
 }

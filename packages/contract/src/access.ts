@@ -46,6 +46,3 @@ export type Identity = z.infer<typeof Identity>;
 
 export const SignInCode = z.object({ code: z.string(), expiresAt: z.iso.datetime() });
 export type SignInCode = z.infer<typeof SignInCode>;
-
-export const SignInRequest = closedObject({ code: z.string().max(LIMITS.nameChars) });
-export type SignInRequest = z.infer<typeof SignInRequest>;

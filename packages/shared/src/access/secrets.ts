@@ -4,7 +4,7 @@ import { SETTING_NAMES, type Settings, SettingsFile } from "../settings/schema.t
 const MARK = "[secret]";
 
 /** Tutti's own tokens are known by their shape, because most processes never hold them. */
-const OWN_TOKENS = String.raw`tutti_(?:admin|key|session|code)_[0-9a-f]{48,64}`;
+const OWN_TOKENS = "tutti_(?:admin|key|session|code)_[0-9a-f]{48,64}";
 
 /** A placeholder such as `ollama` or `password` guards nothing, and hiding it would mangle ordinary text. */
 const isPlaceholder = (value: string): boolean => value.length < 8 || /^[a-z]{1,12}$/.test(value);

@@ -1,3 +1,5 @@
+export type Ending = "done" | "resume" | "revoked";
+
 /** One client of a stream, over a websocket or server-sent events. */
 export interface Reader {
   /** Aborted when the client has gone. */
@@ -7,6 +9,6 @@ export interface Reader {
   send(json: string, seq?: number): void;
   /** Resolves once it has taken what it was sent, or has gone. */
   caughtUp(): Promise<void>;
-  /** `done`: there is no more. `resume`: the client should connect again. */
-  end(reason: "done" | "resume"): void;
+  /** `done`: there is no more. `resume`: the client should connect again. `revoked`: it may not. */
+  end(reason: Ending): void;
 }

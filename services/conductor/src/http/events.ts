@@ -1,10 +1,11 @@
 import { closedObject, EventPage, numeric } from "@tutti/contract";
-import type { FastifyRequest } from "fastify";
+import type { FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 import { followRun } from "../feed/follow-run.ts";
 import type { Reader } from "../feed/reader.ts";
 import { hiddenEvent } from "../view/hidden/events.ts";
-import { type Api, type App, findRun, RunParams } from "./api.ts";
+import type { GatedApi } from "./access/gate.ts";
+import { type App, findRun, RunParams } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
 import { eventStreamReader, socketReader } from "./readers.ts";
 import { isHidden, ViewQuery } from "./views.ts";
@@ -25,15 +26,23 @@ type EventsRequest = FastifyRequest<{ Params: z.infer<typeof RunParams>; Queryst
 
 const wantsStream = ({ headers }: FastifyRequest): boolean => headers.accept?.includes("text/event-stream") === true;
 
-export function eventRoutes(app: App, api: Api): void {
-  const { backbone, actor, lifecycle, stopping } = api;
+export function eventRoutes(app: App, api: GatedApi): void {
+  const { backbone, actor, lifecycle, stopping, gate } = api;
+  const patienceMs = backbone.settings.readerSeconds * 1000;
   const readers = new Set<Reader>();
   stopping.addEventListener("abort", () => {
     for (const reader of readers) reader.end("resume");
   });
-  const admit = (reader: Reader): Reader => {
+  const revocations = new WeakMap<FastifyRequest, AbortSignal>();
+  const hold = async (request: FastifyRequest, reply: FastifyReply): Promise<void> => {
+    if (request.ws || wantsStream(request)) revocations.set(request, gate.hold(request, reply));
+  };
+  const admit = (request: FastifyRequest, reader: Reader): Reader => {
+    const revoked = revocations.get(request);
+    revoked?.addEventListener("abort", () => reader.end("revoked"));
     readers.add(reader);
     reader.gone.addEventListener("abort", () => readers.delete(reader));
+    if (revoked?.aborted) reader.end("revoked");
     if (stopping.aborted) reader.end("resume");
     return reader;
   };
@@ -46,7 +55,7 @@ export function eventRoutes(app: App, api: Api): void {
       backbone,
       actor,
       { runId: params.id, after, deltas: query.deltas === true, hidden },
-      admit(reader),
+      admit(request, reader),
     );
   };
 
@@ -62,12 +71,13 @@ export function eventRoutes(app: App, api: Api): void {
       response: { 200: EventPage, ...PROBLEMS },
     },
     // Before the upgrade, so that an unknown run is a 404 for a websocket too.
-    preHandler: async (request) => {
+    preHandler: async (request, reply) => {
       if (!isHidden(await findRun(api, request), request.query)) seeRouting.add(request);
+      await hold(request, reply);
     },
-    wsHandler: (socket, request) => follow(request, socketReader(socket)),
+    wsHandler: (socket, request) => follow(request, socketReader(socket, patienceMs)),
     async handler(request, reply) {
-      if (wantsStream(request)) return follow(request, eventStreamReader(reply.hijack().raw));
+      if (wantsStream(request)) return follow(request, eventStreamReader(reply.hijack().raw, patienceMs));
       const { after, limit } = request.query;
       const stored = await backbone.runs.events(request.params.id, after, limit);
       const events = seeRouting.has(request) ? stored : stored.map(hiddenEvent);
@@ -80,17 +90,22 @@ export function eventRoutes(app: App, api: Api): void {
     method: "GET",
     url: "/v1/events",
     schema: {
-      summary: "Every run's lifecycle events from now on: a websocket, or server-sent events",
+      summary: "The lifecycle events of the tenant's runs from now on: a websocket, or server-sent events",
       querystring: ViewQuery,
       response: PROBLEMS,
     },
-    wsHandler: (socket, { caller, query }: FastifyRequest<{ Querystring: ViewQuery }>) =>
-      lifecycle.follow(admit(socketReader(socket)), caller.tenant, query.view === "full"),
+    preHandler: hold,
+    wsHandler: (socket, request: FastifyRequest<{ Querystring: ViewQuery }>) =>
+      lifecycle.follow(
+        admit(request, socketReader(socket, patienceMs)),
+        request.caller.tenant,
+        request.query.view === "full",
+      ),
     handler(request, reply) {
       if (!wantsStream(request))
         throw new HttpError(400, "invalid_input", "Open a websocket, or send Accept: text/event-stream.");
       lifecycle.follow(
-        admit(eventStreamReader(reply.hijack().raw)),
+        admit(request, eventStreamReader(reply.hijack().raw, patienceMs)),
         request.caller.tenant,
         request.query.view === "full",
       );

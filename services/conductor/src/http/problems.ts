@@ -21,14 +21,18 @@ export const PROBLEMS = {
   "4xx": { description: "The request is at fault.", content: { "application/problem+json": { schema: Problem } } },
 };
 
+export function problemText(status: number, code: string, detail: string, errors?: FieldError[]): string {
+  const problem: Problem = { type: "about:blank", title: STATUS_CODES[status] ?? "", status, code, detail, errors };
+  return redactMessage(JSON.stringify(problem));
+}
+
 export function sendError(error: FastifyError, request: FastifyRequest, reply: FastifyReply): void {
   const send = (status: number, code: string, detail: string, errors?: FieldError[]): void => {
-    const problem: Problem = { type: "about:blank", title: STATUS_CODES[status] ?? "", status, code, detail, errors };
     if (status === 401) reply.header("www-authenticate", "Bearer");
     reply
       .code(status)
       .type("application/problem+json")
-      .send(redactMessage(JSON.stringify(problem)));
+      .send(problemText(status, code, detail, errors));
   };
   if (error instanceof InputError) {
     return send(error.code === "idempotency_conflict" ? 422 : 400, error.code, error.message, error.errors);

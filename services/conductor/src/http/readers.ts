@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
 import type { WebSocket } from "@fastify/websocket";
-import type { Reader } from "../feed/reader.ts";
+import type { Ending, Reader } from "../feed/reader.ts";
 
 /** Proxies drop a connection that stays silent. */
 const KEEP_ALIVE_MS = 15_000;
@@ -10,24 +10,33 @@ type Transport = {
   unsentBytes(): number;
   write(json: string, seq: number | undefined, written: () => void): void;
   keepAlive(): void;
-  close(reason: "done" | "resume"): void;
+  close(reason: Ending): void;
+  /** Without a goodbye, which would wait behind what is unsent. */
+  drop(): void;
   onClose(listener: () => void): void;
 };
 
-function readerOver(transport: Transport): Reader {
+/** A client that takes nothing of what it was sent for `patienceMs` is dropped. */
+function readerOver(transport: Transport, patienceMs: number): Reader {
   const gone = new AbortController();
   const keepAlive = setInterval(() => transport.keepAlive(), KEEP_ALIVE_MS);
   let unwritten = 0;
   let onCaughtUp: (() => void) | undefined;
+  // It outlasts `end`, since a goodbye can be left unread too.
+  const stalled = setTimeout(() => unwritten > 0 && transport.drop(), patienceMs).unref();
   const written = (): void => {
     if (--unwritten === 0) onCaughtUp?.();
+    else stalled.refresh();
   };
   const leave = (): void => {
     clearInterval(keepAlive);
     gone.abort();
     onCaughtUp?.();
   };
-  transport.onClose(leave);
+  transport.onClose(() => {
+    clearTimeout(stalled);
+    leave();
+  });
   return {
     gone: gone.signal,
     get isBehind() {
@@ -35,7 +44,7 @@ function readerOver(transport: Transport): Reader {
     },
     send(json, seq) {
       if (gone.signal.aborted) return;
-      unwritten++;
+      if (unwritten++ === 0) stalled.refresh();
       transport.write(json, seq, written);
     },
     async caughtUp() {
@@ -51,29 +60,37 @@ function readerOver(transport: Transport): Reader {
   };
 }
 
-const CLOSE_CODES = { done: 1000, resume: 1012 };
+const CLOSE_CODES = { done: 1000, resume: 1012, revoked: 1008 };
 
-export const socketReader = (socket: WebSocket): Reader =>
-  readerOver({
-    unsentBytes: () => socket.bufferedAmount,
-    write: (json, _, written) => socket.send(json, written),
-    keepAlive: () => socket.ping(),
-    close: (reason) => socket.close(CLOSE_CODES[reason]),
-    onClose: (listener) => socket.once("close", listener),
-  });
+export const socketReader = (socket: WebSocket, patienceMs: number): Reader =>
+  readerOver(
+    {
+      unsentBytes: () => socket.bufferedAmount,
+      write: (json, _, written) => socket.send(json, written),
+      keepAlive: () => socket.ping(),
+      close: (reason) => socket.close(CLOSE_CODES[reason]),
+      drop: () => socket.terminate(),
+      onClose: (listener) => socket.once("close", listener),
+    },
+    patienceMs,
+  );
 
-export function eventStreamReader(response: ServerResponse): Reader {
+export function eventStreamReader(response: ServerResponse, patienceMs: number): Reader {
   response.writeHead(200, {
     "content-type": "text/event-stream",
     "cache-control": "no-cache",
     "x-accel-buffering": "no",
   });
   response.flushHeaders();
-  return readerOver({
-    unsentBytes: () => response.writableLength,
-    write: (json, seq, written) => response.write(`${seq ? `id: ${seq}\n` : ""}data: ${json}\n\n`, written),
-    keepAlive: () => response.write(":\n\n"),
-    close: () => response.end(),
-    onClose: (listener) => (response.destroyed ? queueMicrotask(listener) : response.once("close", listener)),
-  });
+  return readerOver(
+    {
+      unsentBytes: () => response.writableLength,
+      write: (json, seq, written) => response.write(`${seq ? `id: ${seq}\n` : ""}data: ${json}\n\n`, written),
+      keepAlive: () => response.write(":\n\n"),
+      close: () => response.end(),
+      drop: () => response.destroy(),
+      onClose: (listener) => (response.destroyed ? queueMicrotask(listener) : response.once("close", listener)),
+    },
+    patienceMs,
+  );
 }

@@ -17,7 +17,8 @@ import { runIdFor } from "../intake/intake.ts";
 import { messageKey } from "../run/messages.ts";
 import type { RunState } from "../run/state.ts";
 import { recordingOf, viewOf } from "../view/run-view.ts";
-import { type Api, type App, findRun, RunParams, type RunRequested } from "./api.ts";
+import type { GatedApi } from "./access/gate.ts";
+import { type App, findRun, RunParams, type RunRequested } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
 import { requireRouting, ViewQuery } from "./views.ts";
 
@@ -30,7 +31,7 @@ const WaitQuery = closedObject({
     .describe("Seconds to wait for the run to end, or to wait for a person."),
 });
 
-export function runRoutes(app: App, api: Api): void {
+export function runRoutes(app: App, api: GatedApi): void {
   const { actor, intake, backbone } = api;
   const view = (state: RunState, query: ViewQuery): Promise<Run> => viewOf(state, backbone.runs, query.view);
 
@@ -55,7 +56,7 @@ export function runRoutes(app: App, api: Api): void {
       const key = headers["idempotency-key"];
       const id = runIdFor(caller.tenant, key);
       const state = await settled(api, { caller, params: { id } }, wait, reply, () =>
-        intake.submit(id, caller.tenant, body, key !== undefined),
+        api.gate.quotas.startRun(caller, id, () => intake.submit(id, caller.tenant, body, key !== undefined)),
       );
       const run = await view(state, query);
       const isSettled = wait !== undefined && (isFinal(run.status) || run.status === "waiting");
@@ -149,13 +150,14 @@ export function runRoutes(app: App, api: Api): void {
 
 /** The run that `obtain` gives, once it has ended or waits for a person, or `seconds` have passed. */
 async function settled(
-  api: Api,
+  api: GatedApi,
   request: RunRequested,
   seconds: number | undefined,
   reply: FastifyReply,
   obtain: () => Promise<RunState>,
 ): Promise<RunState> {
   if (!seconds) return obtain();
+  const revoked = api.gate.hold(reply.request, reply);
   let isOver = false;
   let wake = (): void => {};
   const nextWake = (): Promise<void> =>
@@ -171,6 +173,7 @@ async function settled(
   const unwatch = api.lifecycle.watch(request.params.id, () => wake());
   const timer = setTimeout(giveUp, seconds * 1000);
   reply.raw.once("close", giveUp);
+  revoked.addEventListener("abort", giveUp);
   try {
     let state = await obtain();
     while (!state.end && !state.waiting && !isOver && !api.stopping.aborted) {
@@ -178,6 +181,7 @@ async function settled(
       woken = nextWake();
       state = await findRun(api, request);
     }
+    revoked.throwIfAborted();
     return state;
   } finally {
     clearTimeout(timer);

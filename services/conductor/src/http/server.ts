@@ -1,29 +1,25 @@
 import swagger from "@fastify/swagger";
 import websocket from "@fastify/websocket";
 import { fieldErrors, InputError, SOCKET_PROTOCOL } from "@tutti/contract";
-import { adminToken } from "@tutti/shared";
-import Fastify, { type FastifyBaseLogger, type FastifyRequest } from "fastify";
+import Fastify, { type FastifyBaseLogger } from "fastify";
 import { jsonSchemaTransform, type ZodTypeProvider } from "fastify-type-provider-zod";
 import type { z } from "zod";
-import { checkSize } from "../intake/size.ts";
+import { Gate } from "./access/gate.ts";
 import type { Api, App } from "./api.ts";
 import { approvalRoutes } from "./approvals.ts";
-import { requireToken } from "./auth.ts";
+import { readBodiesAsJson } from "./bodies.ts";
 import { changeRoutes } from "./changes.ts";
 import { deletionRoutes } from "./deletion.ts";
 import { eventRoutes } from "./events.ts";
+import { keyRoutes } from "./keys.ts";
 import { operationRoutes } from "./operations.ts";
 import { HttpError, sendError } from "./problems.ts";
 import { reportRoutes } from "./reports.ts";
 import { routerRoutes } from "./route.ts";
 import { runRoutes } from "./runs.ts";
+import { sessionRoutes } from "./sessions.ts";
+import { dropUnreadReplies, slowRequestOptions } from "./slow-clients.ts";
 import { snapshotRoutes } from "./snapshots.ts";
-
-declare module "fastify" {
-  interface FastifyContextConfig {
-    mostValues?: number;
-  }
-}
 
 export async function buildServer(api: Api): Promise<App> {
   const { settings, log, redis } = api.backbone;
@@ -34,12 +30,15 @@ export async function buildServer(api: Api): Promise<App> {
       { level: settings.logLevel === "info" ? "warn" : settings.logLevel },
     ) as FastifyBaseLogger,
     frameworkErrors: sendError,
+    trustProxy: settings.trustedProxies.length > 0 && settings.trustedProxies,
+    ...slowRequestOptions(settings),
   }).withTypeProvider<ZodTypeProvider>();
   app.setErrorHandler(sendError);
   app.setNotFoundHandler(({ method, url }) => {
     throw new HttpError(404, "not_found", `There is no ${method} ${url.split("?")[0]}. See /openapi.json.`);
   });
   readBodiesAsJson(app);
+  dropUnreadReplies(app, settings);
   app.setValidatorCompiler<z.ZodType>(({ schema, httpPart }) => (data) => {
     const parsed = schema.safeParse(data ?? undefined);
     if (!parsed.success) {
@@ -78,45 +77,29 @@ export async function buildServer(api: Api): Promise<App> {
   app.get("/openapi.json", { schema: { summary: "This document", security: [] } }, () => app.swagger());
 
   await app.register(async (guarded: App) => {
+    const gate = await Gate.open(api);
     guarded.decorateRequest("caller");
-    guarded.addHook("onRequest", requireToken(adminToken(settings)));
-    guarded.addHook("onRequest", (_request, _reply, done) => {
-      done(
-        redis.status === "ready"
-          ? undefined
-          : new HttpError(503, "unavailable", "Redis is out of reach. Try again shortly."),
-      );
+    guarded.decorateRequest("offer");
+    guarded.addHook("onRequest", async (request) => {
+      if (redis.status !== "ready")
+        throw new HttpError(503, "unavailable", "Redis is out of reach. Try again shortly.", 1);
+      await gate.admit(request);
     });
+    guarded.addHook("preParsing", async (request, reply, body) => gate.quotas.countUpload(request, reply, body));
     for (const routes of [
       runRoutes,
       approvalRoutes,
       changeRoutes,
       eventRoutes,
       deletionRoutes,
+      keyRoutes,
       operationRoutes,
       reportRoutes,
       routerRoutes,
+      sessionRoutes,
       snapshotRoutes,
     ])
-      routes(guarded, api);
+      routes(guarded, { ...api, gate });
   });
   return app;
 }
-
-/** Whatever the content type says: `curl -d` sends JSON as a form. No cookie is taken, so a foreign form gains nothing. */
-function readBodiesAsJson(app: App): void {
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser<Buffer>("*", { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) => {
-    if (bytes.length === 0) return undefined;
-    let body: unknown;
-    try {
-      body = JSON.parse(utf8.decode(bytes));
-    } catch (error) {
-      throw InputError.at("body", `is not JSON in UTF-8: ${(error as Error).message}`);
-    }
-    checkSize(body, "body", request.routeOptions.config.mostValues);
-    return body;
-  });
-}
-
-const utf8 = new TextDecoder("utf-8", { fatal: true });

@@ -1,0 +1,41 @@
+import { InputError } from "@tutti/contract";
+import { redact } from "@tutti/shared";
+import type { FastifyRequest } from "fastify";
+import { checkSize } from "../intake/size.ts";
+import type { App } from "./api.ts";
+
+declare module "fastify" {
+  interface FastifyContextConfig {
+    mostValues?: number;
+  }
+}
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+/** Files must stay what their hashes say. They are redacted as agents read them. */
+const FILE_FIELDS = ["workspace", "files", "blobs"];
+
+/** Whatever the content type says: `curl -d` sends JSON as a form. A foreign form is stopped by its origin. */
+export function readBodiesAsJson(app: App): void {
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser<Buffer>("*", { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) => {
+    // A route that does not exist asks for no token, so nothing is parsed for it.
+    if (bytes.length === 0 || request.is404) return undefined;
+    let body: unknown;
+    try {
+      body = JSON.parse(utf8.decode(bytes));
+    } catch (error) {
+      // The parser's message may quote a piece of a secret, which is too little to be recognised.
+      const reason = (error as Error).message.replace(/, (\.\.\.)?".*is not valid JSON$/s, "");
+      throw InputError.at("body", `is not JSON in UTF-8: ${reason}`);
+    }
+    checkSize(body, "body", request.routeOptions.config.mostValues);
+    return withoutSecrets(body);
+  });
+}
+
+function withoutSecrets(body: unknown): unknown {
+  if (typeof body !== "object" || body === null || Array.isArray(body)) return body;
+  const fields = Object.entries(body);
+  return Object.fromEntries(fields.map(([name, value]) => [name, FILE_FIELDS.includes(name) ? value : redact(value)]));
+}
