@@ -4,6 +4,7 @@ import {
   type BlobBatch,
   type Delta,
   type Event,
+  type FleetStatus,
   GIT_FETCH_SECONDS,
   type Identity,
   isFinal,
@@ -140,6 +141,11 @@ export class Client {
 
   async putBlobs(batch: BlobBatch, { signal }: CallOptions = {}): Promise<void> {
     await this.#http.retrying({ method: "POST", path: "/v1/snapshots/blobs", json: batch, signal });
+  }
+
+  /** The live processes, the queues and today's spend. */
+  fleet({ signal }: CallOptions = {}): Promise<FleetStatus> {
+    return this.#http.retrying({ path: "/v1/fleet", signal });
   }
 
   /** For an admin. It is sent once only, since a second copy would make a key that nobody holds. */

@@ -59,7 +59,10 @@ export async function followRun(
 
   const onBatch = (payload: string): void => {
     const events = readBatch(runId, payload);
-    if (!reading && !reader.isBehind && events[0]?.seq === cursor + 1) forward(events);
+    const last = events.at(-1);
+    // A failover can lose the log's tail, which leaves the reader ahead of the run's end.
+    if (last?.type === "run.finished" && last.seq <= cursor && !reading) forward([last]);
+    else if (!reading && !reader.isBehind && events[0]?.seq === cursor + 1) forward(events);
     else catchUp();
   };
   const onDelta = (json: string): void => {
