@@ -1,7 +1,7 @@
 // Bundles the CLI and the services into dist/.
 //
 // A running process loads chunks lazily, so a build only ever adds to dist/: chunks are named by their content, each
-// file appears by rename, and the entry point goes last. Delete dist/ to be rid of old chunks.
+// file appears by rename, and the entry points go last. Delete dist/ to be rid of old chunks.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -10,6 +10,7 @@ import { root } from "./setup/commands.mjs";
 
 const dist = join(root, "dist");
 const ENTRY = "main.js";
+const READER = "page-reader.js";
 const RECORD = ".build.json";
 const BUILD_FILES = ["scripts/build.mjs", "scripts/notices.mjs", "package.json", "package-lock.json", "tsconfig.json"];
 
@@ -31,7 +32,8 @@ async function bundle() {
   const esbuild = await import("esbuild");
   return esbuild.build({
     absWorkingDir: root,
-    entryPoints: ["packages/cli/src/main.ts"],
+    // The second is the program of the threads that read web pages.
+    entryPoints: { main: "packages/cli/src/main.ts", "page-reader": "packages/web/src/read/reader.ts" },
     outdir: dist,
     chunkNames: "[name]-[hash]",
     bundle: true,
@@ -65,8 +67,8 @@ async function build() {
   const inputs = [...Object.keys(metafile.inputs).map((input) => input.replace(/ with \{.*$/, "")), ...BUILD_FILES];
 
   mkdirSync(dist, { recursive: true });
-  for (const [name, contents] of files) if (name !== ENTRY) publish(name, contents);
-  publish(ENTRY, files.get(ENTRY));
+  const entries = [READER, ENTRY];
+  for (const name of [...outputs.filter((name) => !entries.includes(name)), ...entries]) publish(name, files.get(name));
   // Keeps the chunks of earlier builds out of `npm pack`.
   publish(".npmignore", ["*", ...outputs.map((name) => `!${name}`)].join("\n"));
   publish(RECORD, JSON.stringify({ startedAt, inputs, outputs, entryDigest: digest(files.get(ENTRY)) }));

@@ -1,36 +1,29 @@
-import { lookup } from "node:dns/promises";
 import { isIP, isIPv6 } from "node:net";
 import { unescape as percentDecoded } from "node:querystring";
 import { InputError } from "@tutti/contract";
-import { isPublicAddress } from "./address.ts";
+import { addressesOf, bareHost } from "@tutti/web/address";
 
 /** Credentials travel in `config` alone, so that they are in no command line and none of git's messages. */
 export type Remote = { url: string; config: Record<string, string>; secrets: string[] };
 
 export const badUrl = (problem: string): InputError => InputError.at("workspace.git", problem, "invalid_workspace");
 
-const bare = (host: string): string => host.toLowerCase().replace(/^\[|\]$|\.$/g, "");
-
 /** Checks the URL and where it leads, and says how git is to reach exactly that. */
 export async function remoteAt(typed: string, allowedHosts: readonly string[]): Promise<Remote> {
   const url = URL.canParse(typed) ? new URL(typed) : undefined;
   if (url?.protocol !== "https:") throw badUrl("must be an https:// URL, such as https://example.com/team/project.git");
   if (/[?#]/.test(url.href)) throw badUrl('must have no "?" or "#" part. Name a branch, tag or commit with ref.');
-  const host = bare(url.hostname);
+  const host = bareHost(url.hostname);
   if (!isIP(host) && !/^[\w.-]*\w$/.test(host)) throw badUrl("has no valid host name");
 
-  const found = await lookup(host, { all: true }).catch((error: NodeJS.ErrnoException) => {
-    throw badUrl(`names the host ${host}, which cannot be found (${error.code})`);
+  const found = await addressesOf(host, allowedHosts).catch((error: Error) => {
+    throw badUrl(error.message);
   });
   const addresses = found.map(({ address }) => address);
-  if (!addresses.every(isPublicAddress) && !allowedHosts.map(bare).includes(host)) {
-    throw badUrl(`names ${host}, which has a private address. The operator can list it in TUTTI_ALLOWED_HOSTS.`);
-  }
 
   const bracketed = (address: string): string => (isIPv6(address) ? `[${address}]` : address);
   const port = url.port || 443;
   const config: Remote["config"] = { "http.followRedirects": "false" };
-  // Asked a second time, the name could lead somewhere else.
   if (!isIP(host)) config["http.curloptResolve"] = `${host}:${port}:${addresses.map(bracketed).join(",")}`;
 
   const login = [url.username, url.password].map((part) => percentDecoded(part));
