@@ -189,3 +189,15 @@ test("002: with no subagents, the same roles are emulated as separate bounded pa
   expect(requestsOf(stack, "verifier").map(({ turn }) => turn)).toEqual([1, 1, 1]);
   expect(stack.model.mostInFlight).toBe(1);
 });
+
+test("002: only a bounded summary is passed on, and never a transcript", async () => {
+  const a = [{ ...read("src/name.js"), content: "Thinking aloud." }, report({ result: "Long. ".repeat(20_000) })];
+  const stack = await startStack(gatedTeam({ a, b: [read("src/add.js"), report()] }));
+  expect((await stack.run(looking([explorer("a"), explorer("b", { dependsOn: ["a"] })]))).status).toBe("completed");
+  for (const reader of ["b", "lead"]) {
+    const [{ text }] = requestsOf(stack, reader);
+    expect(text).toContain("That report is cut short.");
+    expect(text.length).toBeLessThan(40_000);
+    expect(text).not.toMatch(/Thinking aloud|export const name/);
+  }
+});

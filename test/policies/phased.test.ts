@@ -189,3 +189,16 @@ test.skipIf(!SPECIFICATION)("001: the document's own example runs, with its role
   expect(statuses(run)).toEqual({ 1: "accepted", 2: "accepted", 3: "accepted" });
   expect(run).toMatchObject({ status: "completed", packages: [{}, {}, { dependsOn: ["1", "2"] }] });
 });
+
+test("001: a sub-agent is given its task, its context and what it is to deliver, and its status is tracked", async () => {
+  const held = gate();
+  const stack = await startStack(cast({ b: [held.before(read()), report()] }));
+  const second = explorer("b", { group: "B", context: "Start at line 2", acceptance: ["One number"] });
+  const items = [explorer("a", { group: "A" }), second, explorer("c", { group: "C" })];
+  const run = await stack.submit(phased({ plan: plan(items) }));
+  await expect.poll(() => speakers(stack)).toContain("b");
+  expect(askedOf(stack, "b")[0].text).toMatch(/Objective <b>.*Start at line 2.*One number/s);
+  expect(statuses(await stack.get(run))).toEqual({ a: "accepted", b: "running", c: "pending" });
+  held.open();
+  expect((await stack.settled(run)).status).toBe("completed");
+});

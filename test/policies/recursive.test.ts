@@ -337,3 +337,14 @@ test("003: the lead's new plan drops what a finished orchestrator left stuck", a
   });
   expect(run.status).toBe("completed");
 });
+
+test("003: every assignment has objective, scope, inputs, output, evidence, failure and the verification ban", async () => {
+  const terms = { reads: ["a.txt"], excludes: ["src"], context: "Start at line 2", acceptance: ["One number"] };
+  const { stack } = await play({ lead: [routed([explorer("a", terms)]), answer()] });
+  const [{ text, body }] = requestsOf(stack, "a");
+  expect(text).toMatch(
+    /Objective <a>.*Start at line 2.*no project-wide check.*only\n- a.txt.*read\n- src.*One number/s,
+  );
+  const { properties } = body.tools.find((tool) => tool.function.name === "submit_report").function.parameters;
+  expect(properties).toMatchObject({ status: { enum: ["complete", "partial", "blocked"] }, result: {}, evidence: {} });
+});

@@ -1,4 +1,5 @@
 import type { Charter } from "@tutti/shared/protocol";
+import aggregate from "./habits/aggregate.md";
 import ask from "./habits/ask.md";
 import decisions from "./habits/decisions.md";
 import exploreFirst from "./habits/explore-first.md";
@@ -24,4 +25,9 @@ export const planningHabits = ({ policy, caps }: Charter): string[] =>
   );
 
 export const leadingHabits = ({ policy }: Charter): string[] =>
-  those(WHEN_STUCK[policy.whenStuck], policy.shows === "answer" && oneVoice, policy.shows === "dispatch" && decisions);
+  those(
+    WHEN_STUCK[policy.whenStuck],
+    policy.shows === "items" && aggregate,
+    policy.shows === "answer" && oneVoice,
+    policy.shows === "dispatch" && decisions,
+  );
