@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { closedObject } from "./fields.ts";
 
 const Fault = z.object({ fault: z.string().describe("Why it cannot be used, and the way to mend that.") });
 
@@ -47,3 +48,23 @@ export const FleetStatus = z.object({
   liveRuns: z.int().describe("Of all tenants: queued, running, or waiting for a person."),
 });
 export type FleetStatus = z.infer<typeof FleetStatus>;
+
+export const Diagnosis = z.object({
+  subject: z.string().describe("Such as redis, sandbox, or a model's name."),
+  status: z.enum(["ok", "warning", "fault", "skipped"]).describe("Only a fault keeps Tutti from doing its work."),
+  message: z.string(),
+  where: z.string().optional().describe("The processes of which it is true."),
+  fix: z.string().optional(),
+});
+export type Diagnosis = z.infer<typeof Diagnosis>;
+
+export const CheckupRequest = closedObject({
+  calls: z
+    .enum(["none", "small", "full"])
+    .default("small")
+    .describe("How far to try models, search and MCP servers. `full` fills each model's whole window once."),
+});
+export type CheckupRequest = z.infer<typeof CheckupRequest>;
+
+export const Checkup = z.object({ diagnoses: z.array(Diagnosis) });
+export type Checkup = z.infer<typeof Checkup>;

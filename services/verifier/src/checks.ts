@@ -36,6 +36,12 @@ export async function runChecks(site: Site, errand: Errand): Promise<ChecksOutco
           signal: site.session.signal,
           keeps: (path) => start.has(path),
         });
+        if (errand.task === "run")
+          site.workplace.backbone.telemetry.step(errand, {
+            kind: "check",
+            passed: ran.exitCode === 0,
+            seconds: ran.seconds,
+          });
         files = files.with(ran.edits);
         const rewritten = someOf(ran.edits.map(({ path }) => path));
         if (rewritten)

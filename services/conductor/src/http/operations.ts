@@ -1,3 +1,28 @@
+import { FleetStatus } from "@tutti/contract";
+import { readLoad, takeCensus } from "@tutti/shared";
 import type { Api, App } from "./api.ts";
+import { may } from "./caller.ts";
+import { PROBLEMS } from "./problems.ts";
 
-export function operationRoutes(_app: App, _api: Api): void {}
+export function operationRoutes(app: App, { backbone }: Api): void {
+  // Requests that come during a census share it, so that no caller can keep the whole fleet answering.
+  let census: Promise<FleetStatus["processes"]> | undefined;
+
+  app.get(
+    "/v1/fleet",
+    {
+      schema: {
+        summary: "The live processes, the queues' depths and today's spend",
+        response: { 200: FleetStatus, ...PROBLEMS },
+      },
+    },
+    async ({ caller }) => {
+      census ??= takeCensus(backbone).finally(() => {
+        census = undefined;
+      });
+      const [all, load] = await Promise.all([census, readLoad(backbone)]);
+      const processes = may(caller, "admin") ? all : all.map(({ machine: _, ...process }) => process);
+      return { stack: backbone.settings.stack, processes, ...load };
+    },
+  );
+}
