@@ -92,6 +92,7 @@ test("B09 a claim that arrives after the takeover does not leave the package wit
   const claiming = relay.hold(/agent\.recovered/);
   const run = await stack.submit(solo());
   const letThrough = await claiming;
+  relay.cut();
   const next = await stack.add("worker");
   await asked(stack, "a");
 

@@ -2,8 +2,10 @@ import type { Redis } from "ioredis";
 import { Bus } from "./bus/bus.ts";
 import { createLogger, type Logger } from "./log.ts";
 import { Channels } from "./redis/channels.ts";
+import { REJOINED } from "./redis/clients.ts";
 import { connectRedis } from "./redis/connect.ts";
 import { Keys } from "./redis/keys.ts";
+import { MemoryGauge } from "./redis/memory.ts";
 import type { Settings } from "./settings/index.ts";
 import { RunStore } from "./store/run-store.ts";
 import { openTelemetry, type Telemetry } from "./telemetry/index.ts";
@@ -17,7 +19,10 @@ export type Backbone = {
   channels: Channels;
   bus: Bus;
   runs: RunStore;
+  memory: MemoryGauge;
   telemetry: Telemetry;
+  /** Calls the listener whenever Redis is back after a break, in which it may have lost its last writes. */
+  onRejoin(listener: () => void): void;
   close(): Promise<void>;
 };
 
@@ -27,7 +32,9 @@ export async function openBackbone(service: string, settings: Settings): Promise
   const keys = new Keys(settings.redisPrefix);
   const channels = new Channels(redis, log);
   const bus = new Bus(redis, keys, settings.stack, log);
-  const parts = { settings, log, redis, keys, channels, bus, runs: new RunStore(redis, keys) };
+  const memory = new MemoryGauge(redis, settings.redisFullPercent, log);
+  const onRejoin = (listener: () => void): void => void redis.on(REJOINED, listener);
+  const parts = { settings, log, redis, keys, channels, bus, memory, onRejoin, runs: new RunStore(redis, keys) };
   const telemetry = await openTelemetry(service, parts);
   const close = async (): Promise<void> => {
     await telemetry.close();

@@ -3,6 +3,8 @@ import type { Redis } from "ioredis";
 import type { Logger } from "../log.ts";
 import { type Job, type Mail, WORKER_ROLES } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
+import { FairQueue, idWithTenant } from "./fair-queue.ts";
+import { LOCK_OPTIONS, patientBackend } from "./locks.ts";
 
 /** The queues that services other than the conductor serve. */
 export const SERVICE_ROLES = [...WORKER_ROLES, "verifier", "checks"] as const;
@@ -22,7 +24,10 @@ export type Delivery<Data> = {
   isRepeat: boolean;
   /** Puts the job back without using an attempt. The handler must end with this. */
   handBack(delayMs: number): Promise<never>;
+  /** The same, but behind the jobs that wait. */
+  giveWay(): Promise<never>;
 };
+export type Depth = { waiting: number; active: number; delayed: number };
 export type Consumer = Pick<Worker, "close">;
 
 /** A handler fails only when Redis refuses it something, which may last a while. */
@@ -33,22 +38,13 @@ const JOB_OPTIONS: JobsOptions = {
   backoff: { type: "fixed", delay: 1000 },
 };
 
-const WORKER_OPTIONS = {
-  // A dead process's jobs are delivered again within about 4 s.
-  lockDuration: 3000,
-  stalledInterval: 500,
-  // Crashes are counted in the run's ledger, where a pause with no takeover does not count.
-  maxStalledCount: Number.MAX_SAFE_INTEGER,
-  runRetryDelay: 500,
-};
-
 /** The queues: one for each service's role, the conductor's, and the mailbox that all runs share. Each stack has its own set. */
 export class Bus {
   private readonly redis: Redis;
   private readonly keys: Keys;
   private readonly stack: string;
   private readonly log: Logger;
-  private readonly queues = new Map<string, Queue>();
+  private readonly queues = new Map<string, { queue: Queue; line: FairQueue }>();
 
   constructor(redis: Redis, keys: Keys, stack: string, log: Logger) {
     this.redis = redis;
@@ -58,13 +54,13 @@ export class Bus {
   }
 
   async assign(stack: string, assignment: Job): Promise<void> {
-    const id = jobId(assignment.runId, assignment.agent, assignment.number);
-    await this.queue(stack, queueOf(assignment)).add("assignment", assignment, { ...JOB_OPTIONS, jobId: id });
+    const id = idWithTenant(assignment.tenant, jobId(assignment.runId, assignment.agent, assignment.number));
+    await this.open(queueOf(assignment), stack).line.add(id, assignment, JOB_OPTIONS);
   }
 
   async post(mail: Mail): Promise<void> {
     const id = jobId(mail.runId, mail.agent, mail.assignment);
-    await this.queue(this.stack, "mailbox").add("mail", mail, { ...JOB_OPTIONS, jobId: id });
+    await this.open("mailbox").queue.add("mail", mail, { ...JOB_OPTIONS, jobId: id });
   }
 
   async consume<Name extends QueueName>(
@@ -72,8 +68,12 @@ export class Bus {
     concurrency: number,
     handle: (delivery: Delivery<Payloads[Name]>) => Promise<void>,
   ): Promise<Consumer> {
-    const options = { ...WORKER_OPTIONS, concurrency, connection: this.redis, prefix: this.keys.queues };
-    const worker = new Worker<Payloads[Name]>(queueName(this.stack, name), (job) => handle(deliveryOf(job)), options);
+    const worker = new Worker<Payloads[Name]>(
+      queueName(this.stack, name),
+      (job) => handle(deliveryOf(job, () => this.open(name).line)),
+      { ...LOCK_OPTIONS, runRetryDelay: 500, concurrency, connection: this.redis, prefix: this.keys.queues },
+      patientBackend(this.redis),
+    );
     // These are lost locks and lost connections. Fencing makes the first harmless, and the second is logged once.
     worker.on("error", (err) => this.log.debug({ err, queue: name }, "queue error"));
     worker.on("failed", (job, err) =>
@@ -83,53 +83,69 @@ export class Bus {
     return worker;
   }
 
+  async depths(): Promise<Record<QueueName, Depth>> {
+    const depthOf = async (name: QueueName): Promise<[QueueName, Depth]> => {
+      const counts = await this.open(name).queue.getJobCounts("wait", "prioritized", "active", "delayed");
+      const { wait = 0, prioritized = 0, active = 0, delayed = 0 } = counts;
+      return [name, { waiting: wait + prioritized, active, delayed }];
+    };
+    return Object.fromEntries(await Promise.all(QUEUES.map(depthOf))) as Record<QueueName, Depth>;
+  }
+
+  /** The tenant of each job that is near the front of a queue. */
+  tenantsWaiting(name: JobQueue): Promise<string[]> {
+    return this.open(name).line.tenantsInFront();
+  }
+
   /** The ids of a queue's jobs. Those that a dead process holds count too: only a consumer would put them back. */
   unfinished(name: JobQueue): Promise<string[]> {
-    return this.queue(this.stack, name).getRanges(["wait", "active", "delayed"], 0, -1);
+    return this.open(name).queue.getRanges(["wait", "prioritized", "active", "delayed"], 0, -1);
   }
 
   /** Leaves out any that has ended. */
   async jobs(name: JobQueue, ids: string[]): Promise<Job[]> {
-    const jobs = await Promise.all(ids.map((id) => this.queue(this.stack, name).getJob(id)));
+    const jobs = await Promise.all(ids.map((id) => this.open(name).queue.getJob(id)));
     return jobs.flatMap((job) => job?.data ?? []);
   }
 
   /** Deletes this stack's queues, with whatever is in them. */
   async remove(): Promise<void> {
-    await Promise.all(QUEUES.map((name) => this.queue(this.stack, name).obliterate({ force: true })));
+    const all = QUEUES.map((name) => this.open(name));
+    await Promise.all(all.flatMap(({ queue, line }) => [queue.obliterate({ force: true }), line.remove()]));
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.queues.values()].map((queue) => queue.close()));
+    await Promise.all([...this.queues.values()].map(({ queue }) => queue.close()));
   }
 
-  private queue(stack: string, name: QueueName): Queue {
+  private open(name: QueueName, stack = this.stack): { queue: Queue; line: FairQueue } {
     const fullName = queueName(stack, name);
-    let queue = this.queues.get(fullName);
-    if (!queue) {
+    let opened = this.queues.get(fullName);
+    if (!opened) {
       // Nothing reads BullMQ's own event stream.
       const streams = { events: { maxLen: 0 } };
-      queue = new Queue(fullName, { connection: this.redis, prefix: this.keys.queues, streams });
+      const queue = new Queue(fullName, { connection: this.redis, prefix: this.keys.queues, streams });
       queue.on("error", (err) => this.log.debug({ err, queue: name }, "queue error"));
-      this.queues.set(fullName, queue);
+      opened = { queue, line: new FairQueue(this.redis, queue) };
+      this.queues.set(fullName, opened);
     }
-    return queue;
+    return opened;
   }
 }
 
-function deliveryOf<Data>(job: BullJob<Data>): Delivery<Data> {
-  return {
-    id: job.id ?? "",
-    data: job.data,
-    isRepeat: job.attemptsStarted > 1,
-    async handBack(delayMs) {
-      // If the lock is gone, the job is already on its way back.
-      await (delayMs > 0 ? job.moveToDelayed(Date.now() + delayMs, job.token) : job.moveToWait(job.token)).catch(
-        () => {},
-      );
-      throw delayMs > 0 ? new DelayedError() : new WaitingError();
-    },
+function deliveryOf<Data>(job: BullJob<Data>, line: () => FairQueue): Delivery<Data> {
+  const id = job.id ?? "";
+  const handBack = async (delayMs: number): Promise<never> => {
+    const moved = delayMs > 0 ? job.moveToDelayed(Date.now() + delayMs, job.token) : job.moveToWait(job.token);
+    // If the lock is gone, the job is already on its way back.
+    await moved.catch(() => {});
+    throw delayMs > 0 ? new DelayedError() : new WaitingError();
   };
+  const giveWay = async (): Promise<never> => {
+    await job.changePriority({ priority: await line().lastPlaceFor(id) });
+    return handBack(0);
+  };
+  return { id, data: job.data, isRepeat: job.attemptsStarted > 1, handBack, giveWay };
 }
 
 const queueName = (stack: string, name: QueueName): string => `{${stack}.${name}}`;

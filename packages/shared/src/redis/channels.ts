@@ -1,5 +1,6 @@
 import type { Redis } from "ioredis";
 import type { Logger } from "../log.ts";
+import { REJOINED, subscriberOf } from "./clients.ts";
 import { logOutages } from "./connect.ts";
 
 export type Listener = {
@@ -14,15 +15,16 @@ export class Channels {
   private readonly channels = new Map<string, { listeners: Set<Listener>; subscribed: Promise<unknown> }>();
 
   constructor(redis: Redis, log: Logger) {
-    this.subscriber = redis.duplicate({ autoResubscribe: false });
+    this.subscriber = subscriberOf(redis);
     logOutages(this.subscriber, log.child({}, { level: "silent" }));
     this.subscriber.on("message", (channel: string, payload: string) => {
       for (const listener of this.channels.get(channel)?.listeners ?? []) listener.message(payload);
     });
-    this.subscriber.once("ready", () => {
-      // A failure here is another outage, whose end starts this again.
-      this.subscriber.on("ready", () => this.resubscribe().catch(() => {}));
-    });
+    // A failure here is another outage, whose end starts this again.
+    const catchUp = (): void => void this.resubscribe().catch(() => {});
+    this.subscriber.on(REJOINED, catchUp);
+    // A node that fails takes its last messages with it, whichever node the subscriber listens to.
+    if (redis.isCluster) redis.on(REJOINED, catchUp);
   }
 
   /** Resolves, once messages are sure to arrive, to the function that ends the subscription. */

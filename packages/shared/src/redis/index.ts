@@ -1,1 +1,4 @@
+export { parseRedisUrl } from "./address.ts";
+export { mastersOf } from "./clients.ts";
+export { inspectRedis, type RedisFacts } from "./inspect.ts";
 export type { Keys } from "./keys.ts";
