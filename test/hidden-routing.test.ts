@@ -1,7 +1,9 @@
+import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
+import { WebSocket } from "ws";
 import { call } from "./support/scripted-model.ts";
 import { startStack, TOKEN } from "./support/stack.ts";
-import { answer, explorer, plan, read, report, team, verdict, workspace } from "./support/team.ts";
+import { answer, explorer, gate, plan, read, report, team, verdict, workspace } from "./support/team.ts";
 
 const ROUTING = /scan-\w+|sleuth|explorer|specialist|verifier|\blead\b|openai-compatible|scripted|queues-7/i;
 const settings = { stack: "queues-7", roles: { sleuth: { extends: "explorer", description: "Looks." } } };
@@ -29,6 +31,21 @@ async function listen({ url }, path) {
     }
     return text;
   };
+}
+
+/** The same over a websocket. */
+async function listenOnSocket({ url }, path) {
+  const socket = new WebSocket(`${url.replace("http", "ws")}${path}`, { headers });
+  onTestFinished(() => socket.terminate());
+  let text = "";
+  const finished = new Promise((resolve) => {
+    socket.on("message", (message) => {
+      text += `${message}\n`;
+      if (JSON.parse(message).type === "run.finished") resolve(text);
+    });
+  });
+  await once(socket, "open");
+  return () => finished;
 }
 
 async function everyResponse(stack, { id }) {
@@ -128,4 +145,68 @@ test("003: a wait over stuck work does not name it, and the lead's own question 
   expect(JSON.stringify([stuck, await stack.events(stuck)])).not.toMatch(ROUTING);
   await stack.reply(stuck, "Go on.");
   expect((await stack.settled(stuck)).waiting.message).toBe("Which file?");
+});
+
+test.each([
+  ["a websocket", listenOnSocket],
+  ["server-sent events", listen],
+])("003: no routing shows over %s, on the run's stream or that of all runs, live or replayed", async (_, open) => {
+  const held = gate();
+  const question = "According to scan-limits it is 41, but the sleuth found 42. Which holds?";
+  const stack = await startStack(
+    team({
+      "scan-retries": [held.before(refused)],
+      worker: [held.before({ ...read(), content: "I am an explorer." }), report()],
+      lead: [call("ask_user", { question }), refused],
+    }),
+    { settings },
+  );
+  const [all, allInFull] = await Promise.all(["", "?view=full"].map((view) => open(stack, `/v1/events${view}`)));
+  const run = await stack.submit(request({ ...HIDDEN, whenStuck: "ask", followUps: 0 }));
+  const own = `/v1/runs/${run.id}/events?deltas=true`;
+  const [live, liveInFull] = await Promise.all([open(stack, own), open(stack, `${own}&view=full`)]);
+  held.open();
+  await stack.settled(run);
+  await stack.reply(run, "Go on.");
+  const cleaned = "According to […] it is 41, but […] found 42. Which holds?";
+  expect((await stack.settled(run)).waiting.message).toBe(cleaned);
+  await stack.reply(run, "The first.");
+  await stack.settled(run);
+
+  for (const stream of [all, live, await open(stack, own)]) {
+    const text = await stream();
+    expect(text).toContain(cleaned);
+    expect(text).not.toMatch(ROUTING);
+  }
+  for (const stream of [allInFull, liveInFull]) expect(await stream()).toMatch(ROUTING);
+});
+
+test("003: the lead's own answer names no routing, and keeps what the user or the files named", async () => {
+  const honest = "The rate-limiter package and the retry-queue worker share `scan-limits()`, as the client reported.";
+  const asked = "So openai-compatible/scripted would do.";
+  const text = `scan-limits found a cap. ${honest} ${asked}`;
+  const citations = [{ claim: "It is a worker", source: "a.txt", quote: "Start retry-queue first." }];
+  const stack = await startStack(
+    team({ lead: [call("ask_user", { question: "Which model?" }), read(), answer({ answer: text, citations })] }),
+    { settings },
+  );
+  const waiting = await stack.run({
+    task: "Explain rate-limiter.",
+    workspace: { files: { "a.txt": "Start retry-queue first.\n" } },
+    plan: plan(["scan-limits", "rate-limiter", "retry-queue", "client"].map((id) => explorer(id))),
+    policy: HIDDEN,
+    caps: { agents: 5 },
+  });
+  await stack.reply(waiting, "I mean openai-compatible/scripted.");
+  const run = await stack.settled(waiting);
+  expect(run.result.answer).toBe(`[…] found a cap. ${honest} ${asked}`);
+  expect(await textOf(stack, `/v1/runs/${run.id}/report`)).not.toContain("scan-limits found");
+  expect((await stack.http("GET", `/v1/runs/${run.id}?view=full`)).body.result.answer).toBe(text);
+});
+
+test("003: the one answer keeps the format that the user asked for", async () => {
+  const outputSchema = { type: "object", properties: { limit: { type: "number" } }, required: ["limit"] };
+  const stack = await startStack(team({ lead: [answer({ output: { limit: 41 } })] }), { settings });
+  const run = await stack.run(request(HIDDEN, { outputSchema }));
+  expect(run).toMatchObject({ status: "completed", result: { output: { limit: 41 } } });
 });

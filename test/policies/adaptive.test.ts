@@ -156,3 +156,14 @@ test.each([
   const run = await stack.run({ task: "Explain", policy: { verification: "V2" } });
   expect(run).toMatchObject({ status, result: { findings } });
 });
+
+test.each([
+  ["drops", [], "partial"],
+  ["replaces", [explorer("c")], "completed"],
+])("000: the user's plan binds the lead: it %s an unfinished package", async (_, instead, status) => {
+  const lead = [submits(plan([explorer("a"), ...instead])), answer()];
+  const stack = await startStack(cast({ b: [report({ status: "blocked" })], lead }));
+  const run = await stack.run(given(explorer("a"), explorer("b", { dependsOn: ["a"] })));
+  expect(run.status).toBe(status);
+  expect(run.result.gaps.some((gap) => gap.includes('The plan that you gave asks for "b"'))).toBe(status === "partial");
+});

@@ -348,3 +348,15 @@ test("003: every assignment has objective, scope, inputs, output, evidence, fail
   const { properties } = body.tools.find((tool) => tool.function.name === "submit_report").function.parameters;
   expect(properties).toMatchObject({ status: { enum: ["complete", "partial", "blocked"] }, result: {}, evidence: {} });
 });
+
+test("003: a child orchestrator may use only its allowed subagents", async () => {
+  const lead = [routed([orchestrator("o", { allowedRoles: ["Specialist"] })], OPEN), answer()];
+  const o = [delegating(explorer("w")), delegating(explorer("w", { role: "specialist" })), report()];
+  const { stack, run, refusals } = await play({ lead, o });
+  expect(requestsOf(stack, "o")[0].text).toMatch(/only these roles\n- Specialist/);
+  expect(refusals).toEqual([expect.stringMatching(/"o\/w".*specialist/i)]);
+  expect(run.packages.map(({ role, status }) => `${role} ${status}`)).toEqual([
+    "orchestrator accepted",
+    "specialist accepted",
+  ]);
+});

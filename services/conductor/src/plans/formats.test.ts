@@ -104,12 +104,14 @@ const AWKWARD = [
 const anyText = fc.array(fc.constantFrom(...AWKWARD), { maxLength: 4 }).map((parts) => parts.join(""));
 const filled = anyText.filter((text) => /\S/.test(text));
 const list = fc.array(filled, { maxLength: 2 });
+const someOf = fc.array(filled, { minLength: 1, maxLength: 2 });
 const name = fc.oneof(fc.constantFrom("a", "b", "c"), filled);
 const anyPackage = fc.record(
   {
     ...{ id: name, role: filled.map((role) => role.toLowerCase()), objective: filled, context: anyText },
     ...{ reads: list, writes: list, excludes: list, acceptance: list, checkpoint: fc.boolean(), byLead: fc.boolean() },
     dependsOn: fc.array(name, { minLength: 1, maxLength: 2 }),
+    ...{ forEach: filled, decision: filled, items: someOf, allowedRoles: someOf },
     group: fc.oneof(name, anyText),
     mergeOrder: fc.integer(),
     tier: fc.constantFrom("fast", "strong"),
@@ -223,4 +225,12 @@ test("in Mermaid and in text, hostile ids and labels stay text", () => {
     "  p0 --> p1",
   ]);
   expect(print({ goal: "g", packages }, "text").match(/^\S+/gm)).toEqual(["Goal:", "1.", "2."]);
+});
+
+test.each(["mermaid", "text"])("%s shows what a package is repeated for", (format) => {
+  const packages = [
+    { id: "a", role: "r", objective: "o", forEach: "src/pay" },
+    { id: "b", role: "r", objective: "o", items: ["euro", "yen"] },
+  ];
+  expect(print({ goal: "g", packages }, format)).toMatch(/for each: src\/pay.*euro.*yen/is);
 });

@@ -13,9 +13,11 @@ function label(text: string): string {
 export function printMermaid({ packages }: Plan): string {
   const nodes = new Map(packages.map(({ id }, index) => [id, `p${index}`]));
   const groups = new Map<string | undefined, string[]>();
-  for (const [index, { id, role, objective, group }] of packages.entries()) {
+  for (const [index, { id, role, objective, group, forEach, items }] of packages.entries()) {
     if (!groups.has(group)) groups.set(group, []);
-    groups.get(group)?.push(`p${index}["${label(id)} (${label(role)})<br>${label(objective)}"]`);
+    const sweep = forEach ?? items?.join(", ");
+    const lines = [`${label(id)} (${label(role)})`, label(objective), ...(sweep ? [`for each: ${label(sweep)}`] : [])];
+    groups.get(group)?.push(`p${index}["${lines.join("<br>")}"]`);
   }
   const boxes = [...groups].flatMap(([group, lines], index) =>
     group === undefined ? lines : [`subgraph g${index}["${label(group)}"]`, ...lines.map((line) => `  ${line}`), "end"],

@@ -28,12 +28,14 @@ const WAITS = {
   approval: "A plan waits for approval. The run's full view has it.",
 };
 
-/** An agent's question is written for the caller, so it stays. */
-export const hiddenWaiting = ({ reason, approval, stuck, message }: Waiting): Waiting => ({
+/** An agent's question was cleaned when it was asked. A call is shown whole, since a person must judge it. */
+export const hiddenWaiting = ({ reason, approval, calls, until, stuck, message }: Waiting): Waiting => ({
   reason,
   approval,
+  calls: calls?.map(({ approval, tool, input }) => ({ approval, agent: "", tool, input })),
+  until,
   stuck,
-  message: reason === "question" && !stuck ? message : WAITS[reason],
+  message: (reason === "question" && !stuck) || calls || until ? message : WAITS[reason],
 });
 
 /** An event of any type that is not named here, or that is added later, shows nothing. */
@@ -49,6 +51,8 @@ function shownOf({ type, data }: NewEvent): NewEvent {
       return { type, data: { title: data.title } };
     case "run.waiting":
       return { type, data: hiddenWaiting(data) };
+    case "call.decided":
+      return { type, data: { approval: data.approval, tool: data.tool, approved: data.approved, reason: data.reason } };
     case "run.resumed":
       return { type, data: {} };
     case "run.finished":

@@ -2,7 +2,7 @@ import type { Citation, RunResult } from "@tutti/contract";
 import { overallVerdict } from "../../run/review.ts";
 import type { RunState } from "../../run/state.ts";
 import type { Material } from "../material.ts";
-import { admittedGaps, agentsWarnings, droppedWork, NO_ANSWER, withUnbacked } from "../result.ts";
+import { admittedGaps, agentsWarnings, deliverablesOf, droppedWork, NO_ANSWER, withUnbacked } from "../result.ts";
 import { describeMissingReview, doneByPeer, doubtIn, joined, kindOfReview, ofCitations } from "../verification.ts";
 import { type Mask, namesIn, notesMask, ownWordsMask } from "./mask.ts";
 import { routingOf } from "./routing.ts";
@@ -11,9 +11,10 @@ const UNFINISHED = "Part of the work was not finished.";
 
 /** The rules' own gaps. One that is not listed is `UNFINISHED`, so that new wording cannot leak. */
 const KEPT_GAP =
-  /^(The checks? |`|Open \w+ finding|The run (reached its deadline|ended before)|The answer was cut off|A cap was reached, so|The work was assessed as confidential)/;
+  /^(The checks? |`|Open \w+ finding|The run (reached its deadline|ended before)|The answer was cut off|A cap was reached, so|The work was assessed as confidential|The answer has no output|Of \d+ files?, |No finished work covers)/;
 const REWORDED_GAPS: [RegExp, string][] = [
   [/^Not verified/, "Not verified: the review gave no clear verdict."],
+  [/^The plan that you gave asks for/, "Part of the plan that you gave was not done."],
   [/^The reviewer failed/, "The review failed it."],
   [/^In the answer, /, "The answer has claims that nothing backs."],
   [/^The lead used none of its tools/, "The answer was written without reading anything."],
@@ -40,7 +41,7 @@ export function hiddenResultOf(state: RunState, material: Material): RunResult {
     ...citations.flatMap(({ source, quote }) => [source, quote]),
     ...files.changes.map(({ path }) => path),
   ];
-  const routing = routingOf(state, namesIn(ofTheProject.join("\n")));
+  const routing = routingOf(state, [...(state.usersNames ?? []), ...namesIn(ofTheProject.join("\n"))]);
   const mask = notesMask(routing);
   const unbacked = answer?.unbacked.map(({ claim, reason }) => ({ claim: mask(claim), reason: mask(reason) })) ?? [];
   const verdict = overallVerdict(state);
@@ -58,6 +59,7 @@ export function hiddenResultOf(state: RunState, material: Material): RunResult {
   ];
   return {
     answer: answer ? withUnbacked(ownWordsMask(routing)(answer.answer.answer), unbacked) : fromReports(material, mask),
+    ...deliverablesOf(state, material),
     citations: citations.map((citation) => ({ ...citation, claim: mask(citation.claim) })),
     verdict,
     findings: reviews
