@@ -68,6 +68,10 @@ async function measureSize(tutti, { folder, files, redis }) {
   const { id } = await timed("Snapshot, first upload", () => tutti.uploadFolder(project, store));
   await timed("Snapshot, repeated", () => tutti.uploadFolder(project, store));
 
+  const shelf = {
+    put: (hash, bytes) => redis.hset(`${keyPrefix}:blobs`, hash, bytes),
+    get: (hashes) => redis.hmgetBuffer(`${keyPrefix}:blobs`, hashes),
+  };
   const stalls = monitorEventLoopDelay();
   stalls.enable();
   for (const way of ["overlay", "clone"]) {
@@ -85,7 +89,7 @@ async function measureSize(tutti, { folder, files, redis }) {
     const [first, second] = [workshop.copy(), workshop.copy()];
     // A store of its own has read nothing yet, like a worker's.
     const tree = await timed(`First copy and an empty command, ${way}`, async () => {
-      const opened = await new tutti.SnapshotStore(redis, keyPrefix).openTree(id, `${keyPrefix}:blobs`);
+      const opened = await new tutti.SnapshotStore(redis, keyPrefix).openTree(id, shelf);
       await first.run(opened, "true", options);
       return opened;
     });

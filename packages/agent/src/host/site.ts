@@ -31,7 +31,7 @@ export async function openBase(
   if (!charter.snapshot) throw new Error("This run has no workspace.");
   const untouched = await workplace.snapshots
     .of(tenant)
-    .openTree(charter.snapshot, workplace.backbone.keys.blobs(runId));
+    .openTree(charter.snapshot, workplace.backbone.runs.blobs(runId));
   const parts = base.map(({ name, outcome }) => ({ name, edits: documents<{ edits: Edit[] }>(outcome).edits }));
   return mergeEdits(untouched, parts);
 }

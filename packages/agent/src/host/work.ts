@@ -13,8 +13,9 @@ import type { Entry } from "../loop/journal.ts";
 import { LiveText } from "../loop/live-text.ts";
 import { runAgent } from "../loop/run-agent.ts";
 import { runPeer } from "../peer/run-peer.ts";
+import { coverageIn } from "../sweep/coverage.ts";
 import { prepare } from "./prepare.ts";
-import type { Shift, Site } from "./site.ts";
+import { openBase, type Shift, type Site } from "./site.ts";
 import { HandBack } from "./workbench.ts";
 import type { Workplace } from "./workplace.ts";
 
@@ -70,8 +71,12 @@ async function runAssignment(
   const bench = await prepare(site, assignment, claim.journal);
   if (claim.crashes > 0) LiveText.withdrawUnfinished(bench);
   const outcome = await (assignment.byPeer ? runPeer(bench, site.workplace.backbone.settings) : runAgent(bench));
+  if (outcome.kind !== "report" && outcome.kind !== "stopped") return outcome;
+  const mustRead = assignment.package?.mustRead;
+  const coverage = mustRead && (await coverageIn(bench.journal, (await openBase(site, assignment)).tree, mustRead));
   // A builder that was cut short has still done what it has done.
-  return outcome.kind === "stopped" && bench.files.canWrite ? { ...outcome, edits: bench.files.ownEdits } : outcome;
+  const edits = outcome.kind === "stopped" && bench.files.canWrite ? { edits: bench.files.ownEdits } : {};
+  return { ...outcome, ...edits, coverage };
 }
 
 function documentsWanted(job: Job): DocumentKey[] {

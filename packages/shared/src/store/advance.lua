@@ -1,5 +1,6 @@
 -- The one way for an agent to write: settles its last call, journals, and reserves its next call, all behind its fence.
 -- Returns {'fenced'}, {'ok'}, or the reservation's reply.
+local journal_key = KEYS[5]
 local agent, fence, write, events_channel = take(), take(), tonumber(take()), take()
 local order = cjson.decode(take())
 local entries, events, documents = take_list(), take_list(), take_list()
@@ -9,7 +10,8 @@ local account = read_account(agent)
 if account.writer == fence and account.write == write and (account.fence == fence or order.release) then
   return account.reply
 end
-if account.fence ~= fence then return { 'fenced' } end
+-- A write that does not follow the last one would leave a hole in the journal: a failover has lost that one.
+if account.fence ~= fence or account.write ~= write - 1 then return { 'fenced' } end
 
 local function reserve(totals, want)
   -- A call in flight is given back if the provider turns it away.
@@ -45,7 +47,7 @@ local totals = read_totals()
 if order.bill then settle(totals, account, order.bill) end
 call_with_list('RPUSH', journal_key, entries)
 call_with_list('HSET', documents_key, documents)
-if #entries > 0 then account.crashes = nil end
+if order.cleared then account.crashes = nil end
 if #events > 0 then append_events(events_channel, events) end
 if order.release then
   settle(totals, account, { uncertain = true })

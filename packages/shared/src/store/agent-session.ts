@@ -7,15 +7,17 @@ import type { Keys } from "../redis/keys.ts";
 import { counted, script } from "../redis/script.ts";
 import advanceLua from "./advance.lua";
 import claimLua from "./claim.lua";
+import { encodeDocument, parseDocument } from "./documents.ts";
 import { encodeEvent } from "./event-log.ts";
 import { NANO } from "./ledger.ts";
 import prelude from "./prelude.lua";
-import { parseDocument } from "./run-store.ts";
+import { Fenced } from "./refusals.ts";
+import { runKeys } from "./run-keys.ts";
 
 export type Claim<Entry> =
   | { status: "stale" }
   | { status: "ended"; outcome: Outcome }
-  /** `crashes` counts the holders that died since the journal last grew. */
+  /** `crashes` counts the holders that died since the count was last cleared. */
   | { status: "claimed"; crashes: number; journal: Entry[]; documents: Map<DocumentKey, unknown> };
 
 export type Amounts = { calls: number; tokens: number; usd: number };
@@ -51,18 +53,10 @@ export type Bill = {
   free?: boolean;
 };
 
-/** The assignment was cancelled, or another process took it over. */
-export class Fenced extends Error {
-  constructor() {
-    super("This process no longer holds the agent.");
-    this.name = "Fenced";
-  }
-}
-
 type Order = { want?: object; release?: true };
-type Batch = { entries: string[]; events: string[]; documents: string[]; bill?: Bill };
+type Batch = { entries: string[]; events: string[]; documents: string[]; bill?: Bill; cleared?: true };
 type AdvanceReply = ["ok" | "fenced" | "wait"] | ["refused", "tokens"] | ["granted", number, number, number, number];
-type ClaimReply = ["stale"] | ["ended", string] | ["claimed", number, string[], (string | null)[]];
+type ClaimReply = ["stale"] | ["ended", string] | ["claimed", number, string[], (string | null)[], 0 | 1];
 
 const claimScript = script<ClaimReply>(prelude, claimLua);
 const advanceScript = script<AdvanceReply>(prelude, advanceLua);
@@ -90,7 +84,8 @@ export class AgentSession<Entry> {
     this.redis = redis;
     this.keys = keys;
     this.assignment = assignment;
-    this.scriptKeys = [...keys.ofRun(assignment.runId), keys.journal(assignment.runId, assignment.agent)];
+    const { forScript, journal } = runKeys(keys, assignment.runId);
+    this.scriptKeys = [...forScript, journal(assignment.agent)];
   }
 
   /** Aborted when the agent must stop working in this process. */
@@ -109,7 +104,8 @@ export class AgentSession<Entry> {
   }
 
   async claim(wanted: DocumentKey[]): Promise<Claim<Entry>> {
-    const { runId, agent, number } = this.assignment;
+    const { runId, tenant, agent, number } = this.assignment;
+    const recovery = { type: "agent.recovered", data: this.identity } as const;
     const reply = await claimScript(this.redis, this.scriptKeys, [
       agent,
       number,
@@ -117,18 +113,33 @@ export class AgentSession<Entry> {
       outcomeKey(agent, number),
       this.keys.channel(`events:${runId}`),
       this.keys.channel("stop"),
-      encodeEvent({ type: "agent.recovered", data: this.identity }, Date.now()),
+      encodeEvent(recovery, Date.now()),
       ...counted(wanted),
     ]);
     if (reply[0] === "stale") return { status: "stale" };
     if (reply[0] === "ended") return { status: "ended", outcome: JSON.parse(reply[1]) };
-    const [, crashes, journal, documents] = reply;
+    const [, crashes, journal, documents, recovered] = reply;
+    if (recovered) this.telemetry.event({ id: runId, tenant }, recovery);
     return {
       status: "claimed",
       crashes,
       journal: journal.map((json) => JSON.parse(json)),
       documents: new Map(wanted.map((key, index) => [key, parseDocument(documents[index], key)])),
     };
+  }
+
+  /** How many holders of this assignment have died, counting one that has not let go. It claims nothing. */
+  async crashes(): Promise<number> {
+    const { runId, agent, number } = this.assignment;
+    const stored = await this.redis.hget(runKeys(this.keys, runId).ledger, `agent:${agent}`);
+    const account: { assignment?: number; crashes?: number; fence?: string } = JSON.parse(stored ?? "{}");
+    return account.assignment === number ? (account.crashes ?? 0) + (account.fence ? 1 : 0) : 0;
+  }
+
+  /** The agent has got past whatever may have killed its earlier holders. */
+  clearCrashes(): void {
+    this.batch.cleared = true;
+    this.flushSoon();
   }
 
   record(entry: Entry): void {
@@ -168,7 +179,7 @@ export class AgentSession<Entry> {
 
   /** Stores the outcome. From then on a repeated job finds it, and does no work. */
   async end(outcome: Outcome): Promise<void> {
-    this.batch.documents.push(outcomeKey(this.assignment.agent, this.assignment.number), JSON.stringify(outcome));
+    this.batch.documents.push(outcomeKey(this.assignment.agent, this.assignment.number), encodeDocument(outcome));
     await this.release();
   }
 
@@ -185,7 +196,7 @@ export class AgentSession<Entry> {
   private write(order: Order): Promise<AdvanceReply> {
     clearImmediate(this.flushTimer);
     this.flushTimer = undefined;
-    const { entries, events, documents, bill } = this.batch;
+    const { entries, events, documents, bill, cleared } = this.batch;
     this.batch = emptyBatch();
     // Chained, so that after one write fails no later one can leave a hole in the journal.
     const written = this.lastWrite.then(async () => {
@@ -194,7 +205,7 @@ export class AgentSession<Entry> {
         this.fence,
         ++this.writes,
         this.keys.channel(`events:${this.assignment.runId}`),
-        JSON.stringify({ ...order, bill }),
+        JSON.stringify({ ...order, bill, cleared }),
         ...counted(entries),
         ...counted(events),
         ...counted(documents),

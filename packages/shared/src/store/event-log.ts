@@ -1,4 +1,5 @@
 import type { EventType, NewEvent } from "@tutti/contract";
+import { redact } from "../access/secrets.ts";
 
 /** An event as it is sent. It is never parsed on its way from the store to a reader. */
 export type WireEvent = { runId: string; seq: number; type: EventType; json: string };
@@ -6,7 +7,7 @@ export type WireEvent = { runId: string; seq: number; type: EventType; json: str
 const TYPE_STARTS_AT = '{"type":"'.length;
 
 export const encodeEvent = ({ type, data }: NewEvent, at: number): string =>
-  JSON.stringify({ type, at: new Date(at).toISOString(), data });
+  JSON.stringify({ type, at: new Date(at).toISOString(), data: redact(data) });
 
 export const wireEvents = (runId: string, firstSeq: number, stored: string[]): WireEvent[] =>
   stored.map((line, index) => ({

@@ -1,5 +1,14 @@
 export * from "./agent-session.ts";
 export * from "./event-log.ts";
 export type { Ledger } from "./ledger.ts";
+export * from "./refusals.ts";
 export * from "./run-index.ts";
-export type { Commit, RunStore, StoredRun } from "./run-store.ts";
+export {
+  type Commit,
+  type Committed,
+  type Inheritance,
+  type RunStore,
+  type StoredRun,
+  TOMBSTONE_DAYS,
+  type Tombstone,
+} from "./run-store.ts";

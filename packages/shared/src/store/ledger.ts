@@ -16,10 +16,13 @@ type Account = {
 
 export type Ledger = { started: boolean; total: Spend; byAgent: AgentUsage[] };
 
+/** All that have had an assignment or a journal, from the names of the ledger's fields. */
+export const agentsIn = (fields: string[]): string[] =>
+  fields.flatMap((field) => (field.startsWith("agent:") ? field.slice("agent:".length) : []));
+
 export function readLedger(fields: Record<string, string>): Ledger {
-  const accounts = Object.entries(fields)
-    .filter(([field]) => field.startsWith("agent:"))
-    .map(([field, json]) => ({ agent: field.slice("agent:".length), ...(JSON.parse(json) as Account) }))
+  const accounts = agentsIn(Object.keys(fields))
+    .map((agent) => ({ agent, ...(JSON.parse(fields[`agent:${agent}`] ?? "") as Account) }))
     // Errands have a fence, and so an account, but never call a model.
     .filter(({ model }) => model !== undefined)
     .sort((a, b) => (a.agent < b.agent ? -1 : 1));

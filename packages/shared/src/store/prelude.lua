@@ -1,5 +1,5 @@
 -- The start of every script on a run. Money is in billionths of a dollar, so that it adds up exactly.
-local state_key, events_key, documents_key, ledger_key, journal_key = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
+local state_key, events_key, documents_key, ledger_key = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 
 local cursor = 0
 local function take()

@@ -4,27 +4,41 @@ import type { Redis } from "ioredis";
 import type { DocumentKey, Job } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
 import { counted, script } from "../redis/script.ts";
+import { Archives } from "./archives.ts";
 import commitLua from "./commit.lua";
+import { compact } from "./compact.ts";
+import deleteLua from "./delete.lua";
+import { encodeDocument, parseDocument } from "./documents.ts";
 import { encodeEvent, type WireEvent, wireEvents } from "./event-log.ts";
-import { type Ledger, readLedger } from "./ledger.ts";
+import { agentsIn, type Ledger, readLedger } from "./ledger.ts";
 import prelude from "./prelude.lua";
+import { RunDeleted } from "./refusals.ts";
+import { RunBlobs } from "./run-blobs.ts";
+import { type RunKeys, runKeys } from "./run-keys.ts";
 
 /** The version of everything stored under a run's keys. */
 export const FORMAT = 1;
+/** How long a deleted run's id, and so its idempotency key, is refused. */
+export const TOMBSTONE_DAYS = 7;
 
 export type StoredRun = {
-  version: number;
+  /** The id of its last step. A compacted run takes no more, and has none. */
+  step?: string;
   /** The run's state, in pieces, so that a step rewrites only what it changed. */
   pieces: Record<string, string>;
-  /** Assignments that were committed but may not have reached their queues, by the version that made them. */
-  outbox: Map<number, Job[]>;
 };
+
+/** What a new run takes over from a finished one, besides all its blobs. `journals` names agents. */
+export type Inheritance = { from: string; documents: DocumentKey[]; journals: string[] };
+
+/** What is needed to finish a deletion that was cut off. `rank` was its place in the tenant's list. */
+export type Tombstone = { tenant: string; snapshot?: string; rank?: string };
 
 export type Commit = {
   runId: string;
   tenant: string;
-  /** The version that the step began from; 0 for a new run. */
-  version: number;
+  /** The step that this one follows; none for a new run. Not a count, which a failover could make recur. */
+  after?: string;
   at: number;
   pieces: Record<string, string>;
   documents: Record<DocumentKey, unknown>;
@@ -34,104 +48,188 @@ export type Commit = {
   assign: Job[];
   /** Its lifecycle events go to a channel of their own, so that readers clean them without loading the run. */
   hidesRouting?: boolean;
+  inherits?: Inheritance;
+  /** A document that the step rests on, and that a failover may have lost. */
+  needs?: DocumentKey;
 };
 
-const commitScript = script<0 | 1>(prelude, commitLua);
-const OUTBOX = "outbox:";
+/** `overtaken`: another step came first. `unfounded`: the document that it `needs` is not there. */
+export type Committed = { status: "stored" | "overtaken" | "unfounded"; step: string };
 
+const commitScript = script<Committed["status"]>(prelude, commitLua);
+const deleteScript = script<null>(deleteLua);
+
+/** The one way to what a run has stored. A compacted run reads just as it did before. */
 export class RunStore {
   private readonly redis: Redis;
   private readonly keys: Keys;
+  private readonly archives: Archives;
 
   constructor(redis: Redis, keys: Keys) {
     this.redis = redis;
     this.keys = keys;
+    this.archives = new Archives(redis, keys);
   }
 
+  /** Always asks Redis, so it also tells whether the run still exists. */
   async load(runId: string): Promise<StoredRun | undefined> {
-    const [stateKey] = this.keys.ofRun(runId);
-    const { version, format, step: _, ...fields } = await this.redis.hgetall(stateKey);
-    if (!version) return undefined;
+    const { format, step, archive, ...pieces } = await this.redis.hgetallBuffer(this.keysOf(runId).state);
+    if (!archive) this.archives.forget(runId);
+    if (!format) return undefined;
     if (Number(format) !== FORMAT)
       throw new Error(`Run ${runId} is stored in format ${format}. Upgrade Tutti to open it.`);
-    const run: StoredRun = { version: Number(version), pieces: {}, outbox: new Map() };
-    for (const [field, value] of Object.entries(fields)) {
-      if (field.startsWith(OUTBOX)) run.outbox.set(Number(field.slice(OUTBOX.length)), JSON.parse(value));
-      else run.pieces[field] = value;
-    }
-    return run;
+    if (archive) return { pieces: (await this.archives.open(runId, archive)).contents.pieces };
+    const texts = Object.entries(pieces).map(([name, bytes]) => [name, bytes.toString()]);
+    return { step: step?.toString(), pieces: Object.fromEntries(texts) };
   }
 
-  /** Stores state, documents, events and outbox together. False when another step came first. */
-  async commit(commit: Commit): Promise<boolean> {
-    const { runId, tenant, version, at, pieces, documents, events, stop, assign, hidesRouting } = commit;
-    const stepId = randomUUID();
-    const fields = ["version", version + 1, "step", stepId, ...Object.entries(pieces).flat()];
-    if (version === 0) fields.push("format", FORMAT);
-    if (assign.length > 0) fields.push(`${OUTBOX}${version + 1}`, JSON.stringify(assign));
+  /** Stores state, documents, events and jobs together. */
+  async commit(commit: Commit): Promise<Committed> {
+    const { runId, tenant, after, at, pieces, documents, events, stop, assign, hidesRouting, inherits } = commit;
+    const keys = this.keysOf(runId);
+    const step = randomUUID();
+    const fields = ["step", step, ...Object.entries(pieces).flat(), ...(after ? [] : ["format", FORMAT])];
+    const inherited = inherits ? await this.inherit(inherits, keys) : { documents: [], journals: [] };
+    const own = Object.entries(documents).flatMap(([key, value]) => [key, encodeDocument(value)]);
     const inLifecycle = events.some(({ type }) => LIFECYCLE_EVENTS.includes(type));
-    const stored = await commitScript(this.redis, this.keys.ofRun(runId), [
-      `${runId}\n${tenant}`,
-      version,
-      stepId,
-      this.keys.channel(`events:${runId}`),
-      inLifecycle ? this.keys.channel(hidesRouting ? "hidden-lifecycle" : "lifecycle") : "",
-      this.keys.channel("stop"),
-      ...counted(fields),
-      ...counted(Object.entries(documents).flatMap(([key, value]) => [key, JSON.stringify(value)])),
-      ...counted(events.map((event) => encodeEvent(event, at))),
-      ...counted([...stop.flatMap((agent) => [agent, 0]), ...assign.flatMap(({ agent, number }) => [agent, number])]),
-    ]);
-    return stored === 1;
+    const status = await commitScript(
+      this.redis,
+      [...keys.forScript, keys.jobs, keys.blobs, ...(inherits?.journals.map(keys.journal) ?? [])],
+      [
+        `${runId}\n${tenant}`,
+        after ?? "",
+        step,
+        commit.needs ?? "",
+        this.keys.channel(`events:${runId}`),
+        inLifecycle ? this.keys.channel(hidesRouting ? "hidden-lifecycle" : "lifecycle") : "",
+        this.keys.channel("stop"),
+        ...counted(fields),
+        ...counted([...inherited.documents, ...own]),
+        ...counted(events.map((event) => encodeEvent(event, at))),
+        ...counted([...stop.flatMap((agent) => [agent, 0]), ...assign.flatMap(({ agent, number }) => [agent, number])]),
+        ...counted(assign.flatMap((job) => [job.agent, JSON.stringify(job)])),
+        ...inherited.journals,
+      ],
+    );
+    return { status, step };
   }
 
-  async clearOutbox(runId: string, version: number): Promise<void> {
-    const [stateKey] = this.keys.ofRun(runId);
-    await this.redis.hdel(stateKey, `${OUTBOX}${version}`);
+  /** The latest assignment of each of these agents, which may not have reached its queue, or have been lost from it. */
+  async jobs(runId: string, agents: string[]): Promise<Job[]> {
+    if (agents.length === 0) return [];
+    return (await this.redis.hmget(this.keysOf(runId).jobs, ...agents)).flatMap((json) =>
+      json ? JSON.parse(json) : [],
+    );
   }
 
   async documents<Document>(runId: string, wanted: DocumentKey[]): Promise<Document[]> {
-    if (wanted.length === 0) return [];
-    const [, , documentsKey] = this.keys.ofRun(runId);
-    const stored = await this.redis.hmget(documentsKey, ...wanted);
-    return stored.map((json, index) => parseDocument(json, wanted[index]));
+    return (await this.documentTexts(runId, wanted)).map((json, index) => parseDocument(json, wanted[index]));
   }
 
   /** Those of them that exist. An assignment that was halted has no outcome. */
   async storedDocuments<Document>(runId: string, wanted: DocumentKey[]): Promise<Document[]> {
-    if (wanted.length === 0) return [];
-    const [, , documentsKey] = this.keys.ofRun(runId);
-    return (await this.redis.hmget(documentsKey, ...wanted)).flatMap((json) => (json ? [JSON.parse(json)] : []));
+    return (await this.documentTexts(runId, wanted)).flatMap((json) => (json ? [JSON.parse(json)] : []));
+  }
+
+  blobs(runId: string): RunBlobs {
+    return new RunBlobs(this.redis, this.keysOf(runId));
+  }
+
+  putBlob(runId: string, name: string, bytes: Buffer): Promise<void> {
+    return this.blobs(runId).put(name, bytes);
+  }
+
+  async blob(runId: string, name: string): Promise<Buffer | undefined> {
+    return (await this.blobs(runId).get([name]))[0];
   }
 
   /** A patch is bytes, and may be larger than any file, so it is kept beside the blobs under a name of its own. */
   async storePatch(runId: string, patch: Buffer): Promise<string> {
     const name = `patch.${createHash("sha256").update(patch).digest("hex")}`;
-    await this.redis.hset(this.keys.blobs(runId), name, patch);
+    await this.putBlob(runId, name, patch);
     return name;
   }
 
-  async patch(runId: string, name: string): Promise<Buffer | null> {
-    return this.redis.hgetBuffer(this.keys.blobs(runId), name);
+  patch(runId: string, name: string): Promise<Buffer | undefined> {
+    return this.blob(runId, name);
   }
 
   async events(runId: string, after: number, limit: number): Promise<WireEvent[]> {
-    const [, eventsKey] = this.keys.ofRun(runId);
-    return wireEvents(runId, after + 1, await this.redis.lrange(eventsKey, after, after + limit - 1));
+    const lines = await this.archives.read(runId, {
+      live: () => this.redis.lrange(this.keysOf(runId).events, after, after + limit - 1),
+      isEmpty: (found) => found.length === 0,
+      archived: (archive) => archive.events(after, limit),
+    });
+    return wireEvents(runId, after + 1, lines);
   }
 
-  async ledger(runId: string): Promise<Ledger> {
-    const [, , , ledgerKey] = this.keys.ofRun(runId);
-    return readLedger(await this.redis.hgetall(ledgerKey));
+  ledger(runId: string): Promise<Ledger> {
+    return this.archives.read(runId, {
+      live: async () => readLedger(await this.redis.hgetall(this.keysOf(runId).ledger)),
+      isEmpty: ({ started }) => !started,
+      archived: async (archive) => archive.contents.ledger,
+    });
   }
 
   async journal<Entry>(runId: string, agent: string): Promise<Entry[]> {
-    const stored = await this.redis.lrange(this.keys.journal(runId, agent), 0, -1);
-    return stored.map((json) => JSON.parse(json));
+    return (await this.journalLines(runId, agent)).map((json) => JSON.parse(json));
   }
-}
 
-export function parseDocument<Document>(json: string | null | undefined, key: DocumentKey | undefined): Document {
-  if (!json) throw new Error(`The run's document "${key}" is missing from Redis.`);
-  return JSON.parse(json);
+  /** For a run that has ended. False if it was written to meanwhile, and must be tried again. */
+  compact(runId: string): Promise<boolean> {
+    return compact(this.redis, this.keysOf(runId));
+  }
+
+  /** For a run that has ended. */
+  async delete(runId: string, tombstone: Tombstone): Promise<void> {
+    const keys = this.keysOf(runId);
+    const journals = agentsIn(await this.redis.hkeys(keys.ledger)).map(keys.journal);
+    const all = [...keys.forScript, keys.jobs, keys.blobs, keys.archive, ...journals];
+    await deleteScript(this.redis, all, [JSON.stringify(tombstone), TOMBSTONE_DAYS * 86_400]);
+    this.archives.forget(runId);
+  }
+
+  async tombstone(runId: string): Promise<Tombstone | undefined> {
+    const json = await this.redis.hget(this.keysOf(runId).state, "deleted");
+    return json ? JSON.parse(json) : undefined;
+  }
+
+  /** Copies the blobs, and gives the rest as the commit script takes it. */
+  private async inherit(
+    { from, documents, journals }: Inheritance,
+    heir: RunKeys,
+  ): Promise<{ documents: string[]; journals: (string | number)[] }> {
+    await this.blobs(from).copyTo(heir);
+    const [texts, lines] = await Promise.all([
+      this.documentTexts(from, documents),
+      Promise.all(journals.map((agent) => this.journalLines(from, agent))),
+    ]);
+    // Asked last, since what was read of a run that has been deleted may be only a part.
+    if (await this.tombstone(from)) throw new RunDeleted(from);
+    return {
+      documents: documents.flatMap((key, index) => (texts[index] ? [key, texts[index]] : [])),
+      journals: journals.flatMap((agent, index) => [agent, ...counted(lines[index] ?? [])]),
+    };
+  }
+
+  private async documentTexts(runId: string, wanted: DocumentKey[]): Promise<(string | null | undefined)[]> {
+    if (wanted.length === 0) return [];
+    return this.archives.read<(string | null | undefined)[]>(runId, {
+      live: () => this.redis.hmget(this.keysOf(runId).documents, ...wanted),
+      isEmpty: (found) => !found.some(Boolean),
+      archived: (archive) => Promise.all(wanted.map(async (key) => (await archive.read(`document:${key}`))[0])),
+    });
+  }
+
+  private journalLines(runId: string, agent: string): Promise<string[]> {
+    return this.archives.read(runId, {
+      live: () => this.redis.lrange(this.keysOf(runId).journal(agent), 0, -1),
+      isEmpty: (found) => found.length === 0,
+      archived: (archive) => archive.read(`journal:${agent}`),
+    });
+  }
+
+  private keysOf(runId: string): RunKeys {
+    return runKeys(this.keys, runId);
+  }
 }

@@ -7,7 +7,7 @@ import { uploadFolder } from "@tutti/workspace/folder";
 import { Redis } from "ioredis";
 import { expect, inject, onTestFinished } from "vitest";
 import { SettingsFile } from "../../../shared/src/settings/schema.ts";
-import { openStore } from "../../../workspace/src/testing/stores.ts";
+import { newShelf, openStore } from "../../../workspace/src/testing/stores.ts";
 import { Workshop } from "../index.ts";
 import { registerFolder } from "../local/register.ts";
 
@@ -56,5 +56,5 @@ export async function treeOfFolder(home, folder) {
   const { store } = openStore();
   const { id } = await uploadFolder(folder, store);
   await registerFolder(home, id, folder);
-  return store.openTree(id, randomUUID());
+  return store.openTree(id, newShelf());
 }

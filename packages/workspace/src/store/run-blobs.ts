@@ -1,6 +1,6 @@
 import { BATCH_LIMITS, type FileRef } from "@tutti/contract";
 import type { Redis } from "ioredis";
-import { compress, decompress, inBatches } from "../bytes.ts";
+import { decompress, inBatches } from "../bytes.ts";
 import type { BlobCache } from "./blobs.ts";
 
 /** Bytes that a run stored, or that `makePatch` kept for it. Works after the snapshot has expired. */
@@ -9,22 +9,25 @@ export async function readRunBlob(redis: Redis, runBlobsKey: string, hash: strin
   return compressed ? decompress(compressed) : undefined;
 }
 
-/** The contents that one run wrote, gzipped in one hash. */
+/** Where a run keeps bytes, for as long as it is kept itself. */
+export type Shelf = {
+  put(hash: string, bytes: Buffer): Promise<void>;
+  get(hashes: string[]): Promise<(Buffer | undefined)[]>;
+};
+
+/** The contents that one run wrote, behind this process's cache. */
 export class RunBlobs {
-  readonly #redis: Redis;
-  readonly #key: string;
+  readonly #shelf: Shelf;
   readonly #cache: BlobCache;
 
-  constructor(redis: Redis, key: string, cache: BlobCache) {
-    this.#redis = redis;
-    this.#key = key;
+  constructor(shelf: Shelf, cache: BlobCache) {
+    this.#shelf = shelf;
     this.#cache = cache;
   }
 
   async put(hash: string, bytes: Buffer): Promise<void> {
-    await this.#redis.hset(this.#key, hash, await compress(bytes));
-    // A copy, because the caller's buffer may be reused, or be a view that keeps a far larger one alive.
-    this.#cache.set(hash, Buffer.from(bytes));
+    await this.#shelf.put(hash, bytes);
+    this.#remember(hash, bytes);
   }
 
   async read(files: readonly Pick<FileRef, "hash" | "size">[]): Promise<Map<string, Buffer>> {
@@ -35,15 +38,19 @@ export class RunBlobs {
     }
     const uncached = files.filter(({ hash }) => !found.has(hash));
     for (const batch of inBatches(uncached, BATCH_LIMITS)) {
-      const replies = await this.#redis.hmgetBuffer(this.#key, ...batch.map(({ hash }) => hash));
+      const contents = await this.#shelf.get(batch.map(({ hash }) => hash));
       for (const [index, { hash }] of batch.entries()) {
-        const compressed = replies[index];
-        if (!compressed) throw new Error(`The content ${hash} is in neither the snapshot nor ${this.#key}.`);
-        const bytes = await decompress(compressed);
-        this.#cache.set(hash, bytes);
+        const bytes = contents[index];
+        if (!bytes) throw new Error(`The content ${hash} is in neither the snapshot nor the run.`);
+        this.#remember(hash, bytes);
         found.set(hash, bytes);
       }
     }
     return found;
+  }
+
+  /** A copy, because the buffer may be reused, or be a view that keeps a far larger one alive. */
+  #remember(hash: string, bytes: Buffer): void {
+    this.#cache.set(hash, Buffer.from(bytes));
   }
 }

@@ -8,7 +8,7 @@ import type { Workspace } from "../workspace.ts";
 import { BlobStore, blobCache, checkedBlobs } from "./blobs.ts";
 import { checkedTree, type InlineFile, refusal, type StoredFile } from "./manifest.ts";
 import { MissingSnapshotError } from "./missing.ts";
-import { RunBlobs } from "./run-blobs.ts";
+import { RunBlobs, type Shelf } from "./run-blobs.ts";
 import { Snapshot } from "./snapshot.ts";
 
 const HOUR = 3600;
@@ -98,9 +98,9 @@ export class SnapshotStore {
     return (await this.#open(id)).workspace;
   }
 
-  /** The snapshot, ready for edits. What they hold is kept in the hash at `runBlobsKey`, which never expires. */
-  async openTree(id: string, runBlobsKey: string): Promise<Tree> {
-    return treeOf(await this.#open(id), new RunBlobs(this.#redis, runBlobsKey, this.#cache));
+  /** The snapshot, ready for edits. What they hold is kept on the run's `shelf`. */
+  async openTree(id: string, shelf: Shelf): Promise<Tree> {
+    return treeOf(await this.#open(id), new RunBlobs(shelf, this.#cache));
   }
 
   async #open(id: string): Promise<Snapshot> {

@@ -47,9 +47,18 @@ export async function treeWith(files) {
   const { id } = await store.putManifest({
     files: entries.map(({ path, content, mode }) => entryOf(path, content, mode)),
   });
-  const blobsKey = randomUUID();
-  const tree = await store.openTree(id, blobsKey);
-  return { tree, redis, keys, blobsKey, reopen: () => another().openTree(id, blobsKey) };
+  const shelf = newShelf();
+  const tree = await store.openTree(id, shelf);
+  return { tree, redis, keys, shelf, reopen: () => another().openTree(id, shelf) };
+}
+
+/** Stands for a run's blobs. */
+export function newShelf() {
+  const contents = new Map();
+  return {
+    put: async (hash, bytes) => void contents.set(hash, Buffer.from(bytes)),
+    get: async (hashes) => hashes.map((hash) => contents.get(hash)),
+  };
 }
 
 const entriesOf = (files) => (files instanceof Map ? [...files] : Object.entries(files));

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { makePatch, readRunBlob } from "../index.ts";
+import { makePatch } from "../index.ts";
 import { folderWith } from "../testing/folders.ts";
 import { listed, randomChange, readFiles, writeFiles } from "../testing/random-files.ts";
 import { edited, hashOf, treeWith } from "../testing/stores.ts";
@@ -44,13 +44,12 @@ test("neither the user's config nor the tree's attributes shape the patch", asyn
 });
 
 test("both sides of every edit outlive the snapshot", async () => {
-  const { tree, redis, keys, blobsKey } = await treeWith({ a: "old", untouched: "copied", other: "unused" });
+  const { tree, redis, keys, shelf } = await treeWith({ a: "old", untouched: "copied", other: "unused" });
   const copy = { path: "copy", after: tree.fileOf("untouched") };
   await makePatch((await edited(tree, { a: "new" })).with([copy]));
   await redis.del(await keys());
-  const read = (content) => readRunBlob(redis, blobsKey, hashOf(content)).then((bytes) => bytes?.toString());
+  const read = (content) => shelf.get([hashOf(content)]).then(([bytes]) => bytes?.toString());
   expect(await Promise.all(["old", "new", "copied", "unused"].map(read))).toEqual(["old", "new", "copied", undefined]);
-  expect(await redis.ttl(blobsKey)).toBe(-1);
 });
 
 test("a tree with no edit has an empty patch", async () => {

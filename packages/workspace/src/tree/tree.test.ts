@@ -1,7 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { ignoreRulesOf, isSecretName } from "../index.ts";
-import { edited, hashOf, openStore, treeWith } from "../testing/stores.ts";
+import { edited, hashOf, newShelf, openStore, treeWith } from "../testing/stores.ts";
 
 const ref = (content) => ({ hash: hashOf(content), size: content.length });
 
@@ -37,7 +36,7 @@ test("editsSince also takes back what only the base has", async () => {
 
 test("a file of an inline snapshot can be moved without storing it", async () => {
   const { store, another } = openStore();
-  const tree = await another().openTree(await store.putFiles({ a: "inline" }), randomUUID());
+  const tree = await another().openTree(await store.putFiles({ a: "inline" }), newShelf());
   const moved = tree.with([
     { path: "a", after: null },
     { path: "a/b", after: tree.fileOf("a") },

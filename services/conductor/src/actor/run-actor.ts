@@ -1,25 +1,43 @@
-import { type Backbone, type Job, RunIndex } from "@tutti/shared";
+import { InputError } from "@tutti/contract";
+import {
+  type Backbone,
+  type Commit,
+  type Committed,
+  type Inheritance,
+  type Job,
+  outcomeKey,
+  RunIndex,
+  type RunStore,
+  TOMBSTONE_DAYS,
+} from "@tutti/shared";
 import { LRUCache } from "lru-cache";
 import type { Transition } from "../run/change.ts";
 import { nextAlarm } from "../run/clock.ts";
 import { type Submission, start } from "../run/start.ts";
-import type { RunState } from "../run/state.ts";
+import { agentsOf, type RunState } from "../run/state.ts";
 import { type Message, step } from "../run/step.ts";
 import { hidesRouting } from "../view/hidden/events.ts";
+import { Archivist } from "./archivist.ts";
 import { changedPieces, stateFrom } from "./pieces.ts";
 
-type Known = { state: RunState; version: number };
+type Known = { state: RunState; step?: string };
 
 /** How soon a run is visited after a request changed it, in case the conductor died before it had sent the effects. */
 const FIRST_VISIT_MS = 3000;
 const VISIT_EVERY_MS = 30_000;
+const RESEND_MS = 1000;
+const ORPHANED_MS = 60_000;
 
 /** Applies messages to runs: step, commit if no other conductor came first, then send the effects. */
 export class RunActor {
   readonly index: RunIndex;
+  readonly runs: RunStore;
+  readonly archivist: Archivist;
   private readonly backbone: Backbone;
-  /** Only a guess: the commit checks the version. */
+  /** Live runs, and only a guess: the commit checks it. One that another conductor has finished ages out. */
   private readonly known = new LRUCache<string, Known>({
+    ttl: VISIT_EVERY_MS,
+    ttlAutopurge: true,
     maxSize: 100_000,
     sizeCalculation: ({ state }) => 4 + state.packages.length,
   });
@@ -27,25 +45,38 @@ export class RunActor {
 
   constructor(backbone: Backbone) {
     this.backbone = backbone;
-    this.index = new RunIndex(backbone.redis, backbone.keys);
+    this.runs = backbone.runs;
+    this.index = new RunIndex(backbone);
+    this.archivist = new Archivist(backbone, this.index);
   }
 
   /** The new run, or undefined if one with its id exists. */
-  async create(submission: Submission): Promise<RunState | undefined> {
+  async create(submission: Submission, inherits?: Inheritance): Promise<RunState | undefined> {
     const at = Date.now();
     const transition = start(submission, at);
     const { state } = transition;
     const [, , committed] = await Promise.all([
       this.index.visitBy(state.stack, state.id, Math.min(at + FIRST_VISIT_MS, nextAlarm(state, at))),
       this.index.add(state.tenant, state.id, at),
-      this.commit(transition, undefined, at),
+      this.commit(transition, undefined, at, { inherits }),
     ]);
-    return committed ? state : undefined;
+    if (committed === "stored") return state;
+    await this.refuseIfDeleted(state.id).catch(async (refusal: unknown) => {
+      if (refusal instanceof InputError) await this.index.remove(state.id, state.tenant);
+      throw refusal;
+    });
+    return undefined;
+  }
+
+  /** For an id that an idempotency key gave, so that a late repeat does not start a deleted run anew. */
+  async refuseIfDeleted(runId: string): Promise<void> {
+    if (!(await this.runs.tombstone(runId))) return;
+    const problem = `belongs to a run that was deleted, and is refused for ${TOMBSTONE_DAYS} days from then`;
+    throw InputError.at("Idempotency-Key", problem, "idempotency_conflict");
   }
 
   async read(runId: string): Promise<RunState | undefined> {
-    const known = this.known.get(runId);
-    return known?.state.end ? known.state : (await this.load(runId))?.state;
+    return (await this.load(runId))?.state;
   }
 
   /** For a message that is delivered again if this fails. `isRepeat`: an earlier try may have left effects unsent. */
@@ -65,23 +96,32 @@ export class RunActor {
     return this.deliver(id, message);
   }
 
-  /** Tells the run the time, and sends whatever a dead conductor left in its outbox. */
+  /** Tells the run the time, and sends again whatever job a dead conductor or a failover may have lost. */
   async visit(runId: string): Promise<void> {
     const { stack } = this.backbone.settings;
     const state = await this.deliver(runId, { type: "tick" }, true);
     const now = Date.now();
-    if (!state || state.end) await this.index.endVisits(stack, runId);
+    if (!state) await this.index.endVisits(stack, runId);
+    else if (state.end) await this.archivist.now(state);
     else await this.index.visitAt(stack, runId, Math.min(now + VISIT_EVERY_MS, nextAlarm(state, now)));
   }
 
   private async apply(runId: string, message: Message, isRepeat: boolean): Promise<RunState | undefined> {
     let guess = isRepeat ? undefined : this.known.get(runId);
     for (; ; guess = undefined) {
-      const current = guess ?? (await this.load(runId, isRepeat));
+      const current = guess ?? (await this.load(runId));
       if (!current) return undefined;
+      if (isRepeat) await this.sendAgain(current.state);
       const at = Date.now();
       const transition = this.stepSafely(current.state, message, at);
-      if (transition && (await this.commit(transition, current, at))) return transition.state;
+      const needs = message.type === "outcome" ? outcomeKey(message.agent, message.assignment) : undefined;
+      const committed = transition && (await this.commit(transition, current, at, { needs }));
+      if (transition && committed === "stored") return transition.state;
+      if (committed === "unfounded") {
+        // The visit sends the job again, once the one that brought this message has ended.
+        await this.index.visitBy(current.state.stack, runId, at + RESEND_MS);
+        return current.state;
+      }
       // That a message changes nothing can be trusted only of state that is fresh from the store.
       if (!transition && !guess) return current.state;
     }
@@ -96,50 +136,58 @@ export class RunActor {
     }
   }
 
-  private async load(runId: string, sendOutbox = false): Promise<Known | undefined> {
-    const stored = await this.backbone.runs.load(runId);
-    if (!stored) return undefined;
-    const known = { state: stateFrom(stored.pieces), version: stored.version };
-    if (stored.version > (this.known.peek(runId)?.version ?? 0)) this.known.set(runId, known);
-    if (sendOutbox)
-      for (const [version, assignments] of stored.outbox) await this.send(known.state, version, assignments);
+  private async load(runId: string): Promise<Known | undefined> {
+    const stored = await this.runs.load(runId);
+    const known = stored && { state: stateFrom(stored.pieces), step: stored.step };
+    this.remember(runId, known);
+    // Its conductor died before it could compact it, and its stack may never be started again.
+    if (known?.step && known.state.end && known.state.end.at < Date.now() - ORPHANED_MS)
+      this.archivist.soon(known.state);
     return known;
+  }
+
+  private remember(runId: string, known: Known | undefined): void {
+    if (known && !known.state.end) this.known.set(runId, known);
+    else this.known.delete(runId);
   }
 
   private async commit(
     { state, events, effects }: Transition,
     before: Known | undefined,
     at: number,
-  ): Promise<boolean> {
-    const { runs, log } = this.backbone;
-    const version = before?.version ?? 0;
-    const pieces = changedPieces(state, before?.state);
-    const commit = {
+    terms: Pick<Commit, "inherits" | "needs">,
+  ): Promise<Committed["status"]> {
+    const { log } = this.backbone;
+    const { status, step } = await this.runs.commit({
       runId: state.id,
       tenant: state.tenant,
-      version,
+      after: before?.step,
       at,
-      pieces,
+      pieces: changedPieces(state, before?.state),
       events,
       hidesRouting: hidesRouting(state.policy),
-    };
-    if (!(await runs.commit({ ...commit, ...effects }))) return false;
-    this.known.set(state.id, { state, version: version + 1 });
+      ...terms,
+      ...effects,
+    });
+    if (status !== "stored") return status;
+    this.remember(state.id, { state, step });
     for (const event of events) this.backbone.telemetry.event(state, event);
     if (!before) log.info({ runId: state.id }, "run created");
     if (state.end) {
       log.info({ runId: state.id, status: state.end.status, error: state.end.error }, "run finished");
-      // Left behind, the entry is removed at the next visit.
-      this.index.endVisits(state.stack, state.id).catch(() => {});
+      this.archivist.soon(state);
     }
-    if (effects.assign.length > 0) await this.send(state, version + 1, effects.assign);
-    return true;
+    await this.send(state, effects.assign);
+    return status;
   }
 
-  private async send({ id, stack }: RunState, version: number, assignments: Job[]): Promise<void> {
-    const { bus, runs } = this.backbone;
-    await Promise.all(assignments.map((assignment) => bus.assign(stack, assignment)));
-    // Left behind, the assignments are sent again, which is harmless.
-    runs.clearOutbox(id, version).catch(() => {});
+  /** A job that is queued or at work is not added twice, and one that has ended only reports its outcome again. */
+  private async sendAgain(state: RunState): Promise<void> {
+    const busy = agentsOf(state).flatMap(({ id, activity }) => (activity === "busy" ? id : []));
+    await this.send(state, await this.runs.jobs(state.id, busy));
+  }
+
+  private async send({ stack }: RunState, assignments: Job[]): Promise<void> {
+    await Promise.all(assignments.map((assignment) => this.backbone.bus.assign(stack, assignment)));
   }
 }

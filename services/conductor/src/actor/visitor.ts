@@ -20,8 +20,8 @@ export function startVisiting(actor: RunActor, { settings, log }: Backbone): () 
     return due.length;
   };
   const visiting = visitAll();
-  return () => {
+  return async () => {
     stopped.abort();
-    return visiting;
+    await Promise.all([visiting, actor.archivist.idle()]);
   };
 }
