@@ -23,7 +23,12 @@ export type SomeCaps = z.infer<typeof SomeCaps>;
 export const Sha256 = z.string().regex(/^[0-9a-f]{64}$/, "must be a SHA-256 hash in lower-case hex");
 
 export const RunRequest = closedObject({
-  task: filledText(LIMITS.taskChars),
+  task: filledText(LIMITS.taskChars).optional().describe("Required, except with `from`."),
+  from: filledText(LIMITS.nameChars)
+    .optional()
+    .describe(
+      "A finished run to continue, on its files and with its accepted work. With no new task, what it left undone starts again.",
+    ),
   workspace: z
     .union(
       [
@@ -66,6 +71,10 @@ export const RunRequest = closedObject({
     .record(z.string().max(LIMITS.nameChars), text(LIMITS.shortTextChars))
     .refine((entries) => Object.keys(entries).length <= 100, "may have 100 entries at most")
     .optional(),
+}).refine(({ task, from }) => task !== undefined || from !== undefined, {
+  path: ["task"],
+  message: "is required (string)",
+  when: ({ value }) => typeof value === "object" && value !== null,
 });
 export type RunRequest = z.infer<typeof RunRequest>;
 

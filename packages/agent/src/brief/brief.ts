@@ -91,6 +91,7 @@ async function writePacket(brief: Brief): Promise<void> {
 }
 
 function writeGoal({ letter, charter, assignment, note, contract, spec }: Brief): void {
+  for (const { task } of charter.earlier ?? []) letter.section("The user asked earlier", task, USERS_WORDS);
   letter.section("The user's task, for background", head(charter.task, INLINE_TASK_CHARS), USERS_WORDS);
   if (charter.task.length > INLINE_TASK_CHARS) {
     letter.attach(TASK_ATTACHMENT, CHARTER);

@@ -7,11 +7,13 @@ import { onlyPlans } from "../roles/roles.ts";
 import { writeBrief } from "./brief.ts";
 import { writeCheckpoint } from "./checkpoint.ts";
 import { writeBaseline, writeConflicts, writeIntegration, writeResults } from "./checks.ts";
+import { writeContract } from "./contract.ts";
 import type { Desk, NoteOf, Reader } from "./desk.ts";
+import { writeCarried } from "./earlier.ts";
 import { LEADS_WORDS, Letter, USERS_WORDS } from "./letter.ts";
 import { writeHandbacks } from "./reports.ts";
 import { writeDesignReview, writeFindings, writeOpinions, writeReview, writeUnitReview } from "./reviews.ts";
-import { writeContract, writeDesign, writeTask } from "./task.ts";
+import { writeDesign, writeTask } from "./task.ts";
 
 const GIVEN_BY = {
   user: "The user supplied the plan, and it has been started for you.",
@@ -41,6 +43,8 @@ function writeNote(desk: Desk, note: Note): void | Promise<void> {
     case "given_plan":
       letter.say(GIVEN_BY[note.by]);
       return writeContract(letter, documents(note.contract));
+    case "carried":
+      return writeCarried(desk, note);
     case "design":
       writeDesign(letter, documents<{ plan: Plan }>(note.outcome).plan);
       return writeOpinions(desk, [note.review]);

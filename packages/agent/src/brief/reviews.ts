@@ -10,20 +10,24 @@ import { makePatch } from "@tutti/workspace";
 import { onlyPlans } from "../roles/roles.ts";
 import { takesRejections } from "../tools/submissions.ts";
 import { writeDiff, writeIntegration } from "./checks.ts";
+import { writeContract } from "./contract.ts";
 import type { Desk, NoteOf } from "./desk.ts";
+import { writeEarlier } from "./earlier.ts";
 import { bullets, USERS_WORDS } from "./letter.ts";
 import { citationText } from "./reports.ts";
-import { writeContract, writeDesign } from "./task.ts";
+import { writeDesign } from "./task.ts";
 
 const EVIDENCE_CHARS = 40_000;
 
 /** A reviewer that has given a verdict before has the task. */
-function writeOpening({ letter, charter }: Desk, again: boolean, subject: string): void {
+function writeOpening(desk: Desk, again: boolean, subject: string): void {
+  const { letter, charter } = desk;
   if (again) {
     letter.say(
       `The ${subject} has been revised. Check that each finding is mended, and that nothing else broke. Repeat word for word a finding that stands unchanged: that shows that repairing is not helping.`,
     );
   } else {
+    writeEarlier(desk);
     letter.section("Task", charter.task, USERS_WORDS);
     letter.list("The user's acceptance criteria", charter.acceptance);
   }

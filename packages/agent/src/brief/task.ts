@@ -1,9 +1,10 @@
-import type { Plan, TaskContract } from "@tutti/contract";
+import type { Plan } from "@tutti/contract";
 import { clip, plural } from "@tutti/shared/protocol";
 import { leadingHabits, planningHabits } from "../roles/habits.ts";
 import type { FileView } from "../tools/file-view.ts";
 import { listing } from "../tools/list-files.ts";
 import type { Desk } from "./desk.ts";
+import { writeEarlier } from "./earlier.ts";
 import { bullets, type Letter, USERS_WORDS } from "./letter.ts";
 
 const INSTRUCTION_CHARS = 12_000;
@@ -25,6 +26,7 @@ export async function writeTask(desk: Desk): Promise<void> {
     letter.data(`Workspace: ${plural(files.paths.length, "file")}`, listing(files.paths, files, 60));
     await writeConventions(desk);
   } else letter.say("There is no workspace, so there are no files to explore.");
+  writeEarlier(desk);
   letter.section("Task", charter.task, USERS_WORDS);
   letter.list("The user's acceptance criteria", charter.acceptance, USERS_WORDS);
   if (charter.outputSchema && assignment.role === "lead")
@@ -61,15 +63,6 @@ export async function writeConventions({ letter, files }: Desk): Promise<void> {
     clip(file.text, INSTRUCTION_CHARS),
     { source: name },
   );
-}
-
-export function writeContract(letter: Letter, contract: TaskContract): void {
-  letter.section("Goal", contract.goal);
-  letter.list("Deliverables", contract.deliverables);
-  letter.list("Constraints", contract.constraints);
-  letter.list("Acceptance criteria", contract.acceptance);
-  letter.list("Unknown at the start", contract.unknowns);
-  letter.section("The design", contract.design);
 }
 
 /** An architect's plan, for those who judge it or build on it. */

@@ -38,10 +38,13 @@ const PACKAGE = {
     "A builder's own paths, folders or globs. Builders run side by side only if these do not overlap. With none, it owns everything",
   excludes: "Paths that it must not see",
   acceptance: "",
-  forEach:
-    "A glob or folder, when each of many files must be read or changed. Code makes batches, shares them among the free workers and counts what was read. Write the objective for one batch",
-  items: "The same for a list of anything else",
+  items: "When many things each need the same work. Code shares them out in batches. Write the objective for one batch",
   tier: "fast by default. strong only for hard reasoning",
+};
+
+const FOR_EACH = {
+  forEach:
+    "A glob or folder in place of items, when each of many files must be read or changed. What was read is counted",
 };
 
 const GROUP = {
@@ -51,14 +54,25 @@ const GROUP = {
 
 const CHILD = { allowedRoles: "For an orchestrator: the only roles that its packages may have" };
 
-const planFields = ({ schedule, planner, unitReviews }: Policy) => ({
+const planFields = ({ schedule, planner, unitReviews }: Policy, hasWorkspace: boolean) => ({
+  hasWorkspace,
   groups: schedule === "groups",
   routed: planner === "routed",
   unitReviews,
 });
 
+function perRun(
+  build: (fields: ReturnType<typeof planFields>) => Tool,
+): (policy: Policy, hasWorkspace?: boolean) => Tool {
+  const [withFiles, without] = [
+    perPolicy((policy) => planFields(policy, true), build),
+    perPolicy((policy) => planFields(policy, false), build),
+  ];
+  return (policy, hasWorkspace = true) => (hasWorkspace ? withFiles : without)(policy);
+}
+
 function wholePlan(
-  { groups, routed, unitReviews }: ReturnType<typeof planFields>,
+  { hasWorkspace, groups, routed, unitReviews }: ReturnType<typeof planFields>,
   own: { plan?: FieldHints; package: FieldHints },
 ): FieldHints {
   return {
@@ -70,7 +84,14 @@ function wholePlan(
     assessment: { risk: RISK, ...(routed && ROUTING) },
     ...(unitReviews && { riskClass: RISK_CLASS }),
     ...own.plan,
-    packages: { ...PACKAGE, ...own.package, ...(routed && CHILD), ...(groups && GROUP), ...(unitReviews && UNITS) },
+    packages: {
+      ...PACKAGE,
+      ...(hasWorkspace && FOR_EACH),
+      ...own.package,
+      ...(routed && CHILD),
+      ...(groups && GROUP),
+      ...(unitReviews && UNITS),
+    },
     checks: "Commands that must exit 0 on the merged changes, besides the user's",
     fixesChecks:
       "True if these checks may be failing now because of the fault to be mended. Otherwise one that already fails is only reported",
@@ -90,7 +111,7 @@ const planTool = (description: string, offers: FieldHints, taken = (plan: Plan):
     },
   });
 
-export const submitPlan = perPolicy(planFields, (fields) =>
+export const submitPlan = perRun((fields) =>
   planTool(
     WAITS_FOR_WORK,
     wholePlan(fields, {
@@ -103,7 +124,7 @@ export const submitPlan = perPolicy(planFields, (fields) =>
 );
 
 /** An architect's or a planner's. */
-export const submitDesign = perPolicy(planFields, (fields) =>
+export const submitDesign = perRun((fields) =>
   planTool(
     "Hands in the plan. Packages run side by side unless one depends on another.",
     wholePlan(fields, {
@@ -121,12 +142,13 @@ export const submitDesign = perPolicy(planFields, (fields) =>
 );
 
 /** A child orchestrator's. What counts as done for the run is not its to say. */
-export const submitSubPlan = perPolicy(
-  ({ schedule }) => schedule === "groups",
-  (groups) =>
-    planTool(
-      WAITS_FOR_WORK,
-      { goal: "Your objective, in one sentence", packages: { ...PACKAGE, ...(groups && GROUP) } },
-      ({ goal, packages }) => ({ goal, packages }),
-    ),
+export const submitSubPlan = perRun(({ hasWorkspace, groups }) =>
+  planTool(
+    WAITS_FOR_WORK,
+    {
+      goal: "Your objective, in one sentence",
+      packages: { ...PACKAGE, ...(hasWorkspace && FOR_EACH), ...(groups && GROUP) },
+    },
+    ({ goal, packages }) => ({ goal, packages }),
+  ),
 );

@@ -10,6 +10,8 @@ Examples:
   tutti run --dir ../api --verification V2 --cap usd=2 "find what is wrong in src/auth"
   tutti run --no-workspace --model ollama/qwen3 "compare leases with locks"
   tutti run - --json < task.md
+  tutti run --from RUN_ID "and what calls it?"
+  tutti run --from RUN_ID --cap usd=20
   tutti run --resume RUN_ID
 
 Exit codes: 0 completed, 1 failed or cancelled, 2 bad usage, 3 partial, 4 waiting for a reply.`;
@@ -27,6 +29,10 @@ const NEW_RUN_FLAGS = [
     "cap",
     "approvePlan",
     "confidential",
+    "from",
+    "outputSchema",
+    "asOf",
+    "authorize",
   ],
 ];
 
@@ -47,6 +53,9 @@ const withRequestFlags = (command: Command): Command =>
     .option("--verification <tier>", "V0, V1, V2 or V3 (default: chosen by risk)")
     .option("--plan <file>", "skip planning and use this plan, in JSON, YAML, XML or JSONL")
     .option("--cap <name=number>", "a limit such as usd, tokens, modelCalls, seconds or agents; repeatable", collect)
+    .option("--output-schema <file>", "a JSON Schema that the result's output must be valid against")
+    .option("--as-of <YYYY-MM-DD>", "let research use nothing published after this day")
+    .option("--authorize <tool>", "let this MCP tool run without your approval; repeatable", collect)
     .option("--confidential", "use only the models in TUTTI_CONFIDENTIAL_MODELS")
     .addOption(model());
 
@@ -66,6 +75,11 @@ export function addRunCommands(program: Command, finish: Finish): void {
     .description("work a task on a folder: the answer goes to stdout, progress to stderr")
     .argument("[task]", "what to do, or - to read it from stdin")
     .addOption(new Option("--apply", "change the folder if the run completes").conflicts(["git", "workspace"]))
+    .addOption(
+      new Option("--from <id>", "continue a finished run: with a new task, or to do what it left undone")
+        .argParser(runId)
+        .conflicts(["git", "workspace"]),
+    )
     .option("--approve-plan", "let no plan start until you have approved it")
     .addOption(json())
     .addOption(new Option("--resume <id>", "go on with an interrupted run").argParser(runId).conflicts(NEW_RUN_FLAGS))
@@ -107,7 +121,8 @@ export function addRunCommands(program: Command, finish: Finish): void {
   onRun("cancel", "cancel a run")
     .addOption(json())
     .action(async (id, flags) => finish((await runCommands()).cancel(id, flags)));
-  onRun("approve", "approve the plan that a run waits with; an interrupted run is resumed")
+  onRun("approve", "approve the plan or tool call that a run waits with; an interrupted run is resumed")
+    .option("--call <approval>", "the tool call, as tutti show names it")
     .option("--reject", "send it back instead")
     .option("--reason <text>", "what to change; with an approval, a constraint on the work")
     .addOption(model())

@@ -115,11 +115,24 @@ export async function reply(id: string, argument: string, flags: SendFlags): Pro
   return sendTo(id, flags, () => (client) => client.reply(id, text));
 }
 
-export function approve(id: string, flags: SendFlags & { reject?: boolean; reason?: string }): Promise<ExitCode> {
+export function approve(
+  id: string,
+  flags: SendFlags & { reject?: boolean; reason?: string; call?: string },
+): Promise<ExitCode> {
   const decision = parseInput(ApprovalRequest, { approved: !flags.reject, reason: flags.reason });
   return sendTo(id, flags, ({ waiting, status }) => {
-    const approval = waiting?.approval;
-    if (!approval) throw InputError.at("", `Run ${id} is ${status}, and has no plan that waits for approval.`);
+    if (!waiting?.approval)
+      throw InputError.at("", `Run ${id} is ${status}, and has no plan or call that waits for approval.`);
+    // A call is approved by name, so that one which began to wait since the person last looked is not.
+    const open = waiting.calls?.map(({ approval }) => approval);
+    if (open ? !open.includes(flags.call ?? "") : flags.call !== undefined)
+      throw InputError.at(
+        "--call",
+        open
+          ? `must be one of ${open.join(", ")}. \`tutti show ${id}\` has their input.`
+          : "is for a tool call, and this run waits with a plan",
+      );
+    const approval = flags.call ?? waiting.approval;
     return (client) => client.decide(id, approval, decision);
   });
 }

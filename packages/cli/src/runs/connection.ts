@@ -11,7 +11,13 @@ export type Server = { client: Client; description: string; unusableModels?: str
 type Work<Result> = (client: Client) => Promise<Result>;
 
 /** What a command starts for itself is reached only by that command, and has nothing to finish when it stops. */
-const PRIVATE = { host: "127.0.0.1", port: 0, stopSeconds: 0.1, redisWaitSeconds: 5 } satisfies Partial<Settings>;
+const PRIVATE = {
+  opsPort: undefined,
+  host: "127.0.0.1",
+  port: 0,
+  stopSeconds: 0.1,
+  redisWaitSeconds: 5,
+} satisfies Partial<Settings>;
 
 /** The conductor at `TUTTI_URL`, else that of a running `tutti up`. */
 export async function findServer(settings: Settings): Promise<Server | undefined> {

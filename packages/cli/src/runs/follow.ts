@@ -53,11 +53,12 @@ export async function follow(client: Client, run: Run, options: FollowOptions): 
 
   // The stream is read on meanwhile: the answer, or a cancel, may come from somewhere else.
   async function answer(waiting: Waiting): Promise<void> {
+    question?.abort();
     question = new AbortController();
     const { signal } = question;
     const { approval } = waiting;
-    if (approval && options.instead) return leave.abort();
-    if (approval) say(`\n${await client.plan(run.id, { format: "text" })}`);
+    if (approval && !waiting.calls && options.instead) return leave.abort();
+    if (approval && !waiting.calls) say(`\n${await client.plan(run.id, { format: "text" })}`);
     const text = canAsk() ? await ask(waiting, signal) : undefined;
     if (signal.aborted) return;
     if (text === undefined) leave.abort();
@@ -116,9 +117,12 @@ async function conclude(
 
 export function howToReply({ id, waiting }: Run, model?: string): string {
   const target = `${id}${model ? ` --model ${shellWord(model)}` : ""}`;
+  if (waiting?.calls)
+    return `To let a call run: tutti approve ${target} --call ${shellWord(waiting.approval ?? "")}\nTo refuse it, add: --reject --reason "WHY"`;
   if (waiting?.approval)
     return `To see the plan: tutti show ${id} --plan\nTo approve it: tutti approve ${target}\nTo send it back: tutti approve ${target} --reject --reason "WHY"`;
   const command = `tutti reply ${target}`;
+  if (waiting?.until) return `It goes on by itself while a stack is running. To try sooner: ${command} "go on"`;
   return waiting?.reason === "quota" ? `Add credit, then: ${command} "go on"` : `To reply: ${command} "YOUR ANSWER"`;
 }
 

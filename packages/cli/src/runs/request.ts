@@ -17,6 +17,10 @@ export type RequestFlags = {
   setup?: string;
   protect?: string[];
   changesTests?: string;
+  from?: string;
+  outputSchema?: string;
+  asOf?: string;
+  authorize?: string[];
 };
 
 const FLAG_OF_FIELD = new Map([
@@ -25,16 +29,24 @@ const FLAG_OF_FIELD = new Map([
   ["checks", "--check"],
   ["setup", "--setup"],
   ["protect", "--protect"],
+  ["from", "--from"],
+  ["outputSchema", "--output-schema"],
+  ["asOf", "--as-of"],
+  ["authorize", "--authorize"],
   ["changesTests", "--changes-tests"],
 ]);
 
 /** The request that the flags describe, checked as far as it can be without a conductor. A folder is added later. */
-export async function readRequest(task: string, flags: RequestFlags): Promise<RunRequest> {
+export async function readRequest(task: string | undefined, flags: RequestFlags): Promise<RunRequest> {
   const { policy: preset, verification, plan, cap, git, ref, check: checks, setup, protect, changesTests } = flags;
-  const { approvePlan, confidential } = flags;
+  const { approvePlan, confidential, from, outputSchema, asOf, authorize } = flags;
   if (ref !== undefined && git === undefined) throw InputError.at("--ref", "needs --git");
   const request = {
-    task: await readArgument(task, LIMITS.taskChars),
+    task: task === undefined ? undefined : await readArgument(task, LIMITS.taskChars),
+    from,
+    asOf,
+    authorize,
+    outputSchema: outputSchema === undefined ? undefined : await readSchema(outputSchema),
     plan: plan === undefined ? undefined : await readPlan(plan),
     policy: (preset ?? verification ?? approvePlan) === undefined ? undefined : { preset, verification, approvePlan },
     dataSensitivity: confidential ? "confidential" : undefined,
@@ -59,6 +71,16 @@ export async function readArgument(text: string, mostCharacters: number): Promis
 
 const readPlan = (path: string): Promise<string> =>
   readText(createReadStream(path), `--plan ${path}`, LIMITS.requestBytes);
+
+async function readSchema(path: string): Promise<unknown> {
+  const name = `--output-schema ${path}`;
+  const text = await readText(createReadStream(path), name, LIMITS.longTextChars);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw InputError.at(name, `is not JSON: ${(error as Error).message}`);
+  }
+}
 
 async function readText(source: Readable, name: string, mostCharacters: number): Promise<string> {
   const decoder = new TextDecoder("utf-8", { fatal: true });

@@ -10,7 +10,7 @@ import { type FollowOptions, follow } from "./follow.ts";
 
 /** A run that hides its routing names its stack only in its full view. */
 const stackOf = async (client: Client, run: Run, settings: Settings): Promise<string> =>
-  run.stack ?? (await client.get(run.id, { view: "full" })).stack ?? settings.stack;
+  run.stack ?? (settings.url ? undefined : (await client.get(run.id, { view: "full" })).stack) ?? settings.stack;
 
 export const isInterrupted = async (client: Client, run: Run, settings: Settings): Promise<boolean> =>
   !isFinal(run.status) && !(await isLive(await stackOf(client, run, settings), settings));

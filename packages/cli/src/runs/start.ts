@@ -27,12 +27,13 @@ export async function startRun(
   const settings = settingsWithModel(model);
   const dir = flags.workspace && flags.git === undefined ? (flags.dir ?? ".") : undefined;
   if (dir !== undefined) checkFolder(dir);
-  const folder = dir === undefined ? undefined : readFolder(dir, settings.home);
+  // A run that continues another has that one's files.
+  const folder = dir === undefined || request.from ? undefined : readFolder(dir, settings.home);
   const options = {
     folder,
     json,
     instead,
-    afterwards: flags.apply && folder ? applyIfCompleted(folder.dir) : undefined,
+    afterwards: flags.apply && dir !== undefined ? applyIfCompleted(dir) : undefined,
   };
   const server = await findServer(settings);
   try {

@@ -1,17 +1,25 @@
 import { createInterface } from "node:readline";
 import type { ApprovalRequest, Waiting } from "@tutti/contract";
 import { say } from "./output.ts";
+import { describeCall } from "./wording.ts";
 
 export const canAsk = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY);
 
 /** The person's answer. Undefined if they end the input, or if `signal` withdraws the question. */
-export async function ask({ reason, message }: Waiting, signal: AbortSignal): Promise<string | undefined> {
+export async function ask(
+  { reason, message, until, calls: [call] = [] }: Waiting,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   if (process.stdin.readableEnded) return undefined;
   const isQuota = reason === "quota";
   const prompts = {
-    quota: `The provider says: ${message}\nAdd credit, then press Enter.`,
+    quota: until
+      ? `${message}\nPress Enter to try sooner.`
+      : `The provider says: ${message}\nAdd credit, then press Enter.`,
     question: `The team asks: ${message}`,
-    approval: "Approve this plan? Say yes, no, or what to change.",
+    approval: call
+      ? `${describeCall(call)}\nLet it run? Say yes, no, or why not.`
+      : "Approve this plan? Say yes, no, or what to change.",
   };
   say(`\n${prompts[reason]}`);
   say("> ", "");
@@ -20,7 +28,7 @@ export async function ask({ reason, message }: Waiting, signal: AbortSignal): Pr
   try {
     for await (const line of lines) {
       if (line.trim()) return line;
-      if (isQuota) return "Credit was added. Go on.";
+      if (isQuota) return "Go on.";
       say("> ", "");
     }
     return undefined;

@@ -1,15 +1,29 @@
-import type { CheckResult, Citation, FileChange, Finding, Run, Spend } from "@tutti/contract";
+import {
+  type AgentUsage,
+  type CheckResult,
+  type Citation,
+  type FileChange,
+  type Finding,
+  hasFailed,
+  type Run,
+  type Spend,
+  standingOf,
+} from "@tutti/contract";
 import { print, printJson, say } from "./output.ts";
-import { counted, dollars, number, oneLine, table } from "./wording.ts";
+import { counted, describeCall, dollars, number, oneLine, table } from "./wording.ts";
 
 const MOST_CHANGES = 50;
+const MOST_ROWS = 20;
 const MOST_OUTPUT_LINES = 10;
 const WAITS = { quota: "Out of credit", question: "Question", approval: "Waiting" };
 
-/** The answer alone goes on stdout, so that it can be piped. */
+/** The answer alone goes on stdout, so that it can be piped. Where there is an output, that does. */
 export function report(run: Run, json = false): void {
   if (json) printJson(run);
-  else if (run.result?.answer) print(run.result.answer);
+  else if (run.result?.output !== undefined) {
+    printJson(run.result.output);
+    say(`\n${run.result.answer}`);
+  } else if (run.result?.answer) print(run.result.answer);
   say(`\n${summary(run)}`);
 }
 
@@ -20,9 +34,10 @@ export function summary(run: Run): string {
     `Run ${run.id}: ${run.status}${duration(run)}`,
     ...list("Error", error ? [`${error.message} (${error.code})`] : []),
     ...(waiting ? list(WAITS[waiting.reason], [waiting.message]) : []),
+    ...(waiting?.calls ?? []).map((call) => `  - ${describeCall(call)}`),
     ...list(
       "Packages not accepted",
-      unaccepted.map(({ id, status, detail }) => `${id}: ${status}${detail ? `: ${detail}` : ""}`),
+      atMost(unaccepted.map(({ id, status, detail }) => `${id}: ${status}${detail ? `: ${detail}` : ""}`)),
     ),
     ...checkLines(result?.checks),
     ...list("Changes", result && changeLines(result.changes)),
@@ -35,6 +50,7 @@ export function summary(run: Run): string {
     ...list("Warnings", result?.warnings),
     ...list("Next", result?.next),
     ...usageLines(run.usage),
+    ...(run.status === "partial" && unaccepted.length > 0 ? [`To do what is left: tutti run --from ${run.id}`] : []),
     ...(result && run.shows !== "summary" && run.shows !== "answer"
       ? [`For its full report: tutti show ${run.id} --report`]
       : []),
@@ -44,6 +60,9 @@ export function summary(run: Run): string {
 function list(heading: string, items: string[] = []): string[] {
   return items.length === 0 ? [] : [`${heading}:`, ...items.map((item) => `  - ${oneLine(item)}`)];
 }
+
+const atMost = (lines: string[]): string[] =>
+  lines.length > MOST_ROWS ? [...lines.slice(0, MOST_ROWS), `and ${number(lines.length - MOST_ROWS)} more`] : lines;
 
 function duration({ createdAt, finishedAt }: Run): string {
   return finishedAt ? ` after ${((Date.parse(finishedAt) - Date.parse(createdAt)) / 1000).toFixed(1)} s` : "";
@@ -76,7 +95,30 @@ function changeLines(changes: FileChange[]): string[] {
 
 const findingLine = ({ severity, criterion, evidence }: Finding): string => `${severity}: ${criterion}: ${evidence}`;
 
-const citationLine = ({ source, backing, claim }: Citation): string => `${source} (${backing}): ${claim}`;
+function citationLine(citation: Citation): string {
+  const quote = citation.context || hasFailed(citation) ? ` ${JSON.stringify(citation.quote ?? "")}` : "";
+  return `${citation.source} (${standingOf(citation)}): ${citation.claim}${quote}`;
+}
+
+/** One row for all the batches of a package. */
+function withBatchesJoined(byAgent: AgentUsage[]): AgentUsage[] {
+  const rows = new Map<string, AgentUsage>();
+  for (const usage of byAgent) {
+    const agent = usage.agent.replace(/#\d+$/, " (batches)");
+    const row = rows.get(agent);
+    const sum = (field: Exclude<keyof Spend, "usd" | `forfeited${string}`>): number =>
+      usage[field] + (row?.[field] ?? 0);
+    const usd = row?.usd === undefined ? usage.usd : row.usd + (usage.usd ?? 0);
+    const [modelCalls, inputTokens, cachedTokens, outputTokens] = [
+      sum("modelCalls"),
+      sum("inputTokens"),
+      sum("cachedTokens"),
+      sum("outputTokens"),
+    ];
+    rows.set(agent, { agent, model: usage.model, modelCalls, inputTokens, cachedTokens, outputTokens, usd });
+  }
+  return [...rows.values()];
+}
 
 function usageLines(usage: Run["usage"]): string[] {
   const cells = ({ modelCalls, inputTokens, cachedTokens, outputTokens, usd }: Spend): string[] => [
@@ -85,7 +127,11 @@ function usageLines(usage: Run["usage"]): string[] {
   ];
   const rows = [
     ["agent", "calls", "tokens in", "cached", "tokens out", "cost", "model"],
-    ...usage.byAgent.map((agent) => [oneLine(agent.agent), ...cells(agent), oneLine(agent.model ?? "")]),
+    ...withBatchesJoined(usage.byAgent).map((agent) => [
+      oneLine(agent.agent),
+      ...cells(agent),
+      oneLine(agent.model ?? ""),
+    ]),
     ["total", ...cells(usage)],
   ];
   const lines = table(rows);

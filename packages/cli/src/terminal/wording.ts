@@ -1,3 +1,4 @@
+import type { GatedCall } from "@tutti/contract";
 /** Keeps outside text to its own line, where it cannot pass for a line of Tutti's. */
 export function oneLine(text: string, mostCharacters = Infinity): string {
   const line = text.replace(/\s+/g, " ").trim();
@@ -32,3 +33,7 @@ export function table(rows: string[][]): string[] {
 /** One word of a command that the user may paste into a shell. */
 export const shellWord = (word: string): string =>
   /^[\w./:@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+/** Whole, and with invisible characters spelt out: it is this exact input that a person approves. */
+export const describeCall = ({ approval, tool, input }: GatedCall): string =>
+  `${approval}: ${tool} ${JSON.stringify(input).replace(/[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`)}`;

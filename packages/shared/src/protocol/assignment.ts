@@ -27,7 +27,8 @@ export type DocumentKey = string;
 export const CHARTER: DocumentKey = "charter";
 export const outcomeKey = (agent: string, assignment: number): DocumentKey => `outcome.${assignment}.${agent}`;
 
-export type Earlier = { task: string; answer?: string; gaps: string[]; citations: Citation[] };
+/** It has no task if that was the same as the next run's. */
+export type Earlier = { task?: string; answer?: string; gaps: string[]; citations: Citation[] };
 
 /** What every agent of a run works under. It never changes. */
 export type Charter = {
@@ -84,6 +85,8 @@ export type Decision = { approval: string; approved: boolean; reason?: string };
 /** One thing that an agent is told. The rules choose notes; the agent's own process puts them into words. */
 export type Note =
   | { kind: "task" }
+  /** The run continues another. `open` is the work that did not come in there, and has not been started again. */
+  | { kind: "carried"; contract: DocumentKey; open: DocumentKey[] }
   | { kind: "given_plan"; contract: DocumentKey; by: "user" | "planner" }
   /** For the planner: the architect's plan, which has passed its review. */
   | { kind: "design"; outcome: DocumentKey; review: Opinion }
@@ -197,6 +200,8 @@ export function documentsOf(note: Note): DocumentKey[] {
   switch (note.kind) {
     case "given_plan":
       return [note.contract];
+    case "carried":
+      return [note.contract, ...note.open];
     case "brief":
       return [note.contract, note.spec, ...note.inputs.flatMap(ofHandback)];
     case "handbacks":

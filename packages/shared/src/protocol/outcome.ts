@@ -7,6 +7,7 @@ import type {
   GatedCall,
   Plan,
   Report,
+  Research,
   UnbackedClaim,
   Verdict,
 } from "@tutti/contract";
@@ -18,6 +19,7 @@ export type StopReason =
 
 /** A submission's evidence, split by whether the receipts back it. */
 type Audited = {
+  research?: Research;
   citations: Citation[];
   unbacked: UnbackedClaim[];
   /** Suspected prompt injection, or that the work has no receipts. */

@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
 import { checkPatterns, checkScopes } from "@tutti/agent";
 import { compileOutputSchema } from "@tutti/agent/output";
-import { InputError, type RunRequest } from "@tutti/contract";
+import { type Caps, InputError, type RunRequest } from "@tutti/contract";
 import type { Models } from "@tutti/models";
-import type { Settings } from "@tutti/shared";
+import { hasSearch, type Settings } from "@tutti/shared";
 import { MissingSnapshotError, type SnapshotStore, snapshotFromGit, type TenantSnapshots } from "@tutti/workspace";
 import type { RunActor } from "../actor/run-actor.ts";
 import { readPlanText } from "../plans/read.ts";
@@ -22,6 +22,8 @@ export const RUN_ID = /^run_[0-9a-f]{24}$/;
 /** An idempotency key decides the id, so that of two requests with one key, the store takes only the first. */
 export const runIdFor = (tenant: string, idempotencyKey: string = randomUUID()): string =>
   `run_${createHash("sha256").update(`${tenant}\n${idempotencyKey}`).digest("hex").slice(0, 24)}`;
+
+type Identity = Pick<Submission, "id" | "tenant" | "request">;
 
 /** Turns a request into a stored run, or refuses it with an `InputError` before anything starts. */
 export class Intake {
@@ -44,35 +46,55 @@ export class Intake {
   async submit(id: string, tenant: string, request: RunRequest, mayRepeat: boolean): Promise<RunState> {
     const hash = mayRepeat ? fingerprint(request) : undefined;
     const earlier = mayRepeat ? await this.actor.read(id) : undefined;
-    const state =
-      earlier ??
-      (await this.actor.create({ id, tenant, request: hash, ...(await this.prepare(tenant, request)) })) ??
-      (await this.actor.read(id));
+    const state = earlier ?? (await this.create({ id, tenant, request: hash }, request)) ?? (await this.actor.read(id));
     if (!state || state.request !== hash) {
       throw InputError.at("Idempotency-Key", "was already used for a different request", "idempotency_conflict");
     }
     return state;
   }
 
-  private async prepare(tenant: string, request: RunRequest): Promise<Omit<Submission, "id" | "tenant">> {
+  private async create(identity: Identity, asked: RunRequest): Promise<RunState | undefined> {
+    const { from, task = "" } = asked;
+    if (from === undefined) return this.actor.create(await this.prepare(identity, { ...asked, task }));
+
+    throw InputError.at("from", "is not supported yet");
+  }
+
+  private async prepare(
+    identity: Identity,
+    request: RunRequest & { task: string },
+    inheritedCaps?: Caps,
+  ): Promise<Submission> {
     const { task, acceptance, metadata, setup, checks, protect, changesTests, asOf, authorize, outputSchema } = request;
     const needsFiles = (["checks", "setup", "protect"] as const).find((field) => request[field]?.length);
     if (needsFiles && !request.workspace) throw InputError.at(needsFiles, "needs a workspace");
     checkPatterns(protect, "protect");
     if (outputSchema) await compileOutputSchema(outputSchema);
     const { policy, caps: wanted } = resolvePolicy(request, this.settings.presets);
-    const caps = withinCeilings(wanted, request.caps, this.settings.ceilings);
+    const caps = withinCeilings(inheritedCaps ?? wanted, request.caps, this.settings.ceilings);
     const plan = typeof request.plan === "string" ? readPlanText(request.plan) : request.plan;
     const models = await this.models.choose(request);
-    const snapshots = this.snapshots.of(tenant);
+    const snapshots = this.snapshots.of(identity.tenant);
     const snapshot = await this.storeWorkspace(snapshots, request.workspace);
     const workspace = snapshot ? await snapshots.open(snapshot) : undefined;
     const named = await loadNamedRoles(this.settings, workspace);
     const hasPeer = Boolean(this.settings.peerCommand && workspace) && request.dataSensitivity !== "confidential";
     if (plan) checkScopes(plan, workspace, "plan.");
     if (protect && workspace) checkProtected(protect, workspace);
-    const charter = { task, acceptance, snapshot, setup, protect, changesTests, asOf, authorize, outputSchema };
+    const charter = {
+      task,
+      acceptance,
+      snapshot,
+      setup,
+      protect,
+      changesTests,
+      asOf,
+      authorize,
+      outputSchema,
+      canSearch: hasSearch(this.settings) || undefined,
+    };
     return {
+      ...identity,
       stack: this.settings.stack,
       charter,
       checks,

@@ -6,6 +6,9 @@ const MOST_CHARS = 60_000;
 
 /** A character for each token of the smallest window fills about a third of it, which leaves room to work in. */
 export async function roomIn(models: Models, tiers: TierModels): Promise<number> {
-  const opened = await Promise.all([...new Set(Object.values(tiers))].map((name) => models.open(name)));
-  return Math.min(MOST_CHARS, ...opened.flatMap(({ contextWindow }) => contextWindow ?? []));
+  // A model that cannot be opened fails in the run, where its error is told.
+  const opened = await Promise.all(
+    [...new Set(Object.values(tiers))].map((name) => models.open(name).catch(() => undefined)),
+  );
+  return Math.min(MOST_CHARS, ...opened.flatMap((model) => model?.contextWindow ?? []));
 }

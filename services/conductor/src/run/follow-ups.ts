@@ -1,10 +1,12 @@
 import type { FollowUp } from "@tutti/contract";
 import { clip } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
+import { handback } from "./handbacks.ts";
 import { isBuilder, onAcceptedWork } from "./layers.ts";
 import type { Staffed } from "./packages.ts";
 import { modelOf } from "./schedule.ts";
-import { isStuck, type PackageState, wake } from "./state.ts";
+import { freeSeats } from "./seats.ts";
+import { isStuck, newAgent, type PackageState, wake } from "./state.ts";
 
 /**
  * One follow-up for each package; after it, one escalation to the strong tier and one takeover by the lead.
@@ -15,7 +17,7 @@ export function followUp(change: Change, request: FollowUp): string | undefined 
   if (!pkg) return `There is no package "${request.package}".`;
   if (pkg.parent !== undefined)
     return `"${pkg.id}" belongs to "${pkg.parent}". Follow that up, or replan, which drops it.`;
-  if (!pkg.agent || !(isStuck(pkg) || pkg.status === "accepted")) {
+  if (!(isStuck(pkg) || pkg.status === "accepted")) {
     return `"${pkg.id}" is ${pkg.status}. Only a package that has come back can be followed up.`;
   }
   if (pkg.sweep && pkg.status === "accepted")
@@ -25,13 +27,25 @@ export function followUp(change: Change, request: FollowUp): string | undefined 
   const writes = pkg.writes && [...pkg.writes, ...added];
   const sweep = pkg.sweep && request.writes?.length ? { ...pkg.sweep, sharesWrites: true } : pkg.sweep;
   const afresh = { status: "running", inPlan: true, problem: undefined, news: false } as const;
-  const reopened: Staffed = onAcceptedWork(change, { ...pkg, agent: pkg.agent, writes, sweep, ...afresh });
+  const reopened: Staffed = onAcceptedWork(change, {
+    ...pkg,
+    agent: pkg.agent ?? newAgent(""),
+    writes,
+    sweep,
+    ...afresh,
+  });
   const note = { kind: "follow_up", message: request.message, writes: added.length > 0 ? added : undefined } as const;
 
   const mayTakeOver = !pkg.byLead && change.state.policy.whenStuck !== "report";
   if (request.byLead && !pkg.byLead && !mayTakeOver)
     return "This policy does not let you take work over. Escalate it, replan, or report the gap.";
-  if (request.byLead && mayTakeOver) {
+  if (!pkg.agent) {
+    // It was done in an earlier run, so a new worker takes it up from its report.
+    const handbacks = [handback(pkg, false)];
+    const byLead = pkg.byLead || request.byLead === true || freeSeats(change.state) === 0;
+    const agent = newAgent("", { kind: "handbacks", handbacks }, note);
+    change.put({ ...reopened, agent, status: "pending", byLead, byPeer: undefined, tier: request.tier ?? pkg.tier });
+  } else if (request.byLead && mayTakeOver) {
     // A fresh context: what led the worker astray should not lead the lead astray too.
     const agent = { ...pkg.agent, notes: [note] };
     change.put({ ...reopened, agent, status: "pending", byLead: true, byPeer: undefined, followUps: 0 });

@@ -24,7 +24,10 @@ export function takeChildPlan(change: Change, pkg: Staffed, plan: Plan): void {
   const { rounds, isBarren } = countRound(state, pkg.rounds);
   const own = { goal: plan.goal, packages: plan.packages.map((spec) => underParent(spec, pkg)) };
   const check = checkPlan(state, own, { by: "lead", parent: pkg });
-  const bar = state.closing ?? (isBarren && describeBarren(state));
+  // A run that continues another may allow less depth than this package was planned under.
+  const bar =
+    state.closing ??
+    (pkg.depth >= state.caps.depth ? `caps.depth is ${state.caps.depth}` : isBarren && describeBarren(state));
   const reasons = bar
     ? [`No more work can start: ${bar}. Report with what you have.`]
     : [...narrownessFaults(own, pkg), ...(check.ok ? [] : check.reasons)];

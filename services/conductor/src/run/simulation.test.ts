@@ -3,6 +3,7 @@ import { BUILT_IN_PRESETS, InputError } from "@tutti/contract";
 import { documentsOf, outcomeKey } from "@tutti/shared/protocol";
 import { expect, test } from "vitest";
 import { changedPieces, stateFrom } from "../actor/pieces.ts";
+import { carriedDocuments } from "./carry.ts";
 import { nextAlarm } from "./clock.ts";
 import { resolvePolicy } from "./policy.ts";
 import { start } from "./start.ts";
@@ -27,9 +28,12 @@ class World {
   plan = [];
   childPlans = new Map();
   seats = new Set();
+  heard = new Set();
   tier = "V0";
 
-  constructor(seed) {
+  /** For each file that a sweep listed, whether a report that had read it was handed in. */
+  swept = new Map();
+  constructor(seed, earlier) {
     const die = dice(seed);
     const caps = { agents: die.pick([0, 1, 3, 4, 8, 12]), concurrency: die.pick([0, 1, 2, 3, 5]), seconds: 1000 };
     if (die.chance(20)) caps.fanout = die.below(4);
@@ -55,6 +59,7 @@ class World {
     const submission = {
       id: "run",
       stack: "main",
+      room: 1000,
       roles: [],
       warnings: [],
       hasPeer: die.chance(50),
@@ -65,12 +70,24 @@ class World {
       policy: this.policy,
       caps: this.caps,
     };
+    if (earlier) this.continueFrom(earlier, submission);
     try {
       this.take(start({ ...submission, plan: die.chance(30) ? randomPlan(die) : undefined }, 0));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       this.take(start(submission, 0));
     }
+  }
+
+  continueFrom(earlier, submission) {
+    const resumes = this.die.chance(60);
+    submission.earlier = { state: earlier.state, resumes };
+    for (const key of carriedDocuments(earlier.state)) this.documents.set(key, earlier.documents.get(key));
+    const { packages } = earlier.state;
+    this.accepted = new Set(packages.filter(({ status }) => status === "accepted").map(({ id }) => id));
+    this.carried = new Set(this.accepted);
+    this.swept = earlier.swept;
+    this.userChecks = [...new Set([...this.userChecks, ...earlier.userChecks])];
   }
 
   play() {
@@ -107,7 +124,9 @@ class World {
       number > TURNS
         ? { kind: "stopped", reason: "turns", detail: "" }
         : randomOutcome(this.die, assignment, { mayNest: this.caps.depth > 1 });
+    assert.ok(!this.documents.has(outcomeKey(agent, number)), "no assignment has an outcome before it is done");
     this.documents.set(outcomeKey(agent, number), outcome);
+    if (outcome.coverage?.unread.length === 0) outcome.read = assignment.package.mustRead;
     this.mail.push({ type: "outcome", agent, assignment: number, outcome });
   }
 
@@ -117,11 +136,19 @@ class World {
       const isCurrent = this.open.get(message.agent)?.number === message.assignment;
       assert.equal(transition !== undefined, isCurrent, "an outcome counts once, and only if it is still wanted");
       if (isCurrent) this.open.delete(message.agent);
+      if (isCurrent) this.noteReading(message.outcome);
+      if (isCurrent) this.heard.add(message.outcome.calls);
       if (isCurrent && message.outcome.kind === "checks") this.checksStarted = true;
       if (isCurrent && message.outcome.kind === "answer") this.lastAnswer = message.outcome;
     }
-    if (message.type === "approval" && transition) this.approved = message.approved;
+    if (message.id?.startsWith("plan-") && transition) this.approved = message.approved;
     if (transition) this.take(transition);
+  }
+
+  noteReading({ batches = [], unreadable = [], read = [] }) {
+    for (const path of [...batches.flatMap(({ items }) => items), ...unreadable])
+      this.swept.set(path, this.swept.get(path) ?? false);
+    for (const path of read) this.swept.set(path, true);
   }
 
   take({ state, events, effects }) {
@@ -176,19 +203,40 @@ class World {
     for (const { outcome } of base)
       assert.ok(!this.documents.get(outcome).unbacked?.length, "no challenged edit is built on");
     for (const key of notes.flatMap(documentsOf)) assert.ok(this.documents.has(key), `the document ${key} exists`);
-    for (const input of notes.flatMap((note) => note.inputs ?? [])) {
+    const decided = notes.flatMap((note) => note.decisions ?? []).map(({ approval }) => approval);
+    const { calls = [] } = this.documents.get(outcomeKey(agent, assignment.number - 1)) ?? {};
+    if (calls.length > 0 && this.heard.has(calls))
+      assert.deepEqual(
+        decided,
+        calls.map(({ approval }) => approval),
+        "an agent goes on only with a decision on each call",
+      );
+    const isDigest = notes.some((note) => note.role === "digest");
+    for (const input of isDigest
+      ? []
+      : notes
+          .flatMap((note) => note.inputs ?? [])
+          .filter(({ remark, package: id }) => !remark && !id.includes("digest"))) {
       const { report, unbacked } = this.documents.get(input.outcome);
       assert.ok(report.status === "complete" && unbacked.length === 0, "only an accepted report reaches a dependent");
     }
-    if (role !== "lead" && role !== "checks" && !/^(pass|peer)/.test(agent)) this.seats.add(agent);
+    if (role !== "lead" && role !== "checks" && !/^(pass|peer)/.test(agent))
+      this.seats.add(agent.includes("#") ? this.seatOfPart(agent) : agent);
     assert.ok(this.seats.size <= (concurrency === 0 ? 0 : agents), "caps.agents holds");
     const atWork = [...this.open.values()].filter((open) => open.package || open.role === "verifier");
     assert.ok(atWork.length <= Math.max(1, concurrency), "caps.concurrency holds");
     assert.ok(atWork.filter((open) => open.agent.startsWith("pass")).length <= 1, "passes are serial");
   }
 
+  /** A sweep has as many seats as it has had parts at work at once. */
+  seatOfPart(agent) {
+    const sweepOf = (id) => /:(.*?)\+*#/.exec(id)?.[1];
+    const atWork = [...this.open.keys()].filter((id) => !id.startsWith("pass") && sweepOf(id) === sweepOf(agent));
+    return `${sweepOf(agent)} ${atWork.length}`;
+  }
+
   checkTheFiles() {
-    const builders = this.plan.filter(({ role }) => role === "builder");
+    const builders = this.plan.filter(({ id, role }) => role === "builder" && !this.isSweep(id));
     const merged = new Set(this.lastMerged?.map(({ name }) => name));
     assert.ok(
       builders.every(({ id }) => merged.has(id)),
@@ -211,6 +259,8 @@ class World {
     if (isUnchecked && this.policy.reviewFor.includes("unchecked-change")) this.tier = "V2";
   }
 
+  isSweep = (id) => this.state.packages.some((pkg) => pkg.id === id && pkg.sweep);
+
   checkTheEnd() {
     const count = (type) => this.events.filter((event) => event.type === type).length;
     assert.equal(count("run.finished"), 1);
@@ -223,6 +273,7 @@ class World {
       "completed means that all of the plan was accepted",
     );
     assert.ok(this.lastAnswer.unbacked.length === 0 && this.lastAnswer.answer.status !== "partial");
+    assert.ok([...this.swept.values()].every(Boolean), "completed means that every swept file was read");
     this.checkTheFiles();
     if ((this.policy.verification ?? this.tier) < "V2") return;
     const verdictsIn = (events, subject) =>
@@ -252,9 +303,13 @@ function deepFreeze(value) {
 test(`${RUNS} random runs, with messages repeated, late and reordered, each end once and within the rules`, () => {
   const seen = new Map();
   for (let seed = 1; seed <= RUNS; seed++) {
-    const world = new World(seed);
+    let world = new World(seed);
     try {
       world.play();
+      if (seed % 4 === 0) {
+        world = new World(RUNS + seed, world);
+        world.play();
+      }
     } catch (error) {
       throw new Error(
         `Seed ${seed}: ${error.message}\n${world.events.map((event) => JSON.stringify(event)).join("\n")}`,
@@ -268,6 +323,8 @@ test(`${RUNS} random runs, with messages repeated, late and reordered, each end 
   const reached =
     `completed partial failed cancelled plan.rejected package.challenged package.escalated package.cancelled
     answer.challenged verdict.challenged repair.started run.waiting run.closing lead.refused changes.merged changes.conflicted check.finished
- peer pass plan.proposed design unit reflector security cleanup child-plan`.split(/\s+/);
+ peer pass plan.proposed design unit reflector security cleanup child-plan package.split digest call.decided`.split(
+      /\s+/,
+    );
   expect(reached.filter((name) => (seen.get(name) ?? 0) < 5)).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import { InputError, type Plan } from "@tutti/contract";
 import { CHARTER, type Charter, clip, type NamedRole, roleKey } from "@tutti/shared/protocol";
 import { addChecks, closeGate } from "./baseline.ts";
+import { carryOver } from "./carry.ts";
 import { Change, type Transition } from "./change.ts";
 import { keepTime } from "./clock.ts";
 import { keepConfidential } from "./confidential.ts";
@@ -39,12 +40,14 @@ export type Submission = Pick<RunState, Fixed> & {
   warnings: string[];
   checks?: string[];
   plan?: Plan;
+  /** The run that it continues, and whether that one's plan goes on. */
+  earlier?: { state: RunState; resumes: boolean };
   metadata?: Record<string, string>;
 };
 
 /** A run's first step. Throws an `InputError` if the plan that came with it fails its check. */
 export function start(submission: Submission, at: number): Transition {
-  const { charter, roles, warnings, checks = [], plan, metadata } = submission;
+  const { charter, roles, warnings, checks = [], plan, metadata, earlier } = submission;
   const change = new Change(initialState(submission, at), at);
   const { state } = change;
   const { caps, policy } = state;
@@ -52,7 +55,9 @@ export function start(submission: Submission, at: number): Transition {
   addChecks(state, checks, { byUser: true });
   noteUsersNames(state, charter.task);
 
-  const isDesigned = policy.planner === "architect" && !plan;
+  if (earlier) carryOver(change, earlier.state, earlier.resumes && !plan);
+
+  const isDesigned = policy.planner === "architect" && !plan && state.plans === 0;
   const workerSeats = Math.min(Math.max(0, freeSeats(state) - (isDesigned ? DESIGN_SEATS : 0)), caps.fanout);
   const listed = roles.map(({ name, base, description }) => ({ name, base, description }));
   change.store(CHARTER, {
@@ -69,7 +74,8 @@ export function start(submission: Submission, at: number): Transition {
 
   if (plan) takeGivenPlan(change, plan);
   else if (isDesigned) startDesign(change);
-  else state.lead = wake(state.lead);
+  // With work carried over, the lead is woken once that is in and merged.
+  else if (state.plans === 0) state.lead = wake(state.lead);
   if (!state.end && (state.checks.length > 0 || charter.setup)) closeGate(change);
   keepTime(change);
   schedule(change);
@@ -80,7 +86,7 @@ export function start(submission: Submission, at: number): Transition {
 const DESIGN_SEATS = 3;
 
 function initialState(
-  { charter, roles, warnings, metadata, checks: _, plan: __, ...run }: Submission,
+  { charter, roles, warnings, metadata, earlier, checks: _, plan: __, ...run }: Submission,
   at: number,
 ): RunState {
   const { task, snapshot, changesTests } = charter;
@@ -89,6 +95,7 @@ function initialState(
     title: clip(task.slice(0, 1000).trim().replace(/\s+/g, " ").toWellFormed(), 120),
     task: gist(task),
     roles: roles.map(({ name, base, tier }) => ({ name, base, tier })),
+    from: earlier?.state.id,
     createdAt: at,
     hasWorkspace: snapshot !== undefined,
     wantsOutput: charter.outputSchema && true,

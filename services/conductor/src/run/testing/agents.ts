@@ -32,6 +32,7 @@ export function randomPlan(die, { mayNest = false } = {}) {
     review: die.chance(85) ? "per-unit" : undefined,
     checkpoint: die.chance(10),
     byLead: die.chance(15),
+    forEach: die.chance(12) ? "src" : undefined,
   }));
   for (const pkg of packages) if (pkg.role === "builder") pkg.writes = die.pick(WRITES);
   const checks = die.chance(30) ? [die.pick(["lint", "test"])] : undefined;
@@ -43,6 +44,18 @@ export function randomPlan(die, { mayNest = false } = {}) {
 
 function errandOutcome(die, { task, commands, withOriginals }) {
   if (die.chance(1)) return { kind: "stopped", reason: "crashed", detail: "" };
+  if (task === "split") {
+    const batches = Array.from({ length: die.below(6) }, (_, place) => ({
+      items: [`src/${place}.ts`],
+      areFiles: true,
+    }));
+    return {
+      kind: "split",
+      batches,
+      unreadable: die.chance(5) ? ["src/logo.png"] : [],
+      writesElsewhere: die.chance(30),
+    };
+  }
   if (task === "merge") {
     const conflicts = die.chance(10) ? [{ path: "src/a.ts", between: ["a", "b"] }] : [];
     return { kind: "merge", files: [{ path: "src/a.ts" }], conflicts, originals: die.chance(20) ? [{}] : [] };
@@ -61,6 +74,13 @@ export function randomOutcome(die, assignment, options) {
   const { role, planned } = assignment;
   if (role === "checks") return errandOutcome(die, assignment);
   if (die.chance(2)) return { kind: "paused", message: "out of credit" };
+  if (die.chance(2)) {
+    const calls = [1, 2].map((place) => ({
+      approval: `${assignment.agent}-${assignment.number}-${place}`,
+      tool: "send",
+    }));
+    return { kind: "approvals", calls };
+  }
   if (die.chance(7))
     return { kind: "stopped", reason: die.pick(["loop", "turns", "cap", "empty", "model"]), detail: "" };
   const unbacked = die.chance(15) ? [{ claim: "claim", reason: "never shown" }] : [];
@@ -87,7 +107,11 @@ export function randomOutcome(die, assignment, options) {
     const status = die.chance(80) ? "complete" : die.pick(["partial", "blocked"]);
     return {
       kind: "report",
-      report: { status, result: "result" },
+      report: { status, result: "result".repeat(die.below(60)) },
+      coverage: assignment.package.mustRead && {
+        partly: [],
+        unread: die.chance(10) ? assignment.package.mustRead : [],
+      },
       citations: die.chance(40) ? [{ source: "a.ts", quote: `${die.below(5)}` }] : [],
       unbacked,
       edits: role === "builder" ? [{}] : undefined,

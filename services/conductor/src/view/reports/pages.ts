@@ -1,4 +1,4 @@
-import type { Run } from "@tutti/contract";
+import { type Run, standingOf } from "@tutti/contract";
 import { type Dossier, dataOf } from "./dossier.ts";
 import { bullets, inline, page, quoted, section, sectionIfAny, table } from "./markdown.ts";
 import {
@@ -42,7 +42,8 @@ export function dispatchReport(dossier: Dossier): string {
   const conflicts = dataOf(dossier, "changes.conflicted")
     .flatMap(({ conflicts }) => conflicts)
     .map(({ path, between }) => `${path}, between ${between.join(" and ")}`);
-  const cited = run.result?.citations.map(({ claim, source, backing }) => `${claim} (${source}, ${backing})`) ?? [];
+  const cited =
+    run.result?.citations.map((citation) => `${citation.claim} (${citation.source}, ${standingOf(citation)})`) ?? [];
   const reported = items.flatMap(({ spec, report }) => report?.risks?.map((risk) => `${spec.id}: ${risk}`) ?? []);
   return page(
     heading(run),
