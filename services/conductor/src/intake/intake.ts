@@ -7,11 +7,13 @@ import { hasSearch, type Settings } from "@tutti/shared";
 import { MissingSnapshotError, type SnapshotStore, snapshotFromGit, type TenantSnapshots } from "@tutti/workspace";
 import type { RunActor } from "../actor/run-actor.ts";
 import { readPlanText } from "../plans/read.ts";
+import { carriedDocuments } from "../run/carry.ts";
 import { fingerprint } from "../run/fingerprint.ts";
 import { resolvePolicy } from "../run/policy.ts";
 import type { Submission } from "../run/start.ts";
 import type { RunState } from "../run/state.ts";
 import { withinCeilings } from "./caps.ts";
+import { continuationOf } from "./earlier.ts";
 import { ModelChooser } from "./models.ts";
 import { loadNamedRoles } from "./named-roles.ts";
 import { checkProtected, leftOutOf } from "./paths.ts";
@@ -46,6 +48,7 @@ export class Intake {
   async submit(id: string, tenant: string, request: RunRequest, mayRepeat: boolean): Promise<RunState> {
     const hash = mayRepeat ? fingerprint(request) : undefined;
     const earlier = mayRepeat ? await this.actor.read(id) : undefined;
+    if (mayRepeat && !earlier) await this.actor.refuseIfDeleted(id);
     const state = earlier ?? (await this.create({ id, tenant, request: hash }, request)) ?? (await this.actor.read(id));
     if (!state || state.request !== hash) {
       throw InputError.at("Idempotency-Key", "was already used for a different request", "idempotency_conflict");
@@ -57,7 +60,20 @@ export class Intake {
     const { from, task = "" } = asked;
     if (from === undefined) return this.actor.create(await this.prepare(identity, { ...asked, task }));
 
-    throw InputError.at("from", "is not supported yet");
+    const state = RUN_ID.test(from) ? await this.actor.read(from) : undefined;
+    if (state?.tenant !== identity.tenant)
+      throw InputError.at("from", `there is no run ${JSON.stringify(from)}`, "not_found");
+    const { request, caps, earlier, resumes } = await continuationOf(asked, state, this.actor.runs);
+    const submission = await this.prepare(identity, request, caps);
+    return this.actor.create(
+      {
+        ...submission,
+        charter: { ...submission.charter, earlier },
+        leftOut: state.leftOut,
+        earlier: { state, resumes },
+      },
+      { from, documents: carriedDocuments(state), journals: [] },
+    );
   }
 
   private async prepare(
