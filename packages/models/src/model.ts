@@ -65,7 +65,7 @@ export type ModelErrorKind =
   /** A wrong key, an unknown model, a refused request, a turn that a recording lacks: calling again cannot help. */
   | "fatal";
 
-type ErrorDetails = { billable?: boolean; retryAfterMs?: number; contextWindow?: number };
+type ErrorDetails = { billable?: boolean; retryAfterMs?: number; contextWindow?: number; usage?: TokenUsage };
 
 /** Its message is the provider's own where there is one, bounded, and never holds a key or the prompt. */
 export class ModelError extends Error {
@@ -75,6 +75,8 @@ export class ModelError extends Error {
   readonly retryAfterMs: number | undefined;
   /** For a `context` error: the window, if the provider gave it away. */
   readonly contextWindow: number | undefined;
+  /** What was paid for a reply that cannot be used. */
+  readonly usage: TokenUsage | undefined;
 
   constructor(kind: ModelErrorKind, message: string, details: ErrorDetails = {}) {
     super(message);
@@ -83,6 +85,7 @@ export class ModelError extends Error {
     this.billable = details.billable ?? false;
     this.retryAfterMs = details.retryAfterMs;
     this.contextWindow = details.contextWindow;
+    this.usage = details.usage;
   }
 }
 
@@ -101,6 +104,8 @@ export type ModelOptions = {
   prices: Record<string, { input: number; output: number; cacheRead?: number; cacheWrite?: number }>;
   /** By model name. These win over the bundled windows. */
   limits?: Record<string, { contextWindow?: number }>;
+  /** Takes secrets out of a provider's error. The model's own key is taken out anyway. */
+  redact?: (message: string) => string;
   /** Where each provider's usual variables are read. */
   env: Record<string, string | undefined>;
 };

@@ -47,6 +47,13 @@ export class Models {
     });
   }
 
+  /** Spend on a model with no price would escape every dollar cap, so such a one stands in only for its like. */
+  async whyNoFallback(name: string, fallback: string): Promise<string | undefined> {
+    if ((await this.priceOf(fallback)) || !(await this.priceOf(name))) return undefined;
+    const advice = "Give its price in the `prices` setting, which may be 0.";
+    return `${fallback} cannot be a fallback of ${name}: its price is not known, so no dollar cap would hold. ${advice}`;
+  }
+
   /** Closes every connection, which fails the calls that are still using one. */
   async close(): Promise<void> {
     await (await this.#transport)?.close();
@@ -94,7 +101,7 @@ export class Models {
       const contextWindow = givenWindow ?? (provider.hosted ? await bundledWindow(prefix, id) : undefined);
       const maxOutputTokens = outputWithin(Math.min(options.maxOutputTokens, outputLimitOf(name)), contextWindow);
       const generate = connect({ ...endpoint, name, id, stream: options.stream });
-      const call = remoteCall(generate, { ...options, transport, maxOutputTokens, key: endpoint.key });
+      const call = remoteCall(name, generate, { ...options, transport, maxOutputTokens, key: endpoint.key });
       return { name, contextWindow, maxOutputTokens, price, call };
     };
   }

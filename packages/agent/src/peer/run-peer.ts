@@ -4,7 +4,7 @@ import type { Settings } from "@tutti/shared";
 import { clip, type Outcome, type ReportOutcome, type StopReason, someOf } from "@tutti/shared/protocol";
 import { CannotRun, type CommandResult, MOST_STDOUT_BYTES } from "@tutti/workshop";
 import type { Workbench } from "../host/workbench.ts";
-import { reserveAllowance, settleAllowance } from "./allowance.ts";
+import { billOf, reserveAllowance } from "./allowance.ts";
 import { PEER, peerBrief } from "./brief.ts";
 import { type PeerOutput, readPeerOutput } from "./output.ts";
 import { Secrets } from "./secrets.ts";
@@ -31,8 +31,8 @@ export async function runPeer(bench: Workbench, settings: Settings): Promise<Out
   const secrets = new Secrets(peerVariables, process.env);
   const tree = files.visibleTree();
   const brief = await peerBrief(bench);
-  const shortfall = await reserveAllowance(bench, peerReserve);
-  if (shortfall) return stop("cap", shortfall);
+  const allowance = await reserveAllowance(bench, peerReserve);
+  if (allowance.kind !== "granted") return allowance;
 
   let hasStarted = false;
   const beforeStart = async (): Promise<void> => {
@@ -49,13 +49,13 @@ export async function runPeer(bench: Workbench, settings: Settings): Promise<Out
       guest: { brief, variables: secrets.variables, paths: peerPaths, timeoutMs: peerSeconds * 1000, beforeStart },
     });
   } catch (error) {
-    if (!hasStarted) session.settle({ free: true });
+    allowance.settle(hasStarted ? { uncertain: true } : { free: true });
     if (!(error instanceof CannotRun)) throw error;
     return stop("model", `the peer command could not be run: ${secrets.hide(error.message)}`);
   }
 
   const output = readPeerOutput(ran.stdout ?? "");
-  settleAllowance(bench, output.usage, ran.timedOut);
+  allowance.settle(billOf(output.usage, ran.timedOut));
   const failure = failureOf(ran, output, peerSeconds);
   if (failure) {
     const words = secrets.hide(output.error ?? (ran.output.trim() || output.text.trim())).slice(-MOST_DETAIL_CHARS);

@@ -206,15 +206,6 @@ describe.each(MODES)("$mode", ({ stream }) => {
     expect(server.requests[1].messages[2]).toMatchObject({ content: "(no reply)", reasoning_content: "On and on" });
   });
 
-  test.each([
-    ["openrouter/anthropic/claude-sonnet-4.5", { type: "ephemeral" }],
-    ["openai-compatible/anthropic/claude-sonnet-4.5", undefined],
-  ])("the cache control of %s is %j", async (name, expected) => {
-    const { model, requests } = await served(name, saying({ content: "Hi" }), { stream });
-    await ask(model);
-    expect(requests[0].body.cache_control).toEqual(expected);
-  });
-
   test("a filtered reply and a refusal are both refused", async () => {
     expect((await replyTo({ content: "I", finish: "content_filter" })).finish).toBe("refused");
     const { model } = await served("ollama/x", saying({ refusal: "No." }), { stream });

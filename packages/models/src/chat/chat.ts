@@ -1,16 +1,19 @@
 import { StringDecoder } from "node:string_decoder";
-import { createOpenAICompatible, type OpenAICompatibleProviderSettings } from "@ai-sdk/openai-compatible";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { createParser } from "eventsource-parser";
 import { Attempt, type BodyReader } from "../remote/attempt.ts";
+import { cachePoints, EPHEMERAL } from "../remote/cache-points.ts";
 import { unreadable } from "../remote/failures.ts";
 import type { Connect } from "../remote/remote-model.ts";
 import { wholeResponse } from "../remote/responses.ts";
 import { draftOf, endedEarly } from "../remote/results.ts";
 import { Completion } from "./completion.ts";
 import { keepReasoning, restoreReasoning } from "./reasoning.ts";
+import { convertUsage } from "./usage.ts";
+
+type ChatMessage = { role: string; content: string | object[] | null };
 
 const STREAMED = { stream: true, stream_options: { include_usage: true } };
-const CACHED = { cache_control: { type: "ephemeral" } };
 
 const completions = new WeakMap<Attempt, Completion>();
 
@@ -19,13 +22,13 @@ const completions = new WeakMap<Attempt, Completion>();
  * it as a whole reply. Its own `doStream` loses object arguments and reasoning details, and takes several times the CPU.
  */
 export const connect: Connect = ({ name, id, url, key, stream }) => {
-  // Claude caches only when asked to.
-  const additions = { ...(stream && STREAMED), ...(name.startsWith("openrouter/anthropic/") && CACHED) };
+  const isClaude = /^openrouter\/~?anthropic\//.test(name);
   const model = createOpenAICompatible({
     name: "chat",
     baseURL: url,
     apiKey: key,
-    transformRequestBody: (body) => Object.assign(body, additions),
+    transformRequestBody: (body) =>
+      Object.assign(body, stream && STREAMED, isClaude && { messages: withCachePoints(body.messages) }),
     convertUsage,
     fetch: async (address, init = {}) => {
       const attempt = Attempt.of(init);
@@ -75,13 +78,12 @@ function eventReader(completion: Completion, attempt: Attempt): BodyReader {
   return (chunk) => parser.feed(decoder.write(chunk));
 }
 
-const convertUsage: OpenAICompatibleProviderSettings["convertUsage"] = (usage) => {
-  const input = usage?.prompt_tokens ?? 0;
-  const { cached_tokens: cacheRead, cache_write_tokens: cacheWrite } = usage?.prompt_tokens_details ?? {};
-  // Gemini and xAI bill reasoning but count it only in the total.
-  const output = Math.max(usage?.completion_tokens ?? 0, (usage?.total_tokens ?? 0) - input);
-  return {
-    inputTokens: { total: input, noCache: undefined, cacheRead: cacheRead ?? 0, cacheWrite: Number(cacheWrite) || 0 },
-    outputTokens: { total: output, text: undefined, reasoning: undefined },
-  };
-};
+/** Marks on blocks work on every route to Claude, and a mark on the whole request only on some. */
+function withCachePoints(messages: ChatMessage[]): ChatMessage[] {
+  const points = cachePoints(messages);
+  return messages.map((message, place) => {
+    if (!points.has(place) || !message.content) return message;
+    const blocks = typeof message.content === "string" ? [{ type: "text", text: message.content }] : message.content;
+    return { ...message, content: blocks.with(-1, { ...blocks.at(-1), cache_control: EPHEMERAL }) };
+  });
+}

@@ -26,6 +26,8 @@ const Chunk = z.object({
     .array(z.object({ delta: Delta.nullish(), message: Delta.nullish(), finish_reason: text, error: opaque }))
     .nullish(),
   usage: opaque,
+  /** llama.cpp's, whose older versions tell of cached tokens only here. */
+  timings: z.object({ cache_n: z.number() }).optional().catch(undefined),
   error: opaque,
 });
 
@@ -41,6 +43,7 @@ export class Completion {
   #content = "";
   #refusal = "";
   #usage: JSONValue | undefined;
+  #cachedTokens: number | undefined;
 
   constructor(attempt: Attempt) {
     this.#attempt = attempt;
@@ -48,11 +51,12 @@ export class Completion {
 
   /** Returns whether the chunk held a choice. Throws a `ModelError` if it is unreadable or reports an error. */
   add(json: string, isWhole: boolean): boolean {
-    const { choices, usage, error } = parseChunk(json);
+    const { choices, usage, timings, error } = parseChunk(json);
     const choice = choices?.[0];
     const reported = error || choice?.error;
     if (reported) throw failureOf({ body: JSON.stringify({ error: reported }) });
     this.#usage = usage ?? this.#usage;
+    this.#cachedTokens = timings?.cache_n ?? this.#cachedTokens;
     const delta = isWhole ? choice?.message : choice?.delta;
     if (delta) this.#addDelta(delta, isWhole);
     this.finishReason = choice?.finish_reason || this.finishReason;
@@ -61,7 +65,8 @@ export class Completion {
 
   toJSON(): object {
     const message = { content: this.#content, refusal: this.#refusal, tool_calls: this.toolCalls.all };
-    return { choices: [{ message, finish_reason: this.finishReason }], usage: this.#usage };
+    const usage = this.#usage && { cached_tokens: this.#cachedTokens, ...(this.#usage as object) };
+    return { choices: [{ message, finish_reason: this.finishReason }], usage };
   }
 
   #addDelta(delta: z.infer<typeof Delta>, isWhole: boolean): void {

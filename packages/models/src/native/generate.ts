@@ -1,4 +1,5 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
+import type { ModelRequest } from "../model.ts";
 import { Attempt } from "../remote/attempt.ts";
 import { throwIfError, unreadable } from "../remote/failures.ts";
 import type { Generate } from "../remote/remote-model.ts";
@@ -6,12 +7,15 @@ import { wholeResponse } from "../remote/responses.ts";
 import { draftOf, isUnfinished } from "../remote/results.ts";
 import { gather } from "./gather.ts";
 
-type Adapt = (request: LanguageModelV3CallOptions) => Partial<LanguageModelV3CallOptions>;
+type Adapt = (
+  request: LanguageModelV3CallOptions,
+  caller: ModelRequest["caller"],
+) => Partial<LanguageModelV3CallOptions>;
 
 /** Calls a provider's own API through its SDK, with what `adapt` adds to each request. */
 export function generateWith(model: LanguageModelV3, stream: boolean, adapt?: Adapt): Generate {
-  return async (plain, attempt) => {
-    const request = { ...plain, ...adapt?.(plain) };
+  return async (plain, attempt, caller) => {
+    const request = { ...plain, ...adapt?.(plain, caller) };
     if (stream) return draftOf(await gather((await model.doStream(request)).stream, attempt));
     const result = await model.doGenerate(request);
     if (result.content.length === 0 && isUnfinished(result)) throw unreadable();

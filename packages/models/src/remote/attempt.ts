@@ -3,7 +3,10 @@ import { type CallOptions, ModelError, type ModelOptions } from "../model.ts";
 import { failureOf, type ResponseHeaders } from "./failures.ts";
 import type { Transport } from "./transport.ts";
 
-export type AttemptSettings = Pick<ModelOptions, "timeoutSeconds" | "idleSeconds" | "maxOutputTokens" | "key"> & {
+export type AttemptSettings = Pick<
+  ModelOptions,
+  "timeoutSeconds" | "idleSeconds" | "maxOutputTokens" | "key" | "redact"
+> & {
   transport: Transport;
 };
 

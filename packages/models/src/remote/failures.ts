@@ -1,4 +1,4 @@
-import { ModelError, type ModelErrorKind } from "../model.ts";
+import { ModelError, type ModelErrorKind, type ModelOptions } from "../model.ts";
 import { statedWindow } from "../window.ts";
 import { retryAfterMs } from "./retry-after.ts";
 
@@ -98,13 +98,13 @@ export const unreadable = (): ModelError =>
   new ModelError("transient", "The reply is not in the provider's format. Is the base URL right?", { billable: true });
 
 /** One bounded line with no key in it. Validation errors from Python servers go on to quote the prompt as `input`. */
-export function presentable(error: ModelError, key = ""): ModelError {
-  const { kind, message } = error;
+export function presentable(error: ModelError, { key = "", redact }: Pick<ModelOptions, "key" | "redact">): ModelError {
+  const message = redact?.(error.message) ?? error.message;
   // Local servers take any key, and hiding one like "x" would only garble the message.
   const keyless = key.length >= 8 ? message.replaceAll(key, "[key]") : message;
   const line = keyless.replace(/['"]input['"]:.*/s, "…").replace(/[\s\p{Cc}]+/gu, " ");
   const bounded = line.length > MOST_MESSAGE ? `${line.slice(0, MOST_MESSAGE)}…` : line;
-  return new ModelError(kind, bounded.toWellFormed(), error);
+  return new ModelError(error.kind, bounded.toWellFormed(), error);
 }
 
 function parseOrUndefined(text: string): unknown {

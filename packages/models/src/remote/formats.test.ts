@@ -91,7 +91,10 @@ describe.each(MODES)("$mode", ({ stream }) => {
     const { model, requests } = await replying({ ...ANTHROPIC, reply: () => JSON.parse(text) }, { stream });
     expect((await ask(model)).usage).toMatchObject({ input: 107, cacheWrite: 7 });
     const cached = { cache_control: { type: "ephemeral" } };
-    expect(requests[0]).toMatchObject({ url: "/v1/messages", body: { ...cached, system: [cached] } });
+    expect(requests[0]).toMatchObject({
+      url: "/v1/messages",
+      body: { system: [cached], messages: [{ content: [cached] }] },
+    });
   });
 
   test.each([

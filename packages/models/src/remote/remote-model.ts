@@ -1,18 +1,24 @@
 import type { LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import { sendable } from "../conversation.ts";
-import { type Model, ModelError } from "../model.ts";
+import { type Model, ModelError, type ModelRequest } from "../model.ts";
 import type { Endpoint } from "../providers.ts";
 import { type Draft, finishReply } from "../reply.ts";
 import { wellFormed } from "../well-formed.ts";
 import { Attempt, type AttemptSettings } from "./attempt.ts";
 import { presentable, sdkFailure } from "./failures.ts";
+import { TruncationWatch } from "./truncation.ts";
 
 export type Target = Endpoint & { name: string; id: string; stream: boolean };
-export type Generate = (request: LanguageModelV3CallOptions, attempt: Attempt) => Promise<Draft>;
+export type Generate = (
+  request: LanguageModelV3CallOptions,
+  attempt: Attempt,
+  caller: ModelRequest["caller"],
+) => Promise<Draft>;
 /** What each wire format implements. */
 export type Connect = (target: Target) => Generate;
 
-export function remoteCall(generate: Generate, settings: AttemptSettings): Model["call"] {
+export function remoteCall(name: string, generate: Generate, settings: AttemptSettings): Model["call"] {
+  const truncation = new TruncationWatch(name);
   return async (request, { signal, onText }) => {
     signal.throwIfAborted();
     const maxOutputTokens = Math.min(request.maxOutputTokens, settings.maxOutputTokens);
@@ -22,13 +28,19 @@ export function remoteCall(generate: Generate, settings: AttemptSettings): Model
     const abort = (): void => attempt.stop(signal.reason);
     signal.addEventListener("abort", abort);
     try {
-      const draft = await generate({ prompt, tools, maxOutputTokens, abortSignal: attempt.signal }, attempt);
+      const options = { prompt, tools, maxOutputTokens, abortSignal: attempt.signal };
+      const draft = await generate(options, attempt, request.caller);
       signal.throwIfAborted();
+      const truncated = truncation.check(request, draft.usage);
+      if (truncated) {
+        attempt.failure = truncated;
+        throw truncated;
+      }
       return finishReply(draft, request.messages);
     } catch (thrown) {
       signal.throwIfAborted();
       const error = attempt.failure instanceof ModelError ? attempt.failure : thrown;
-      throw presentable(error instanceof ModelError ? error : sdkFailure(error, attempt.hasSent), settings.key);
+      throw presentable(error instanceof ModelError ? error : sdkFailure(error, attempt.hasSent), settings);
     } finally {
       signal.removeEventListener("abort", abort);
       attempt.end();

@@ -3,9 +3,6 @@
 local line_key, leases_key = KEYS[1], KEYS[2]
 local action, limit, lease_ms, channel = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4]
 
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
-
 local function leave(ticket)
   local place = redis.call('ZRANK', line_key, ticket)
   redis.call('ZREM', line_key, ticket)

@@ -4,8 +4,9 @@ import type { Channels } from "../redis/channels.ts";
 import type { Keys } from "../redis/keys.ts";
 import { script } from "../redis/script.ts";
 import slotsLua from "./call-slots.lua";
+import clock from "./clock.lua";
 
-const slotsScript = script<string[]>(slotsLua);
+const slotsScript = script<string[]>(clock, slotsLua);
 const LEASE_MS = 4000;
 const RENEW_MS = 1000;
 

@@ -1,4 +1,5 @@
 import { type ModelOptions, Models } from "@tutti/models";
+import { redactMessage } from "../access/secrets.ts";
 import { type Settings, variableOf } from "./schema.ts";
 
 const TIER_SETTINGS = {
@@ -21,6 +22,7 @@ export function modelOptions(settings: Settings): ModelOptions {
     idleSeconds: settings.modelIdleSeconds,
     prices: settings.prices,
     limits: settings.modelLimits,
+    redact: redactMessage,
     env: process.env,
   };
 }
@@ -30,6 +32,12 @@ export function tierModels({ model, ...settings }: Settings): TierModels | undef
   const { modelLead: lead = model, modelFast: fast = model } = settings;
   const { modelStrong: strong = model, modelVerifier: verifier = model } = settings;
   return lead && fast && strong && verifier ? { lead, fast, strong, verifier } : undefined;
+}
+
+/** Every model that a run may call, fallbacks included. */
+export function modelsNamed(settings: Settings): string[] {
+  const assigned = [...Object.values(tierModels(settings) ?? {}), ...settings.confidentialModels];
+  return [...new Set([...assigned, ...assigned.flatMap((name) => settings.modelFallbacks[name] ?? [])])];
 }
 
 /** What must be set before a task can run, if anything. */
@@ -49,6 +57,7 @@ export function unusableModels(settings: Settings): string | undefined {
     ].join("\n");
   }
   const models = new Models(modelOptions(settings));
-  const names = new Set([...Object.values(tiers), ...settings.confidentialModels]);
-  return [...names].map((name) => models.check(name)).find((problem) => problem !== undefined);
+  return modelsNamed(settings)
+    .map((name) => models.check(name))
+    .find((problem) => problem !== undefined);
 }

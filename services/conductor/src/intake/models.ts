@@ -35,7 +35,8 @@ export class ModelChooser {
     if (model !== undefined && models.lead !== model)
       throw InputError.at("model", "is not marked for confidential work");
 
-    const names = [...new Set([models, confidentialModels ?? models].flatMap((each) => Object.values(each)))];
+    const assigned = [...new Set([models, confidentialModels ?? models].flatMap((each) => Object.values(each)))];
+    const names = [...assigned, ...(await this.fallbacksOf(assigned))];
     const prices = await Promise.all(names.map((name) => this.models.priceOf(name)));
     const unpriced = names.find((_, place) => !prices[place]);
     if (unpriced && caps?.usd !== undefined) {
@@ -47,6 +48,19 @@ export class ModelChooser {
       );
     }
     return { models, confidentialModels, priced: prices.some(Boolean) };
+  }
+
+  /** A fallback that could never be used is refused now, and not found out in the middle of an outage. */
+  private async fallbacksOf(names: string[]): Promise<string[]> {
+    const fallbacks: string[] = [];
+    for (const name of names) {
+      for (const fallback of this.settings.modelFallbacks[name] ?? []) {
+        const reason = await this.models.whyNoFallback(name, fallback);
+        if (reason) throw InputError.at("", reason, "no_price");
+        fallbacks.push(fallback);
+      }
+    }
+    return fallbacks;
   }
 
   /** Each tier keeps its model if that is marked for confidential work, and otherwise gets the first that is. */
