@@ -77,7 +77,8 @@ export async function startStack(script, options = {}) {
 }
 
 async function spawnService(kind, settings) {
-  const env = { PATH: process.env.PATH, ...settingsAsEnv({ ...settings, logLevel: "info" }) };
+  const logLevel = settings.logLevel === "debug" ? "debug" : "info";
+  const env = { PATH: process.env.PATH, ...settingsAsEnv({ ...settings, logLevel }) };
   const child = spawn(process.execPath, [BIN, kind], { env, cwd: tmpdir(), stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(child, "exit");
   const logs = [];
@@ -101,15 +102,16 @@ async function spawnService(kind, settings) {
 }
 
 /** The HTTP API of one conductor. */
-export function apiAt(url) {
+export function apiAt(url, token = TOKEN) {
   const http = async (method, path, body, headers = {}) => {
     const response = await fetch(`${url}${path}`, {
       method,
-      headers: { authorization: `Bearer ${TOKEN}`, "content-type": "application/json", ...headers },
+      headers: { authorization: `Bearer ${token}`, "content-type": "application/json", ...headers },
       body: typeof body === "string" || body === undefined ? body : JSON.stringify(body),
     });
     const text = await response.text();
-    return { status: response.status, headers: response.headers, body: text ? JSON.parse(text) : undefined };
+    const isJson = response.headers.get("content-type")?.includes("json");
+    return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text || undefined };
   };
   const succeed = async (...request) => {
     const { status, body } = await http(...request);
@@ -122,8 +124,14 @@ export function apiAt(url) {
   };
   return {
     url,
+    token,
     http,
     events,
+    /** The same API with a new key of a tenant. */
+    async tenant(tenant, more = {}) {
+      const key = await succeed("POST", "/v1/keys", { tenant, ...more });
+      return { ...apiAt(url, key.token), key };
+    },
     submit: (request) => succeed("POST", "/v1/runs", request),
     /** Submits, and waits until the run ends or waits for a person. */
     run: (request) => succeed("POST", "/v1/runs?wait=50", request),
