@@ -2,6 +2,8 @@ import {
   type ApiKey,
   type ApprovalRequest,
   type BlobBatch,
+  type Checkup,
+  type CheckupRequest,
   type Delta,
   type Event,
   type FleetStatus,
@@ -84,6 +86,11 @@ export class Client {
     return this.#http.retrying({ method: "POST", path: `${runPath(id)}/cancel`, signal });
   }
 
+  /** Deletes a run that has ended. */
+  delete(id: string, { signal }: CallOptions = {}): Promise<void> {
+    return this.#http.remove(runPath(id), signal);
+  }
+
   /** Answers a question or steers a live run. It is sent once only, since the lead would read a second copy too. */
   reply(id: string, text: string, { signal }: CallOptions = {}): Promise<Run> {
     return this.#http.once({ method: "POST", path: `${runPath(id)}/messages`, json: { text }, signal });
@@ -148,6 +155,11 @@ export class Client {
     return this.#http.retrying({ path: "/v1/fleet", signal });
   }
 
+  /** For an admin: has the conductor examine its fleet and try its models, which costs a few calls to each. */
+  checkUp(request: CheckupRequest, { signal }: CallOptions = {}): Promise<Checkup> {
+    return this.#http.once({ method: "POST", path: "/v1/fleet/checkup", json: request, workSeconds: 900, signal });
+  }
+
   /** For an admin. It is sent once only, since a second copy would make a key that nobody holds. */
   createKey(request: KeyRequest, { signal }: CallOptions = {}): Promise<NewApiKey> {
     return this.#http.once({ method: "POST", path: "/v1/keys", json: request, signal });
@@ -158,7 +170,7 @@ export class Client {
   }
 
   revokeKey(id: string, { signal }: CallOptions = {}): Promise<void> {
-    return this.#http.retrying({ method: "DELETE", path: `/v1/keys/${encodeURIComponent(id)}`, signal });
+    return this.#http.remove(`/v1/keys/${encodeURIComponent(id)}`, signal);
   }
 
   identity({ signal }: CallOptions = {}): Promise<Identity> {

@@ -42,6 +42,17 @@ export class Http {
     return this.#persist(() => this.once<Body>(call), call.signal);
   }
 
+  /** What is gone after an attempt whose answer was lost counts as deleted. */
+  remove(path: string, signal?: AbortSignal): Promise<void> {
+    let attempts = 0;
+    return this.#persist(async () => {
+      attempts++;
+      await this.once({ method: "DELETE", path, signal }).catch((error: unknown) => {
+        if (!(attempts > 1 && error instanceof ProblemError && error.status === 404)) throw error;
+      });
+    }, signal);
+  }
+
   /** As `retrying`, for an answer that is not JSON. */
   download(call: Call): Promise<Uint8Array> {
     return this.#persist(async () => {

@@ -7,11 +7,9 @@ const LONGEST_PAUSE_MS = 2000;
 const mayPass = (error: unknown): boolean =>
   error instanceof ConnectionError || (error instanceof ProblemError && PASSING_STATUSES.includes(error.status));
 
-/** The seconds until one of the tenant's limits lets the call through. A wrong token will not mend with time. */
+/** The seconds that the conductor asks a caller to wait. A wrong token will not mend with time. */
 const limitedFor = (error: unknown): number =>
-  error instanceof ProblemError && error.status === 429 && error.code !== "too_many_failures"
-    ? (error.retryAfterSeconds ?? 0)
-    : 0;
+  error instanceof ProblemError && error.code !== "too_many_failures" ? (error.retryAfterSeconds ?? 0) : 0;
 
 function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {

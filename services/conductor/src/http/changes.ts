@@ -1,6 +1,5 @@
 import { RunChanges, Sha256 } from "@tutti/contract";
 import type { MergeOutcome } from "@tutti/shared";
-import { readRunBlob } from "@tutti/workspace";
 import { z } from "zod";
 import { mergeOf } from "../view/files.ts";
 import { type Api, type App, findRun, RunParams, type RunRequested } from "./api.ts";
@@ -9,7 +8,7 @@ import { HttpError, PROBLEMS } from "./problems.ts";
 const bytesOf = (type: string, description: string) => ({ description, content: { [type]: { schema: z.unknown() } } });
 
 export function changeRoutes(app: App, api: Api): void {
-  const { runs, redis, keys } = api.backbone;
+  const { runs } = api.backbone;
 
   async function findMerge(request: RunRequested): Promise<MergeOutcome> {
     const state = await findRun(api, request);
@@ -59,7 +58,7 @@ export function changeRoutes(app: App, api: Api): void {
       },
     },
     async (request, reply) => {
-      const bytes = await readRunBlob(redis, keys.blobs((await findRun(api, request)).id), request.params.hash);
+      const bytes = await runs.blob((await findRun(api, request)).id, request.params.hash);
       if (!bytes) throw new HttpError(404, "not_found", "The run has no such file.");
       return reply.type("application/octet-stream").header("x-content-type-options", "nosniff").send(bytes);
     },

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { type FieldError, InputError, Problem } from "@tutti/contract";
-import { redactMessage } from "@tutti/shared";
+import { RunDeleted, redactMessage } from "@tutti/shared";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 
 export class HttpError extends Error {
@@ -41,6 +41,7 @@ export function sendError(error: FastifyError, request: FastifyRequest, reply: F
     if (error.retryAfterSeconds) reply.header("retry-after", Math.ceil(error.retryAfterSeconds));
     return send(error.statusCode, error.code, error.message);
   }
+  if (error instanceof RunDeleted) return send(404, "not_found", error.message);
   if (error.statusCode === 413) {
     return send(
       413,

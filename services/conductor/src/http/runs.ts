@@ -11,6 +11,7 @@ import {
   RunRequest,
 } from "@tutti/contract";
 import { Recording } from "@tutti/models";
+import { RunDeleted } from "@tutti/shared";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { runIdFor } from "../intake/intake.ts";
@@ -18,7 +19,7 @@ import { messageKey } from "../run/messages.ts";
 import type { RunState } from "../run/state.ts";
 import { recordingOf, viewOf } from "../view/run-view.ts";
 import type { GatedApi } from "./access/gate.ts";
-import { type App, findRun, RunParams, type RunRequested } from "./api.ts";
+import { type App, findRun, RunParams, type RunRequested, requireRoom } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
 import { requireRouting, ViewQuery } from "./views.ts";
 
@@ -55,6 +56,10 @@ export function runRoutes(app: App, api: GatedApi): void {
       const { wait } = query;
       const key = headers["idempotency-key"];
       const id = runIdFor(caller.tenant, key);
+      await requireRoom(api).catch(async (refusal: unknown) => {
+        // A repeated request stores nothing.
+        if (!(await actor.read(id))) throw refusal;
+      });
       const state = await settled(api, { caller, params: { id } }, wait, reply, () =>
         api.gate.quotas.startRun(caller, id, () => intake.submit(id, caller.tenant, body, key !== undefined)),
       );
@@ -88,7 +93,9 @@ export function runRoutes(app: App, api: GatedApi): void {
       const ids = await actor.index.page(caller.tenant, limit + 1, cursor);
       if (!ids) throw InputError.at("cursor", "is not the `next` of any page");
       const states = await Promise.all(ids.slice(0, limit).map((id) => actor.read(id)));
-      const runs = await Promise.all(states.flatMap((state) => (state ? view(state, query) : [])));
+      const runs = (
+        await Promise.all(states.map((state) => (state ? view(state, query).catch(skipDeleted) : [])))
+      ).flat();
       return { runs, next: (ids.length > limit && ids[limit - 1]) || null };
     },
   );
@@ -146,6 +153,11 @@ export function runRoutes(app: App, api: GatedApi): void {
     async ({ caller, params, query }) =>
       recordingOf(requireRouting(await findRun(api, { caller, params }), query), backbone.runs),
   );
+}
+
+function skipDeleted(error: unknown): Run[] {
+  if (error instanceof RunDeleted) return [];
+  throw error;
 }
 
 /** The run that `obtain` gives, once it has ended or waits for a person, or `seconds` have passed. */

@@ -82,7 +82,7 @@ export async function buildServer(api: Api): Promise<App> {
     guarded.decorateRequest("offer");
     guarded.addHook("onRequest", async (request) => {
       if (redis.status !== "ready")
-        throw new HttpError(503, "unavailable", "Redis is out of reach. Try again shortly.", 1);
+        throw new HttpError(503, "unavailable", "Redis is out of reach. Try again shortly.");
       await gate.admit(request);
     });
     guarded.addHook("preParsing", async (request, reply, body) => gate.quotas.countUpload(request, reply, body));

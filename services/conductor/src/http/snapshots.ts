@@ -1,15 +1,18 @@
 import { BlobBatch, LIMITS, SnapshotManifest, SnapshotUpload } from "@tutti/contract";
 import { z } from "zod";
-import type { Api, App } from "./api.ts";
+import { type Api, type App, requireRoom } from "./api.ts";
 import { PROBLEMS } from "./problems.ts";
 
 /** An entry and its four fields, for each file. */
 const MANIFEST_VALUES = 5 * LIMITS.snapshotFiles + 2;
 
-export function snapshotRoutes(app: App, { snapshots }: Api): void {
+export function snapshotRoutes(app: App, api: Api): void {
+  const { snapshots } = api;
+  const onRequest = (): Promise<void> => requireRoom(api);
   app.post(
     "/v1/snapshots",
     {
+      onRequest,
       bodyLimit: 2 * LIMITS.requestBytes,
       config: { mostValues: MANIFEST_VALUES },
       schema: {
@@ -24,6 +27,7 @@ export function snapshotRoutes(app: App, { snapshots }: Api): void {
   app.post(
     "/v1/snapshots/blobs",
     {
+      onRequest,
       bodyLimit: LIMITS.requestBytes,
       schema: {
         summary: "Upload file contents",
