@@ -53,7 +53,7 @@ export const Diagnosis = z.object({
   subject: z.string().describe("Such as redis, sandbox, or a model's name."),
   status: z.enum(["ok", "warning", "fault", "skipped"]).describe("Only a fault keeps Tutti from doing its work."),
   message: z.string(),
-  where: z.string().optional().describe("The processes of which it is true."),
+  where: z.array(z.string()).optional().describe("The processes of which it is true."),
   fix: z.string().optional(),
 });
 export type Diagnosis = z.infer<typeof Diagnosis>;
