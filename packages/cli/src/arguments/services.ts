@@ -1,5 +1,5 @@
-import type { Command } from "commander";
-import type { Finish } from "./common.ts";
+import { type Command, Option } from "commander";
+import { type Finish, json } from "./common.ts";
 
 const serviceCommands = () => import("../commands/service.ts");
 
@@ -25,6 +25,16 @@ export function addServiceCommands(program: Command, finish: Finish): void {
     .command("verifier")
     .description("review answers, in this process")
     .action(async () => finish((await serviceCommands()).service("verifier", {})));
+  program
+    .command("doctor")
+    .description("see whether all that a run needs works, and how to mend what does not")
+    .addOption(
+      new Option("--calls <size>", "how far to try models, search and MCP servers; full fills each model's window once")
+        .choices(["none", "small", "full"])
+        .default("small"),
+    )
+    .addOption(json("the findings"))
+    .action(async (flags) => finish((await import("../commands/doctor.ts")).doctor(flags)));
 
   // The processes of the embedded stack.
   program

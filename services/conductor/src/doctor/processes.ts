@@ -1,5 +1,5 @@
 import type { Diagnosis, Equipment, FleetProcess, FleetStatus } from "@tutti/contract";
-import { SERVICE_ROLES, someOf, WORKER_ROLES } from "@tutti/shared";
+import { SERVICE_ROLES, WORKER_ROLES } from "@tutti/shared";
 import { about } from "./diagnosis.ts";
 
 const fleet = about("fleet");
@@ -58,7 +58,7 @@ function examineMachines(processes: FleetProcess[]): Diagnosis[] {
   return groupBy(found, ({ diagnosis }) => JSON.stringify(diagnosis))
     .map(([, alike]) => {
       const { diagnosis } = alike[0];
-      return { ...diagnosis, where: someOf([...new Set(alike.map(({ where }) => where))]) };
+      return { ...diagnosis, where: [...new Set(alike.map(({ where }) => where))] };
     })
     .sort((a, b) => a.subject.localeCompare(b.subject));
 }
