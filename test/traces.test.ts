@@ -53,7 +53,8 @@ test("three processes send one trace for a run, which holds nothing of its conte
   };
 
   const args = ["run", "Raise the limit", "--check", "grep 42 a.txt", "--verification", "V2", "--json"];
-  const run = JSON.parse((await tutti(args, { env })).stdout);
+  const { stdout, stderr } = await tutti(args, { env });
+  const run = JSON.parse(stdout || expect.fail(stderr));
 
   expect(run.status).toBe("completed");
   const spans = collector.spans();

@@ -8,10 +8,6 @@ export async function readLoad({
   keys,
   settings,
 }: Ground): Promise<Pick<FleetStatus, "queues" | "liveRuns">> {
-  const [queues, liveRuns] = await Promise.all([
-    [] as FleetStatus["queues"],
-    redis.zcard(keys.visits(settings.stack)),
-    bus,
-  ]);
-  return { queues, liveRuns };
+  const [depths, liveRuns] = await Promise.all([bus.depths(), redis.zcard(keys.visits(settings.stack))]);
+  return { queues: Object.entries(depths).map(([queue, depth]) => ({ queue, ...depth })), liveRuns };
 }

@@ -1,4 +1,6 @@
 import { hostname } from "node:os";
+import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
+import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from "@opentelemetry/sdk-trace-base";
 import type { FleetProcess } from "@tutti/contract";
@@ -12,14 +14,12 @@ import { spansOf } from "./spans.ts";
 const LAST_EXPORT_MS = 1000;
 
 /** Sends spans in batches, in the background. Those that do not fit the SDK's queue are dropped. */
-export async function openTraces(
+export function openTraces(
   self: FleetProcess,
   { settings, log }: Ground,
   protocol: "http/protobuf" | "http/json",
-): Promise<Observer & { close(): Promise<void> }> {
-  const { OTLPTraceExporter } = await (protocol === "http/json"
-    ? import("@opentelemetry/exporter-trace-otlp-http")
-    : import("@opentelemetry/exporter-trace-otlp-proto"));
+): Observer & { close(): Promise<void> } {
+  const exporter = protocol === "http/json" ? new JsonExporter() : new ProtobufExporter();
   const resource = resourceFromAttributes({
     "service.name": `tutti-${self.service}`,
     "service.namespace": "tutti",
@@ -29,7 +29,7 @@ export async function openTraces(
     "tutti.stack": settings.stack,
   }).merge(detectResources({ detectors: [envDetector] }));
   const ids = new RunIds();
-  const spanProcessors = [new BatchSpanProcessor(loggingOutages(new OTLPTraceExporter(), log))];
+  const spanProcessors = [new BatchSpanProcessor(loggingOutages(exporter, log))];
   const provider = new BasicTracerProvider({ resource, idGenerator: ids, spanProcessors });
   return { ...spansOf(provider.getTracer("tutti"), ids), close: () => within(LAST_EXPORT_MS, provider.shutdown()) };
 }
