@@ -27,13 +27,12 @@ beforeAll(() => {
 afterAll(() => rmSync(folder, { recursive: true }));
 
 /** The services as Compose would fill them in from `variables`, moved to loopback. */
-function localServices(variables, { redisPort, conductorPort }) {
-  const ports = { 6379: redisPort, 7420: conductorPort };
+function localServices(variables, ports) {
   const local = source
     .replace(/\$\{(\w+)(?::-([^}]*)|:\?[^}]*)?\}/g, (_, name, fallback) => variables[name] ?? fallback)
     .replace("@redis:", "@127.0.0.1:")
-    .replace("0.0.0.0", "127.0.0.1")
-    .replace(/\b(6379|7420)\b/g, (port) => ports[port]);
+    .replaceAll("0.0.0.0", "127.0.0.1")
+    .replace(/\b(6379|7420|7421)\b/g, (port) => ports[port]);
   const services = parse(local, { merge: true }).services;
   for (const service of Object.values(services)) {
     const given = Object.entries(service.environment).map(([name, value]) => [name, value ?? variables[name]]);
@@ -99,11 +98,14 @@ test("the services of the compose file, with three workers, complete a task and 
   onTestFinished(model.close);
   const conductorPort = await freePort();
   const operator = { TUTTI_MODEL: "openai-compatible/scripted", TUTTI_MODEL_URL: model.url, TUTTI_CONCURRENCY: "1" };
-  const { redis, conductor, worker, verifier } = localServices(
-    { ...SECRETS, ...operator },
-    { redisPort: await freePort(), conductorPort },
+  const ports = { 6379: await freePort(), 7420: conductorPort };
+  const container = async (name) =>
+    localServices({ ...SECRETS, ...operator }, { ...ports, 7421: await freePort() })[name];
+  const [redis, ...services] = await Promise.all(
+    ["redis", "conductor", "verifier", "worker", "worker", "worker"].map(container),
   );
-  expect([redis, conductor].map(isHealthy)).toEqual([false, false]);
+  const [, , worker] = services;
+  expect([redis, worker].map(isHealthy)).toEqual([false, false]);
 
   const { port } = new URL(worker.env.TUTTI_REDIS_URL);
   onTestFinished(await spawnRedis([...redis.command.slice(1), "--bind", "127.0.0.1", "--port", port, "--dir", folder]));
@@ -119,9 +121,8 @@ test("the services of the compose file, with three workers, complete a task and 
   ]);
 
   const entry = layOutImage();
-  const containers = { conductor, verifier, "worker-1": worker, "worker-2": worker, "worker-3": worker };
-  const stops = Object.entries(containers).map(([name, service]) => startContainer(name, entry, service));
-  await expect.poll(() => isHealthy(conductor)).toBe(true);
+  const stops = services.map((service, index) => startContainer(`container-${index}`, entry, service));
+  for (const service of services) await expect.poll(() => isHealthy(service)).toBe(true);
 
   const response = await fetch(`http://127.0.0.1:${conductorPort}/v1/runs?wait=45`, {
     method: "POST",
@@ -167,10 +168,10 @@ test.each(["conductor", "worker", "verifier"])("the %s is given longer to stop t
   expect(Number(grace.match(/^(\d+)s$/)[1])).toBeGreaterThan(Number(environment.TUTTI_STOP_SECONDS));
 });
 
-test("the compose file passes on every model setting, and names none that does not exist", () => {
-  const known = Object.keys(SettingsFile.shape).map(variableOf);
-  const passed = Object.keys(written.conductor.environment).filter((name) => name.startsWith("TUTTI_"));
+test("the compose file passes on every setting that an operator may choose, and names none that does not exist", () => {
+  const ownBusiness = ["home", "url", "stack", "redisPrefix", "redisWaitSeconds"];
+  const settings = Object.keys(SettingsFile.shape).filter((name) => !ownBusiness.includes(name));
+  const passed = Object.keys({ ...written.conductor.environment, ...written.worker.environment });
 
-  expect(known).toEqual(expect.arrayContaining(passed));
-  expect(passed).toEqual(expect.arrayContaining(known.filter((name) => name.startsWith("TUTTI_MODEL"))));
+  expect(passed.filter((name) => name.startsWith("TUTTI_")).sort()).toEqual(settings.map(variableOf).sort());
 });
