@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
+import { cp, mkdtemp, rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { findOnPath } from "../../scripts/path.mjs";
@@ -14,7 +14,9 @@ export interface TestRedis {
 
 export interface LocalRedis extends TestRedis {
   /** Kills the server as a crash would, and starts it again on the same port and append-only file. */
-  restart(): Promise<void>;
+  restart(downFor?: () => Promise<unknown>): Promise<void>;
+  /** Gives the function that restarts it with only what it holds now, as when a replica that lagged takes over. */
+  mark(): Promise<() => Promise<void>>;
 }
 
 /** Redis in a container where a Docker engine runs, and as a local process elsewhere. */
@@ -31,22 +33,38 @@ function dockerRuns(): boolean {
   return spawnSync("docker", ["version"], { stdio: "ignore", timeout: 3000 }).status === 0;
 }
 
-export async function startLocalRedis({ password }: { password?: string } = {}): Promise<LocalRedis> {
-  const dir = await mkdtemp(join(tmpdir(), "tutti-test-redis-"));
-  const port = await freePort();
-  const args = ["--bind", "127.0.0.1", "--port", String(port), "--dir", dir, "--save", "", "--appendonly", "yes"];
-  if (password) args.push("--requirepass", password);
+export type RedisConfig = Record<string, string | number>;
 
-  let kill = await spawnRedis(args);
+export const flagsOf = (config: RedisConfig): string[] =>
+  Object.entries(config).flatMap(([name, value]) => [`--${name}`, ...String(value).split(" ")]);
+
+export async function startLocalRedis(options: { password?: string; config?: RedisConfig } = {}): Promise<LocalRedis> {
+  const { password, config } = options;
+  const root = await mkdtemp(join(tmpdir(), "tutti-test-redis-"));
+  const port = await freePort();
+  const login = password ? { requirepass: password } : undefined;
+  const args = flagsOf({ bind: "127.0.0.1", port, save: "", appendonly: "yes", ...login, ...config });
+  let dir = await mkdtemp(join(root, "data-"));
+  let kill = await spawnRedis([...args, "--dir", dir]);
+  const restart = async (downFor?: () => Promise<unknown>): Promise<void> => {
+    await kill();
+    await downFor?.();
+    kill = await spawnRedis([...args, "--dir", dir]);
+  };
   return {
     url: `redis://${password ? `:${encodeURIComponent(password)}@` : ""}127.0.0.1:${port}`,
-    async restart() {
-      await kill();
-      kill = await spawnRedis(args);
+    restart,
+    async mark() {
+      const copy = await mkdtemp(join(root, "data-"));
+      await cp(dir, copy, { recursive: true });
+      return () => {
+        dir = copy;
+        return restart();
+      };
     },
     async stop() {
       await kill();
-      await rm(dir, { recursive: true, force: true });
+      await rm(root, { recursive: true, force: true });
     },
   };
 }
@@ -65,7 +83,7 @@ export async function spawnRedis(args: string[]): Promise<() => Promise<void>> {
     let log = "";
     server.stdout.on("data", (text) => {
       log += text;
-      if (log.includes("Ready to accept connections")) resolve();
+      if (/Ready to accept connections|\+monitor/.test(log)) resolve();
     });
     closed.then(() => reject(new Error(`${program} did not start:\n${log}`)), reject);
   });

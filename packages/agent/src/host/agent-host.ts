@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   AgentSession,
   type Backbone,
@@ -10,7 +11,8 @@ import {
   type Outcome,
 } from "@tutti/shared";
 import type { Entry } from "../loop/journal.ts";
-import { Places } from "./places.ts";
+import { type Place, Places } from "./places.ts";
+import { companyAfter, WatchedSession } from "./suspicion.ts";
 import { type RunErrand, work } from "./work.ts";
 import { HandBack } from "./workbench.ts";
 import { openWorkplace, type Workplace } from "./workplace.ts";
@@ -27,6 +29,13 @@ export type HostOptions = {
 
 /** How long a job waits for a place in a full process before it is offered to the others. */
 const PATIENCE_MS = 1000;
+/** Without a pause this process would take the job straight back. */
+const OFFER_MS = 50;
+/** How often a full process looks at who is waiting. */
+const WEIGH_EVERY_MS = 200;
+
+/** The agent's place is wanted for another. */
+class GiveWay extends HandBack {}
 
 /** Runs agents from their roles' queues. Every service is one of these, with more or less around it. */
 export class AgentHost {
@@ -55,6 +64,7 @@ export class AgentHost {
     });
     const consume = (role: JobQueue) => bus.consume(role, settings.concurrency, (delivery) => host.take(delivery));
     for (const consumer of await Promise.all(options.roles.map(consume))) host.consumers.add(consumer);
+    void host.shareFairly();
     return host;
   }
 
@@ -79,6 +89,7 @@ export class AgentHost {
     const { backbone } = this.workplace;
     this.stopping = true;
     const closed = Promise.all([...this.consumers].map((consumer) => consumer.close()));
+    this.places.dismissLine();
     for (const { waiting } of this.byFence.values()) waiting.abort(new HandBack());
     const cutOff = setTimeout(() => {
       for (const { session } of this.byFence.values()) session.abort(new HandBack());
@@ -91,12 +102,13 @@ export class AgentHost {
   private async take(delivery: Delivery<Job>): Promise<void> {
     const { id, data: job } = delivery;
     // A lock that lapsed, as after a laptop's sleep, can bring a job back to the process that is still working on it.
-    const underWay = this.byJob.get(id) ?? this.takePlace(job).finally(() => this.byJob.delete(id));
+    const underWay = this.byJob.get(id) ?? this.takePlace(delivery).finally(() => this.byJob.delete(id));
     this.byJob.set(id, underWay);
     let outcome: Outcome | undefined;
     try {
       outcome = await underWay;
     } catch (error) {
+      if (error instanceof GiveWay) return delivery.giveWay();
       if (error instanceof HandBack) return delivery.handBack(error.delayMs);
       // Only a new claim can tell whether the job is done with: the process that took over may not hold the job.
       if (error instanceof Fenced) return delivery.handBack(0);
@@ -107,25 +119,51 @@ export class AgentHost {
     else await this.options.onStale?.(delivery);
   }
 
-  private async takePlace(job: Job): Promise<Outcome | undefined> {
-    if (!(await this.places.take(PATIENCE_MS))) throw new HandBack();
-    try {
-      if (this.stopping) throw new HandBack();
-      return await this.workplace.backbone.telemetry.shift(job, () => this.runShift(job));
-    } finally {
-      this.places.give();
+  /** Costs nothing until the process is full. */
+  private async shareFairly(): Promise<void> {
+    const { bus, log } = this.workplace.backbone;
+    while (await sleep(WEIGH_EVERY_MS, true, { ref: false }).then(() => !this.stopping)) {
+      try {
+        const queues = this.places.isFull ? this.options.roles : [];
+        this.places.weigh((await Promise.all(queues.map((role) => bus.tenantsWaiting(role)))).flat());
+      } catch (err) {
+        log.debug({ err }, "could not look at the queues");
+      }
     }
   }
 
-  private async runShift(job: Job): Promise<Outcome | undefined> {
+  private async takePlace({ data: job, isRepeat }: Delivery<Job>): Promise<Outcome | undefined> {
+    const { backbone } = this.workplace;
+    // Read before the claim: from then on a crash of this process would count against the job.
+    const crashes = isRepeat ? await new AgentSession(backbone, job).crashes() : 0;
+    const place: Place = { tenant: job.tenant, company: companyAfter(crashes) };
+    if (place.company === "none")
+      backbone.log.warn(
+        { runId: job.runId, agent: job.agent, crashes },
+        "an agent that may crash its process runs alone",
+      );
+    if (this.stopping) throw new HandBack();
+    if (!(await this.places.take(place, PATIENCE_MS))) throw new HandBack(OFFER_MS);
+    try {
+      if (this.stopping) throw new HandBack();
+      return await backbone.telemetry.shift(job, () => this.runShift(job, place));
+    } finally {
+      this.places.give(place);
+    }
+  }
+
+  private async runShift(job: Job, place: Place): Promise<Outcome | undefined> {
     const { backbone } = this.workplace;
     const log = backbone.log.child({
       runId: job.runId,
       packageId: job.role === "checks" ? undefined : job.package?.id,
       agent: job.agent,
     });
-    const session = new AgentSession<Entry>(backbone, job);
     const waiting = new AbortController();
+    const session = new WatchedSession(backbone, job, {
+      stepped: () => void (this.places.mustGiveWay(place) && waiting.abort(new GiveWay())),
+      cleared: () => this.places.clear(place),
+    });
     session.signal.addEventListener("abort", () => waiting.abort(session.signal.reason));
     this.byFence.set(session.fence, { session, waiting });
     try {

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 
-export type Script<Reply> = (redis: Redis, keys: string[], args: (string | number)[]) => Promise<Reply>;
+export type Script<Reply> = (redis: Redis, keys: string[], args: (string | number | Buffer)[]) => Promise<Reply>;
 
 /** Redis is full, cannot save, or lacks replicas. It refuses a script at its first write, so the script can be run again. */
 const TAKES_NO_WRITES = /\b(OOM|MISCONF|NOREPLICAS)\b/;
