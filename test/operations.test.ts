@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
+import { Client } from "@tutti/client";
 import { FleetStatus } from "@tutti/contract";
 import { expect, onTestFinished, test } from "vitest";
 import { freePort } from "./support/ports.ts";
@@ -189,4 +190,28 @@ test("the fleet lists the processes that live, with their roles, places and sand
 
   await stack.verifiers[0].signal("SIGSTOP");
   await expect.poll(async () => (await fleet()).processes.map(({ service }) => service)).not.toContain("verifier");
+});
+
+test("a tenant is shown its own spend and no machine, and the operator all of both", async () => {
+  const stack = await startStack(team(), { ...NONE, settings: { dailyTokens: 1_000_000 } });
+  const conductor = await addWatched(stack, "conductor");
+  const api = apiAt(conductor.url);
+  const as = async (tenant) => {
+    const { token } = await new Client({ url: api.url, token: TOKEN }).createKey({ tenant });
+    const client = new Client({ url: api.url, token });
+    const { usage } = await client.wait((await client.submit({ task: "Say it" })).id);
+    return { client, spent: { tenant, tokens: usage.inputTokens + usage.outputTokens, cap: { tokens: 1_000_000 } } };
+  };
+  const [fox, owl] = await Promise.all([as("fox"), as("owl")]);
+
+  const seen = await owl.client.fleet();
+
+  expect(seen.spend).toMatchObject([owl.spent]);
+  expect(seen.processes).toEqual([expect.not.objectContaining({ machine: expect.anything() })]);
+  expect((await api.http("GET", "/v1/fleet")).body.spend).toMatchObject([fox.spent, owl.spent]);
+  expect(await conductor.samples()).toMatchObject({
+    'daily_spend{tenant="fox",unit="tokens"}': fox.spent.tokens,
+    'daily_cap{tenant="fox",unit="tokens"}': 1_000_000,
+  });
+  await expect(owl.client.checkUp({ calls: "none" })).rejects.toMatchObject({ status: 403 });
 });

@@ -29,7 +29,7 @@ export const FleetProcess = z.object({
   machine: z
     .object({ host: z.string(), pid: z.int(), equipment: Equipment.optional() })
     .optional()
-    .describe("Only the operator is shown this."),
+    .describe("Only an admin is shown this."),
 });
 export type FleetProcess = z.infer<typeof FleetProcess>;
 
@@ -41,16 +41,25 @@ export const QueueDepth = z.object({
 });
 export type QueueDepth = z.infer<typeof QueueDepth>;
 
+export const DaySpend = z.object({
+  tenant: z.string(),
+  usd: z.number().describe("Of the models whose price is known."),
+  tokens: z.number(),
+  cap: z.object({ usd: z.number().optional(), tokens: z.number().optional() }).optional(),
+  resetsAt: z.string().describe("The next midnight in UTC."),
+});
+
 export const FleetStatus = z.object({
   stack: z.string(),
   processes: z.array(FleetProcess),
   queues: z.array(QueueDepth),
   liveRuns: z.int().describe("Of all tenants: queued, running, or waiting for a person."),
+  spend: z.array(DaySpend).describe("Today's, a few seconds behind. Only an admin is shown other tenants'."),
 });
 export type FleetStatus = z.infer<typeof FleetStatus>;
 
 export const Diagnosis = z.object({
-  subject: z.string().describe("Such as redis, sandbox, or a model's name."),
+  subject: z.string().describe("Such as `redis`, `sandbox` or `model PROVIDER/NAME`."),
   status: z.enum(["ok", "warning", "fault", "skipped"]).describe("Only a fault keeps Tutti from doing its work."),
   message: z.string(),
   where: z.array(z.string()).optional().describe("The processes of which it is true."),

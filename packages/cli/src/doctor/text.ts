@@ -5,11 +5,11 @@ const MARKS: Record<Diagnosis["status"], string> = { ok: "ok", warning: "warn", 
 const MOST_PLACES = 4;
 
 export function checkupText(examined: string, diagnoses: Diagnosis[]): string {
-  const width = Math.max(...diagnoses.map(({ subject }) => subject.length));
-  const rows = diagnoses.map(({ status, subject, message, where, fix }) => {
-    const start = `${MARKS[status].padEnd(7)}${subject.padEnd(width + 2)}`;
+  const rows = diagnoses.map(({ status, subject, message, where, fix }, index) => {
+    const heading = subject === diagnoses[index - 1]?.subject ? "" : `${subject}\n`;
+    const start = `  ${MARKS[status].padEnd(7)}`;
     const text = [where ? `${message} (${places(where)})` : message, ...(fix ? [`Fix: ${fix}`] : [])].join("\n");
-    return start + text.replaceAll("\n", `\n${" ".repeat(start.length)}`);
+    return heading + start + text.replaceAll("\n", `\n${" ".repeat(start.length)}`);
   });
   const count = (status: "fault" | "warning"): number => diagnoses.filter((each) => each.status === status).length;
   const faults = count("fault") > 0 ? plural(count("fault"), "fault") : "No faults";

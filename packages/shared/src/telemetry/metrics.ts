@@ -1,5 +1,6 @@
 import type { FleetProcess, NewEvent } from "@tutti/contract";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { allSpendToday } from "../fleet/daily-spend.ts";
 import { readLoad } from "./load.ts";
 import { type Ground, type Observer, type RunName, toolName } from "./observer.ts";
 import { within } from "./patience.ts";
@@ -116,8 +117,10 @@ export function openMetrics(self: FleetProcess, ground: Ground): Observer & { pa
 
 /** Left out while Redis is away: an autoscaler must not take that for empty queues. */
 async function stackPage(ground: Ground): Promise<string> {
-  const load = ground.redis.status === "ready" ? await within(REDIS_MS, readLoad(ground)) : undefined;
-  if (!load) return "";
+  const read =
+    ground.redis.status === "ready" && (await within(REDIS_MS, Promise.all([readLoad(ground), allSpendToday(ground)])));
+  if (!read) return "";
+  const [load, spend] = read;
   const registry = new Registry();
   const make = instruments(registry);
   const queued = make.gauge("queue_jobs", "Jobs in each of the stack's queues.", "queue", "state");
@@ -125,6 +128,13 @@ async function stackPage(ground: Ground): Promise<string> {
     for (const state of ["waiting", "active", "delayed"] as const)
       queued.set({ queue: depth.queue, state }, depth[state]);
   make.gauge("runs_live", "The stack's runs that have not ended.").set(load.liveRuns);
+  const spent = make.gauge("daily_spend", "What a tenant has spent since midnight in UTC.", "tenant", "unit");
+  const allowed = make.gauge("daily_cap", "What a tenant may spend in a day.", "tenant", "unit");
+  for (const { tenant, cap, ...amounts } of spend)
+    for (const unit of ["usd", "tokens"] as const) {
+      spent.set({ tenant, unit }, amounts[unit]);
+      if (cap?.[unit] !== undefined) allowed.set({ tenant, unit }, cap[unit]);
+    }
   return registry.metrics();
 }
 

@@ -1,8 +1,11 @@
 import { Checkup, CheckupRequest, FleetStatus } from "@tutti/contract";
-import { readLoad, takeCensus } from "@tutti/shared";
+import { allSpendToday, readLoad, spendToday, takeCensus } from "@tutti/shared";
 import type { Api, App } from "./api.ts";
 import { may } from "./caller.ts";
 import { PROBLEMS } from "./problems.ts";
+
+/** Node's fetch gives up on a reply after five minutes. */
+const CHECKUP_MS = 280_000;
 
 export function operationRoutes(app: App, { backbone, stopping }: Api): void {
   // Requests that come during a census share it, so that no caller can keep the whole fleet answering.
@@ -20,9 +23,14 @@ export function operationRoutes(app: App, { backbone, stopping }: Api): void {
       census ??= takeCensus(backbone).finally(() => {
         census = undefined;
       });
-      const [all, load] = await Promise.all([census, readLoad(backbone)]);
-      const processes = may(caller, "admin") ? all : all.map(({ machine: _, ...process }) => process);
-      return { stack: backbone.settings.stack, processes, ...load };
+      const isAdmin = may(caller, "admin");
+      const [all, load, spend] = await Promise.all([
+        census,
+        readLoad(backbone),
+        isAdmin ? allSpendToday(backbone) : Promise.all([spendToday(backbone, caller.tenant)]),
+      ]);
+      const processes = isAdmin ? all : all.map(({ machine: _, ...process }) => process);
+      return { stack: backbone.settings.stack, processes, ...load, spend };
     },
   );
 
@@ -40,7 +48,13 @@ export function operationRoutes(app: App, { backbone, stopping }: Api): void {
       const callerLeft = new AbortController();
       reply.raw.once("close", () => callerLeft.abort());
       const { examineFleet } = await import("../doctor/examine.ts");
-      return { diagnoses: await examineFleet(backbone, body, AbortSignal.any([stopping, callerLeft.signal])) };
+      return {
+        diagnoses: await examineFleet(
+          backbone,
+          body,
+          AbortSignal.any([stopping, callerLeft.signal, AbortSignal.timeout(CHECKUP_MS)]),
+        ),
+      };
     },
   );
 }
