@@ -30,7 +30,7 @@ export async function runChecks(site: Site, errand: Errand): Promise<ChecksOutco
     const runs: CheckRun[] = [];
     let files = start;
     for (const command of commands) {
-      site.waiting.throwIfAborted();
+      site.session.signal.throwIfAborted();
       try {
         const ran = await copy.run(files, asRun(command), {
           signal: site.session.signal,
