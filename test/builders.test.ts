@@ -222,7 +222,7 @@ test("builders on machines with no shared disk merge binary files, renames, dele
   expect([existsSync(join(folder, "package.json")), textIn(folder, 'docs/-a "b"\nc')]).toEqual([false, "odd\n"]);
 });
 
-test("a conflict goes to the lead with both sides, and the later builder settles it", async () => {
+test("000: a conflict goes to the lead with both sides, and the later builder settles it", async () => {
   const script = team({
     lead: [followUp(), call("follow_up", { package: "b", message: "Settle it" }), answer()],
     a: [edit("src/name.js", "old", "one"), report(), edit("src/name.js", "one", "uno"), report()],

@@ -108,7 +108,8 @@ test("001: items that do not need a failed one can go on without it", async () =
   const stack = await startStack(cast({ a: [blocked], lead: [submits(plan([b])), answer()] }));
   const run = await stack.run(phased({ plan: plan([a, b]) }));
   expect(statuses(run)).toEqual({ a: "blocked", b: "accepted" });
-  expect(run.result.gaps).toEqual([expect.stringContaining('"a"')]);
+  expect(run.status).toBe("partial");
+  expect(run.result.gaps).toContainEqual(expect.stringContaining('Package "a" was not accepted'));
 });
 
 test("001: an item that claims a deliverable that it did not make is not accepted", async () => {

@@ -168,6 +168,7 @@ test.each([
   [`Look:\n\`\`\`yaml\n${YAML}    tier: best\n\`\`\``, /packages\[0\]\.tier: .*"fast".*\(line 8\)/],
   [`check: [x]\n${YAML}`, /did you mean "checks"\? \(line 1\)/],
   [`${YAML}goal: h\n`, /"goal" is given twice \(line 6\)/],
+  [`${YAML}---\n${YAML}`, /second document: keep one \(line 6\)/],
   [`${YAML}GOAL: h\n`, /has "goal" twice/],
   ['{\n"goal": "g",\n"packages": [\n{"id": "a", "role": "r"}]}', /objective: is required.*\(line 4\)/],
   ['{\n"goal": "g"\n"packages": []}', /neither JSON nor YAML: .*\(line 3\)/],

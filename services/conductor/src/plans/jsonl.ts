@@ -56,7 +56,10 @@ function parseLines({ text, firstLine }: Source): { unit: unknown; line: number 
     try {
       units.push({ unit: JSON.parse(written), line });
     } catch (error) {
-      throw fault(`has a unit that is not JSON: ${(error as Error).message.replace(/ \(line .*/, "")}`, line);
+      throw fault(
+        `needs one unit on each line, and this line is not JSON: ${(error as Error).message.replace(/ \(line .*/, "")}`,
+        line,
+      );
     }
   }
   return units;

@@ -30,6 +30,7 @@ export function readYaml(source: Source): Reading {
     throw fault(`is neither JSON nor YAML: ${cause}`, offset === undefined ? undefined : lineAt(source, offset));
   };
   const [error] = document.errors;
+  if (error?.code === "MULTIPLE_DOCS") throw fault("has a second document: keep one", lineAt(source, error.pos[0]));
   if (error) refuse(error.message.slice(0, 200), Math.min(error.pos[0], source.text.trimEnd().length));
   const anchors = new Set<string>();
   visit(document, {
