@@ -33,6 +33,7 @@ export function remoteCall(name: string, generate: Generate, settings: AttemptSe
       signal.throwIfAborted();
       const truncated = truncation.check(request, draft.usage);
       if (truncated) {
+        // It outranks a timer that ran out after the reply was whole.
         attempt.failure = truncated;
         throw truncated;
       }

@@ -13,7 +13,7 @@ const CHARACTERS_A_TOKEN = 6;
 const FEWEST_NEW_WORDS = 400;
 const MOST_CONVERSATIONS = 2000;
 
-const WORD = /[\p{L}\p{N}]+/gu;
+const WORD = /[\p{L}\p{M}\p{N}]+/gu;
 
 /**
  * Notices a server that cuts a prompt and answers as if it had not. Either it counts fewer tokens than the prompt has
@@ -91,10 +91,11 @@ function textsIn(messages: Message[]): string[] {
 
 const charactersIn = (messages: Message[]): number => textsIn(messages).reduce((sum, text) => sum + text.length, 0);
 
-/** A long run of letters counts once for every eight. */
+/** A long run of letters counts once for every eight, or for every four of a script such as Chinese. */
 function wordsIn(messages: Message[]): number {
   let words = 0;
   for (const text of textsIn(messages))
-    for (const [word] of text.matchAll(WORD)) words += Math.max(1, Math.floor(word.length / 8));
+    for (const [word] of text.matchAll(WORD))
+      words += Math.max(1, Math.floor(word.length / 8), Math.floor(Buffer.byteLength(word) / 12));
   return words;
 }
