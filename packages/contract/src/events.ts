@@ -29,7 +29,7 @@ export type EventData = {
   /** `notes` is empty for "memory hints: none". */
   "memory.loaded": ByAgent & { index?: string; notes: string[] };
   "plan.rejected": { reasons: string[] };
-  "package.started": { package: string; role: string; agent: string; model: string; byLead: boolean };
+  "package.started": { package: string; role: string; agent: string; model: string; byLead: boolean; parent?: string };
   "package.split": { package: string; items: number; batches: number; workers: number };
   /** It is past the seats, and goes to the peer command or is done as a pass. */
   "package.overflowed": { package: string; to: "peer" | "pass" };
@@ -57,6 +57,9 @@ export type EventData = {
   "verdict.challenged": { claims: UnbackedClaim[] };
   "verdict.returned": { agent: string; verdict: Verdict["verdict"]; findings: Finding[] } & Reviewing;
   "repair.started": { repair: number };
+  /** For work that is neither a package nor a review: the lead's, a planner's, and merging and checks. */
+  "agent.started": { agent: string; role: string };
+  "agent.finished": { agent: string };
   /** Another process took the agent over from one that died or froze. */
   "agent.recovered": ByAgent;
   "model.finished": ByAgent & {

@@ -9,7 +9,7 @@ Examples:
   tutti run "fix the failing tests" --check "npm test" --apply
   tutti run --dir ../api --verification V2 --cap usd=2 "find what is wrong in src/auth"
   tutti run --no-workspace --model ollama/qwen3 "compare leases with locks"
-  tutti run - --json < task.md
+  tutti run --file task.md --json
   tutti run --from RUN_ID "and what calls it?"
   tutti run --from RUN_ID --cap usd=20
   tutti run --resume RUN_ID
@@ -29,6 +29,7 @@ const NEW_RUN_FLAGS = [
     "cap",
     "approvePlan",
     "confidential",
+    "file",
     "from",
     "outputSchema",
     "asOf",
@@ -41,6 +42,7 @@ const collect = (value: string, earlier: string[] = []): string[] => [...earlier
 const model = (): Option => new Option("--model <provider/name>", "the model for every agent");
 const withRequestFlags = (command: Command): Command =>
   command
+    .option("--file <file>", "read the task from this file")
     .option("--dir <folder>", "the folder to work on (default: this one)")
     .addOption(new Option("--no-workspace", "send no files").conflicts("dir"))
     .addOption(new Option("--git <url>", "work on this https repository instead").conflicts(["dir", "workspace"]))
@@ -87,7 +89,7 @@ export function addRunCommands(program: Command, finish: Finish): void {
     .action(async (task, flags) => finish((await import("../commands/run.ts")).run(task, flags)));
   withRequestFlags(program.command("plan"))
     .description("print a task's plan without running it, to edit and pass to tutti run --plan")
-    .argument("<task>", "what to do, or - to read it from stdin")
+    .argument("[task]", "what to do, or - to read it from stdin")
     .option("--format <format>", "text, json, yaml, xml, jsonl or mermaid", "text")
     .action(async (task, flags) => finish((await import("../commands/plan.ts")).plan(task, flags)));
   program

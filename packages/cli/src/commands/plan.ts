@@ -11,7 +11,7 @@ import { summary } from "../terminal/summary.ts";
 const WANTS_A_PLAN = "\n\nFor now I want only the plan. Submit one, even if it has a single package.";
 
 /** A run that waits for its plan's approval, and is cancelled once that plan is printed. */
-export async function plan(task: string, flags: StartFlags & { format: string }): Promise<ExitCode> {
+export async function plan(task: string | undefined, flags: StartFlags & { format: string }): Promise<ExitCode> {
   const format = oneOf("--format", flags.format, PlanFormat.options);
   const request = await readRequest(task, { ...flags, approvePlan: true });
 

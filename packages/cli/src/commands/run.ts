@@ -15,9 +15,6 @@ export async function run(task: string | undefined, flags: RunFlags): Promise<Ex
     if (task !== undefined) throw InputError.at("--resume", "takes no task. To steer a run, use `tutti reply`.");
     return resumeRun(flags.resume, flags);
   }
-  if (task === undefined && flags.from === undefined)
-    throw InputError.at("task", 'is missing. For example: tutti run "explain this project"');
-
   return startRun(await readRequest(task, flags), flags);
 }
 

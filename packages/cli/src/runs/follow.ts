@@ -2,7 +2,7 @@ import { type Client, ProblemError } from "@tutti/client";
 import { type Event, isFinal, type Run, type Waiting } from "@tutti/contract";
 import { EXIT, EXIT_OF_STATUS, type ExitCode } from "../exit.ts";
 import { say } from "../terminal/output.ts";
-import { progressLine } from "../terminal/progress.ts";
+import { openProgress } from "../terminal/progress.ts";
 import { ask, canAsk, decisionIn } from "../terminal/question.ts";
 import { report } from "../terminal/summary.ts";
 import { shellWord } from "../terminal/wording.ts";
@@ -32,16 +32,10 @@ const LOOK_MS = 1000;
 
 const endsWait = ({ type }: Event): boolean => type === "run.resumed" || type === "run.finished";
 
-function showProgress(run: Run, events: Event[]): void {
-  for (const event of events) {
-    const line = progressLine(event, run.createdAt);
-    if (line) say(line);
-  }
-}
-
 /** Shows the run's progress until it ends, or waits with no one here to answer, and then reports it. */
 export async function follow(client: Client, run: Run, options: FollowOptions): Promise<ExitCode> {
   const { history = [], answered, cancelled, abandoned } = options;
+  const progress = await openProgress(run);
   const leave = new AbortController();
   let question: AbortController | undefined;
   let failure: unknown;
@@ -53,6 +47,7 @@ export async function follow(client: Client, run: Run, options: FollowOptions): 
 
   // The stream is read on meanwhile: the answer, or a cancel, may come from somewhere else.
   async function answer(waiting: Waiting): Promise<void> {
+    progress.pause();
     question?.abort();
     question = new AbortController();
     const { signal } = question;
@@ -74,21 +69,25 @@ export async function follow(client: Client, run: Run, options: FollowOptions): 
     })
     .catch(fail);
 
-  showProgress(run, history);
-  if (await abandoned?.()) return conclude(client, await client.get(run.id), options);
+  for (const event of history) progress.show(event);
+  if (await abandoned?.()) {
+    progress.pause();
+    return conclude(client, await client.get(run.id), options);
+  }
   const lookout = abandoned && setInterval(() => abandoned().then((gone) => gone && leave.abort(), fail), LOOK_MS);
   const open = history.findLast((event) => event.type === "run.waiting" || endsWait(event));
   if (open?.type === "run.waiting" && !answered) answer(open.data).catch(fail);
   try {
     for await (const event of client.events(run.id, { after: history.at(-1)?.seq, signal: leave.signal })) {
       if (endsWait(event)) question?.abort();
-      showProgress(run, [event]);
+      progress.show(event);
       if (event.type === "run.waiting") answer(event.data).catch(fail);
     }
   } catch (error) {
     if (!leave.signal.aborted || failure) throw failure ?? error;
   } finally {
     isFollowing = false;
+    progress.pause();
     clearInterval(lookout);
     question?.abort();
   }

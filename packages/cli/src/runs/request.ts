@@ -18,6 +18,7 @@ export type RequestFlags = {
   protect?: string[];
   changesTests?: string;
   from?: string;
+  file?: string;
   outputSchema?: string;
   asOf?: string;
   authorize?: string[];
@@ -42,7 +43,7 @@ export async function readRequest(task: string | undefined, flags: RequestFlags)
   const { approvePlan, confidential, from, outputSchema, asOf, authorize } = flags;
   if (ref !== undefined && git === undefined) throw InputError.at("--ref", "needs --git");
   const request = {
-    task: task === undefined ? undefined : await readArgument(task, LIMITS.taskChars),
+    task: await readTask(task, flags),
     from,
     asOf,
     authorize,
@@ -62,6 +63,14 @@ export async function readRequest(task: string | undefined, flags: RequestFlags)
   } catch (error) {
     throw inTermsOfFlags(error, flags);
   }
+}
+
+async function readTask(task: string | undefined, { file, from }: RequestFlags): Promise<string | undefined> {
+  if (file !== undefined && task !== undefined) throw InputError.at("--file", "holds the task, so give no other");
+  if (file !== undefined) return readText(createReadStream(file), `--file ${file}`, LIMITS.taskChars);
+  if (task !== undefined) return readArgument(task, LIMITS.taskChars);
+  if (from === undefined) throw InputError.at("task", 'is missing. For example: tutti run "explain this project"');
+  return undefined;
 }
 
 /** The text itself, or standard input for `-`. */

@@ -1,4 +1,4 @@
-// Everything that the CLI prints goes through here, so no model, file or error can send the terminal a command.
+// Everything that the CLI prints goes through `printable`, so no model, file or error can send the terminal a command.
 
 /** Control characters but tab and newline, and the marks that reorder text. */
 const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
@@ -22,8 +22,16 @@ export function printPatch(patch: Uint8Array): void {
   else process.stdout.write(patch);
 }
 
+let eraseLiveView: (() => void) | undefined;
+
+/** While a view is drawn in place, it is erased for each line, and draws itself again below. */
+export function keepBelow(erase: (() => void) | undefined): void {
+  eraseLiveView = erase;
+}
+
 /** Progress and errors, on stderr. */
 export function say(text: string, ending = "\n"): void {
+  eraseLiveView?.();
   process.stderr.write(printable(text) + ending);
 }
 

@@ -1,4 +1,5 @@
-import type { Event, EventData, EventType, UnbackedClaim } from "@tutti/contract";
+import type { Event, EventData, EventType, Run, UnbackedClaim } from "@tutti/contract";
+import { say } from "./output.ts";
 import { briefly, counted, oneLine } from "./wording.ts";
 
 const MOST_CHARACTERS = 240;
@@ -54,6 +55,8 @@ const LINES: { [Type in EventType]: ((data: EventData[Type]) => string) | null }
   "verdict.returned": (data) => `${review(data)}: ${data.verdict}, ${counted(data.findings.length, "finding")}`,
   "repair.started": ({ repair }) => `repair ${repair}: started`,
   "agent.recovered": (data) => `${who(data)}: taken over from a process that stopped`,
+  "agent.started": null,
+  "agent.finished": null,
   "model.finished": null,
   "model.retrying": (data) =>
     `${who(data)}: retrying ${data.model} in ${(data.waitMs / 1000).toFixed(1)} s: ${data.message}`,
@@ -71,4 +74,22 @@ export function progressLine(event: Event, startedAt: string): string | undefine
   if (!describe) return undefined;
   const seconds = Math.max(0, Date.parse(event.at) - Date.parse(startedAt)) / 1000;
   return `${seconds.toFixed(1).padStart(6)}s  ${oneLine(describe(event.data), MOST_CHARACTERS)}`;
+}
+
+export type ProgressView = {
+  show(event: Event): void;
+  /** Leaves the screen to a question or the summary. It goes on when the run does. */
+  pause(): void;
+};
+
+/** A live tree on a terminal, and plain lines anywhere else. */
+export async function openProgress(run: Run): Promise<ProgressView> {
+  if (process.stderr.isTTY && process.env.TERM !== "dumb") return (await import("./live-view.ts")).liveView(run);
+  return {
+    show(event) {
+      const line = progressLine(event, run.createdAt);
+      if (line) say(line);
+    },
+    pause() {},
+  };
 }

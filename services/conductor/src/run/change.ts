@@ -59,6 +59,7 @@ export class Change implements Transition {
     this.state.gated = this.state.gated.filter((call) => call.agent !== agent.id);
     const notes = [...agent.notes];
     if (decisions.length > 0) notes.unshift({ kind: "decisions", decisions });
+    if (!post.package && post.role !== "verifier") this.emit("agent.started", { agent: agent.id, role: post.role });
     const checks = this.state.checks.map(({ command }) => command);
     this.effects.assign.push({ ...run, agent: agent.id, number, ...post, checks, notes });
     return { id: agent.id, assignments: number, activity: "busy", notes: [] };
@@ -67,6 +68,7 @@ export class Change implements Transition {
   /** The same, for work that takes no model. */
   send(agent: Agent, errand: Pick<Errand, "task" | "sweep" | "commands" | "base" | "withOriginals">): Agent {
     const number = agent.assignments + 1;
+    if (!errand.sweep) this.emit("agent.started", { agent: agent.id, role: "checks" });
     this.effects.assign.push({
       runId: this.state.id,
       tenant: this.state.tenant,

@@ -120,7 +120,14 @@ export function hire(change: Change, pkg: PackageState): Staffed {
   const hires = pkg.hires + 1;
   const id = `${byLead ? "pass" : byPeer ? "peer" : pkg.baseRole}${hires > 1 ? `.${hires}` : ""}:${pkg.id}`;
   if (takesSeat(pkg)) state.workers++;
-  change.emit("package.started", { package: pkg.id, role, agent: id, model: modelOf(state, pkg), byLead });
+  change.emit("package.started", {
+    package: pkg.id,
+    role,
+    agent: id,
+    model: modelOf(state, pkg),
+    byLead,
+    parent: pkg.parent || undefined,
+  });
   return {
     ...pkg,
     status: "running",

@@ -88,6 +88,8 @@ function takeOutcome(change: Change, id: string, ended: Outcome, key: DocumentKe
   }
 
   const { design } = state;
+  if ([state.lead, state.baseline, state.checker, design?.author].some((agent) => agent?.id === id))
+    change.emit("agent.finished", { agent: id });
   const reviewer = state.reviewers.find(({ agent }) => agent.id === id);
   const pkg = state.packages.find((each): each is Staffed => each.agent?.id === id || each.unitReview?.agent.id === id);
   if (pkg?.unitReview?.agent.id === id) {
