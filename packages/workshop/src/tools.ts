@@ -20,4 +20,7 @@ export type WorkshopOptions = {
 };
 
 /** What all copies of one process share. */
-export type Tools = Required<WorkshopOptions> & { yard: Yard; cache: Cache };
+export type SharedTools = Required<WorkshopOptions> & { yard: Yard; cache: Cache };
+
+/** The tenant is part of every key, on disk and in Redis, so that nothing made for one is ever given to another. */
+export type Tools = SharedTools & { tenant: string };

@@ -5,24 +5,32 @@ import { Copy } from "./copy/copy.ts";
 import { NOWHERE, Site } from "./copy/site.ts";
 import { Cache } from "./home/cache.ts";
 import { Yard } from "./home/yard.ts";
-import type { Tools, WorkshopOptions } from "./tools.ts";
+import type { SharedTools, WorkshopOptions } from "./tools.ts";
 
 /** Hands out copies. Make one for each process: it touches nothing before the first command. */
 export class Workshop {
   readonly #options: WorkshopOptions;
   readonly #copies = new Set<Copy>();
-  #tools: Promise<Tools> | undefined;
+  #tools: Promise<SharedTools> | undefined;
 
   constructor(options: WorkshopOptions) {
     this.#options = options;
   }
 
   /** Without `history` there is no git folder, which would show files that the tree leaves out. */
-  copy({ setup, history = true }: { setup?: string; history?: boolean } = {}): Copy {
+  copy({
+    setup,
+    history = true,
+    tenant = "default",
+  }: {
+    setup?: string;
+    history?: boolean;
+    tenant?: string;
+  } = {}): Copy {
     const copy: Copy = new Copy({
       setup,
       history,
-      tools: () => this.#open(),
+      tools: async () => ({ ...(await this.#open()), tenant }),
       onDisposed: () => this.#copies.delete(copy),
     });
     this.#copies.add(copy);
@@ -37,7 +45,7 @@ export class Workshop {
   }
 
   /** A failure is not remembered: the operator may install the sandbox while the service runs. */
-  #open(): Promise<Tools> {
+  #open(): Promise<SharedTools> {
     this.#tools ??= openTools(this.#options).catch((error: unknown) => {
       this.#tools = undefined;
       throw error;
@@ -46,7 +54,7 @@ export class Workshop {
   }
 }
 
-async function openTools(options: WorkshopOptions): Promise<Tools> {
+async function openTools(options: WorkshopOptions): Promise<SharedTools> {
   const { settings } = options;
   const sandbox = options.sandbox ?? (await openSandbox(settings));
   const yard = new Yard(settings.home);
@@ -58,7 +66,7 @@ async function openTools(options: WorkshopOptions): Promise<Tools> {
   return tools;
 }
 
-async function holdsOverlays(tools: Tools): Promise<boolean> {
+async function holdsOverlays(tools: SharedTools): Promise<boolean> {
   const site = await Site.open(tools, NOWHERE, tools.yard.newFolder());
   const trial = site.chore(["mkdir probe"], new AbortController().signal).finally(() => site.close());
   return trial.then(

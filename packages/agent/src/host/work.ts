@@ -16,13 +16,11 @@ import { runPeer } from "../peer/run-peer.ts";
 import { coverageIn } from "../sweep/coverage.ts";
 import { prepare } from "./prepare.ts";
 import { openBase, type Shift, type Site } from "./site.ts";
+import { MOST_CRASHES } from "./suspicion.ts";
 import { HandBack } from "./workbench.ts";
 import type { Workplace } from "./workplace.ts";
 
 export type RunErrand = (site: Site, errand: Errand) => Promise<Outcome>;
-
-/** A job whose holder dies this often, with no progress in between, is taken to be the cause. */
-const MOST_CRASHES = 4;
 
 /** Claims a job and works on it. Gives its stored outcome, or undefined if it is no longer wanted. */
 export async function work(
@@ -39,7 +37,7 @@ export async function work(
   const charter = documents<Charter>(CHARTER);
   const copies: Copy[] = [];
   const copy: Site["copy"] = (options) => {
-    const made = workplace.workshop.copy({ setup: charter.setup, ...options });
+    const made = workplace.workshop.copy({ setup: charter.setup, ...options, tenant: job.tenant });
     copies.push(made);
     return made;
   };

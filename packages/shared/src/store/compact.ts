@@ -10,7 +10,7 @@ const compactScript = script<0 | 1>(prelude, compactLua);
 const JOURNALS_AT_ONCE = 16;
 
 /** False if the run changed meanwhile, and so was left as it is. Until the last script, nothing is written. */
-export async function compact(redis: Redis, keys: RunKeys): Promise<boolean> {
+export async function compact(redis: Redis, keys: RunKeys, lastStep: string): Promise<boolean> {
   const eventPage = (page: number): Promise<string[]> =>
     redis.lrange(keys.events, page * EVENTS_PER_PAGE, (page + 1) * EVENTS_PER_PAGE - 1);
   const [{ step, format = "", ...pieces }, ledger, documents, firstEvents] = await Promise.all([
@@ -21,6 +21,7 @@ export async function compact(redis: Redis, keys: RunKeys): Promise<boolean> {
   ]);
   // It has been compacted, or deleted.
   if (!step) return true;
+  if (step !== lastStep) return false;
 
   const writer = new ArchiveWriter();
   await writer.addDocuments(documents);
@@ -43,15 +44,19 @@ export async function compact(redis: Redis, keys: RunKeys): Promise<boolean> {
   }
 
   const [head, ...parcels] = await writer.finish({ pieces, ledger: readLedger(ledger), events });
-  const done = await compactScript(redis, [...keys.forScript, keys.archive, keys.jobs, ...agents.map(keys.journal)], [
-    step,
-    ledger.totals ?? "",
-    Object.keys(documents).length,
-    events,
-    format,
-    head as Buffer,
-    ...counted(parcels.flatMap((parcel, index) => [index + 1, parcel])),
-    ...counted(lengths),
-  ] as string[]);
+  const done = await compactScript(
+    redis,
+    [...keys.forScript, keys.archive, keys.jobs, ...agents.map(keys.journal)],
+    [
+      step,
+      ledger.totals ?? "",
+      Object.keys(documents).length,
+      events,
+      format,
+      head as Buffer,
+      ...counted(parcels.flatMap((parcel, index) => [index + 1, parcel])),
+      ...counted(lengths),
+    ],
+  );
   return done === 1;
 }

@@ -7,7 +7,7 @@ import type { RunKeys } from "./run-keys.ts";
 /** Only a run that is neither compacted nor deleted has a `step`. */
 const putScript = script<0 | 1>(`
 if redis.call('HEXISTS', KEYS[1], 'step') == 0 then return 0 end
-redis.call('HSET', KEYS[2], ARGV[1], ARGV[2])
+redis.call('HSETNX', KEYS[2], ARGV[1], ARGV[2])
 return 1`);
 
 /** The run's first commit takes the expiry away. */
@@ -28,9 +28,9 @@ export class RunBlobs {
     this.keys = keys;
   }
 
-  /** Throws `Fenced` once the run has been compacted or deleted. */
+  /** The first bytes of a name stay. Throws `Fenced` once the run has been compacted or deleted. */
   async put(name: string, bytes: Buffer): Promise<void> {
-    const args = [name, await packed(bytes)] as string[];
+    const args = [name, await packed(bytes)];
     if (!(await putScript(this.redis, [this.keys.state, this.keys.blobs], args))) throw new Fenced();
   }
 
@@ -44,8 +44,7 @@ export class RunBlobs {
     let cursor = "0";
     do {
       const [next, fields] = await this.redis.hscanBuffer(this.keys.blobs, cursor, "COUNT", 50);
-      if (fields.length > 0)
-        await lendScript(this.redis, [state, blobs], [LENT_SECONDS, ...fields] as unknown as string[]);
+      if (fields.length > 0) await lendScript(this.redis, [state, blobs], [LENT_SECONDS, ...fields]);
       cursor = next.toString();
     } while (cursor !== "0");
   }

@@ -175,9 +175,9 @@ export class RunStore {
     return (await this.journalLines(runId, agent)).map((json) => JSON.parse(json));
   }
 
-  /** For a run that has ended. False if it was written to meanwhile, and must be tried again. */
-  compact(runId: string): Promise<boolean> {
-    return compact(this.redis, this.keysOf(runId));
+  /** For a run that `lastStep` ended. False if it is otherwise by now, since a failover can undo that step. */
+  compact(runId: string, lastStep: string): Promise<boolean> {
+    return compact(this.redis, this.keysOf(runId), lastStep);
   }
 
   /** For a run that has ended. */

@@ -42,7 +42,7 @@ export class Bench {
     const leases: Lease[] = [];
     let site: Site | undefined;
     try {
-      leases.push(await checkoutOf(tools.cache, snapshot));
+      leases.push(await checkoutOf(tools, snapshot));
       const checkout = join((leases[0] as Lease).folder, "files");
       const job = { tree, checkout, place, isShared: !local, signal };
       const products = setup ? await obtainProducts(tools, { ...job, command: setup }) : undefined;

@@ -1,7 +1,8 @@
 import type { FileRef, Tree } from "@tutti/workspace";
 import { pacer } from "@tutti/workspace";
 import { bytesOnDisk, FolderWriter } from "../disk/files.ts";
-import { type Cache, keyOf, type Lease } from "../home/cache.ts";
+import { keyOf, type Lease } from "../home/cache.ts";
+import type { Tools } from "../tools.ts";
 
 const BATCH = { files: 1000, bytes: 32 * 2 ** 20 };
 
@@ -9,8 +10,8 @@ export const withoutEdits = (tree: Tree): Tree =>
   tree.with(tree.edits.map(({ path, before }) => ({ path, after: before })));
 
 /** The snapshot's files, in the entry's `files`. No command can write there. */
-export function checkoutOf(cache: Cache, snapshot: Tree): Promise<Lease> {
-  return cache.obtain(keyOf("checkout", snapshot.snapshot), (folder) =>
+export function checkoutOf({ cache, tenant }: Tools, snapshot: Tree): Promise<Lease> {
+  return cache.obtain(keyOf("checkout", tenant, snapshot.snapshot), (folder) =>
     writeFiles(new FolderWriter(folder).folder("files"), snapshot, snapshot.paths),
   );
 }

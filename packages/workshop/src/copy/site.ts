@@ -4,7 +4,7 @@ import type { Command, Mount, Outcome, Session } from "@tutti/sandbox";
 import { foldersOf } from "@tutti/workspace";
 import { FolderWriter } from "../disk/files.ts";
 import { statsOf, unlocked } from "../disk/walk.ts";
-import type { Tools } from "../tools.ts";
+import type { SharedTools } from "../tools.ts";
 
 /** Where a workspace belongs: at `inner` below `root`, which also holds its repository and hoisted dependencies. */
 export type Place = { root: string; inner: string };
@@ -24,17 +24,20 @@ export class Site {
   /** On the host: the whole workspace, or what differs from the checkout. Commands control all that is in it. */
   readonly own: string;
   readonly isOverlay: boolean;
-  readonly #tools: Tools;
+  readonly #tools: SharedTools;
   readonly #folder: string;
   readonly #inner: string;
   readonly #mounts: Mount[] = [];
 
-  static async open(tools: Tools, place: Place, overlayOn?: string): Promise<Site> {
+  static async open(tools: SharedTools, place: Place, overlayOn?: string): Promise<Site> {
     const folder = tools.yard.newFolder();
     return new Site(tools, { folder, session: await tools.sandbox.open(folder), place, overlayOn });
   }
 
-  private constructor(tools: Tools, parts: { folder: string; session: Session; place: Place; overlayOn?: string }) {
+  private constructor(
+    tools: SharedTools,
+    parts: { folder: string; session: Session; place: Place; overlayOn?: string },
+  ) {
     const { folder, session, place, overlayOn } = parts;
     this.#tools = tools;
     this.#folder = folder;

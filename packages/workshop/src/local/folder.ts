@@ -37,8 +37,11 @@ const INSTALLED =
 /** Ignored folders that hold dependencies one level down. */
 const HOLDERS = /(^|\/)(\.yarn|\.venvs|\.direnv|\.?envs|\.pixi|\.pixi\/envs)$/;
 
-export async function findLocalFolder({ yard, sandbox }: Tools, snapshot: Tree): Promise<LocalFolder | undefined> {
-  const registration = await registrationOf(yard.home, snapshot.snapshot);
+export async function findLocalFolder(
+  { yard, sandbox, tenant }: Tools,
+  snapshot: Tree,
+): Promise<LocalFolder | undefined> {
+  const registration = await registrationOf(yard.home, snapshot.snapshot, tenant);
   if (!registration || !statsOf(registration.folder)?.isDirectory()) return undefined;
   const { folder } = registration;
   // A repository of the whole home folder keeps dotfiles, and is not the project's.

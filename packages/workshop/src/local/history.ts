@@ -52,11 +52,12 @@ export async function giveHistory(
  * pointer to the user's objects. Git runs on it here only, before any command has had it.
  */
 function historyOf(
-  { cache, sandbox }: Tools,
+  { cache, sandbox, tenant }: Tools,
   repository: Repository,
   of: { folder: string; snapshot: Tree },
 ): Promise<Lease> {
-  return cache.obtain(keyOf("history", repository, of.folder, of.snapshot.id, sandbox.canMount), async (entry) => {
+  const key = keyOf("history", tenant, repository, of.folder, of.snapshot.id, sandbox.canMount);
+  return cache.obtain(key, async (entry) => {
     const { top, gitFolder, commit, branch, tags } = repository;
     const shallow = textOf(join(gitFolder, "shallow"));
     const files = {

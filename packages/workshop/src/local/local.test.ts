@@ -137,6 +137,16 @@ describe.each(MODES)("%s", (mode) => {
     ]);
   });
 
+  test("another tenant with the same files gets neither the folder's dependencies nor its history", async () => {
+    const folder = repositoryWith({ ".gitignore": "node_modules\n" });
+    write(folder, { "node_modules/private/index.js": "" });
+    share(folder);
+    const { workshop, copy, tree } = await start(folder);
+    const look = "ls node_modules 2>/dev/null; git log --oneline 2>/dev/null | grep -c . || true";
+    expect(await outputOf(copy, tree, look)).toBe("private\n1");
+    expect(await outputOf(workshop.copy({ tenant: "other" }), tree, look)).toBe("0");
+  });
+
   test("a repository that git cannot read costs only the history", async () => {
     const folder = repositoryWith({ a: "text" });
     const { copy, tree } = await start(folder);

@@ -15,25 +15,39 @@ export type Repository = {
 };
 export type Registration = { folder: string; repository: Repository | undefined };
 
-/** Longer than a snapshot is kept. */
+/** A run that waits for longer than this goes on without the folder's dependencies. */
 const KEPT_MS = 30 * 24 * 3_600_000;
 
 const registrationsIn = (home: string): string => join(home, "folders");
+const registrationFile = (home: string, snapshotId: string, tenant: string): string =>
+  join(registrationsIn(home), `${snapshotId}.${encodeURIComponent(tenant)}`);
 
-/** Tells the stacks with this home where a snapshot's folder is, so that commands get its dependencies and history. */
-export async function registerFolder(home: string, snapshotId: string, folder: string): Promise<void> {
+/**
+ * Tells the stacks with this home where a snapshot's folder is, so that the commands of one tenant's runs
+ * get its dependencies and history. Another tenant that uploads the same files gets only those.
+ */
+export async function registerFolder(
+  home: string,
+  snapshotId: string,
+  folder: string,
+  tenant = "default",
+): Promise<void> {
   const real = await realpath(folder);
   const registration: Registration = { folder: real, repository: await repositoryOf(real) };
   await mkdir(registrationsIn(home), { recursive: true, mode: 0o700 });
   const draft = join(registrationsIn(home), randomUUID());
   await writeFile(draft, JSON.stringify(registration));
-  await rename(draft, join(registrationsIn(home), snapshotId));
+  await rename(draft, registrationFile(home, snapshotId, tenant));
   forgetOld(registrationsIn(home));
 }
 
-export async function registrationOf(home: string, snapshotId: string): Promise<Registration | undefined> {
+export async function registrationOf(
+  home: string,
+  snapshotId: string,
+  tenant: string,
+): Promise<Registration | undefined> {
   try {
-    return JSON.parse(await readFile(join(registrationsIn(home), snapshotId), "utf8"));
+    return JSON.parse(await readFile(registrationFile(home, snapshotId, tenant), "utf8"));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     throw error;

@@ -8,7 +8,7 @@ import { type Label, readLabel, writeLabel } from "./products.ts";
 const KEPT_SECONDS = 24 * 3600;
 /** A setup that builds from the sources has a result for each tree. The first one, and the latest, are kept. */
 const MOST_OFFERS = 3;
-const LOCK_MS = 5000;
+const LOCK_MS = 3000;
 
 const IF_MINE = (command: string): string =>
   `if redis.call("GET", KEYS[1]) == ARGV[1] then return redis.call(${command}) end`;

@@ -11,9 +11,9 @@ const POLL_MS = 100;
 
 /** The products of `setup` for this tree: from this home's cache, from another machine, or by running it. */
 export async function obtainProducts(tools: Tools, job: SetupJob & { isShared: boolean }): Promise<Products> {
-  const { cache, sandbox, settings } = tools;
+  const { cache, sandbox, settings, tenant } = tools;
   const { tree, signal } = job;
-  const key = keyOf("setup", job.command, job.place, platformOf(sandbox), sandbox.canMount, manifestsOf(tree));
+  const key = keyOf("setup", tenant, job.command, job.place, platformOf(sandbox), sandbox.canMount, manifestsOf(tree));
   const exchange = new Exchange(tools.redis, tools.keyPrefix, key);
   const machine = keyOf(hostname(), tools.yard.home);
   const mayShare = job.isShared && settings.setupShareMb > 0;

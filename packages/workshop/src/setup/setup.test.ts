@@ -118,6 +118,20 @@ test("a holder that is no longer heard from frees those that wait", async () => 
   expect(await output).toBe("2");
 });
 
+test("what setup made for one tenant reaches no other, by disk or by Redis", async () => {
+  const [registry, [first, second], { tree }] = await Promise.all([
+    startRegistry(),
+    fleetOf(2, mode),
+    treeWith({ a: "" }),
+  ]);
+  const setup = `${registry.fetch} > made`;
+  const madeFor = ({ workshop }, tenant) => outputOf(workshop.copy({ setup, tenant }), tree, "cat made");
+  expect([await madeFor(first, "a"), await madeFor(first, "b"), await madeFor(second, "c")]).toEqual(["1", "2", "3"]);
+  expect(await madeFor(second, "a")).toBe("1");
+  // A checkout and the products, for each of two tenants.
+  expect(readdirSync(`${first.home}/cache`)).toHaveLength(4);
+});
+
 test("a shared result that has gone is made again", async () => {
   const [registry, [first, second], { tree }] = await Promise.all([
     startRegistry(),

@@ -1,63 +1,88 @@
 import { BATCH_LIMITS, type BlobBatch, InputError } from "@tutti/contract";
 import type { Redis } from "ioredis";
-import { LRUCache } from "lru-cache";
 import { decompress, megabytes, sha256, statedSize } from "../bytes.ts";
 import { pacer } from "../pace.ts";
+import type { BlobCache } from "./caches.ts";
 
-const CACHE_BYTES = 256 * 2 ** 20;
-const ENTRY_OVERHEAD_BYTES = 400;
+/** Part of the stored format: a snapshot is counted and uncounted in the same batches. */
 const KEYS_PER_COMMAND = 500;
+/** For a content that no snapshot has named yet. */
+const UNNAMED_SECONDS = 24 * 3600;
+/** Longer than it takes to read a repository, whose contents are stored before its snapshot can be named. */
+const LOADING_SECONDS = 900;
 
-const PUT = `for i, key in ipairs(KEYS) do redis.call("SET", key, ARGV[i + 1], "EX", ARGV[1]) end`;
+/** `users` counts the snapshots that name each content. `counted` has a ticket for each batch, so none counts twice. */
+const PRELUDE = `
+local users, counted, loading = unpack(KEYS, 1, 3)
+local function hash_of(key) return string.sub(key, -64) end`;
+
+const PUT = `${PRELUDE}
+if ARGV[1] == "loading" then redis.call("SET", loading, 1, "EX", ${LOADING_SECONDS}) end
+for i = 4, #KEYS do
+  redis.call("SET", KEYS[i], ARGV[i - 2])
+  if redis.call("HEXISTS", users, hash_of(KEYS[i])) == 0 then redis.call("EXPIRE", KEYS[i], ${UNNAMED_SECONDS}) end
+end`;
 
 /** Answers each blob's size, from its gzip trailer, or -1 for one that is not there. */
-const RENEW = `
-local sizes = {}
-for i, key in ipairs(KEYS) do
-  local found = redis.call("EXPIRE", key, ARGV[1]) == 1
-  sizes[i] = found and struct.unpack("<I4", redis.call("GETRANGE", key, -4, -1)) or -1
+const COUNT = `${PRELUDE}
+local is_new, sizes = redis.call("SADD", counted, ARGV[1]) == 1, {}
+for i = 4, #KEYS do
+  if is_new then
+    redis.call("HINCRBY", users, hash_of(KEYS[i]), 1)
+    redis.call("PERSIST", KEYS[i])
+  end
+  local trailer = redis.call("GETRANGE", KEYS[i], -4, -1)
+  sizes[i - 3] = #trailer == 4 and struct.unpack("<I4", trailer) or -1
 end
 return sizes`;
 
-export type BlobCache = LRUCache<string, Buffer>;
+/** An expiry that is not positive deletes at once. */
+const UNCOUNT = `${PRELUDE}
+if redis.call("SREM", counted, ARGV[1]) == 0 then return end
+local linger = redis.call("PTTL", loading)
+for i = 4, #KEYS do
+  if redis.call("HINCRBY", users, hash_of(KEYS[i]), -1) <= 0 then
+    redis.call("HDEL", users, hash_of(KEYS[i]))
+    redis.call("PEXPIRE", KEYS[i], linger)
+  end
+end`;
 
-export const blobCache = (): BlobCache =>
-  new LRUCache({ maxSize: CACHE_BYTES, sizeCalculation: (bytes) => bytes.length + ENTRY_OVERHEAD_BYTES });
-
-/** Files' contents by hash, gzipped in Redis and plain in this process's cache. */
+/** Files' contents by hash, gzipped in Redis and plain in this process's cache. Each stays while a snapshot names it. */
 export class BlobStore {
   readonly #redis: Redis;
   readonly #keyPrefix: string;
-  readonly #lifeSeconds: number;
   readonly #cache: BlobCache;
 
-  constructor(redis: Redis, keyPrefix: string, lifeSeconds: number, cache: BlobCache) {
+  constructor(redis: Redis, keyPrefix: string, cache: BlobCache) {
     this.#redis = redis;
     this.#keyPrefix = keyPrefix;
-    this.#lifeSeconds = lifeSeconds;
     this.#cache = cache;
   }
 
-  /** Stores compressed blobs that are known to match their hashes. */
-  async put(blobs: Map<string, Buffer>): Promise<void> {
-    const commands = bySlot(blobs.keys()).map((hashes) => {
-      const contents = hashes.flatMap((hash) => blobs.get(hash) ?? []);
-      return this.#redis.eval(PUT, hashes.length, ...this.#keys(hashes), this.#lifeSeconds, ...contents);
-    });
+  /** Stores compressed blobs that are known to match their hashes. `loading`: their snapshot is yet to be named. */
+  async put(blobs: Map<string, Buffer>, stage: "loading" | "named"): Promise<void> {
+    const commands = bySlot(blobs.keys()).map((hashes) =>
+      this.#eval(PUT, hashes, [stage, ...hashes.flatMap((hash) => blobs.get(hash) ?? [])]),
+    );
     await Promise.all(commands);
   }
 
-  /** Renews the blobs that are stored, and answers their sizes. */
-  async renew(wanted: Iterable<string>): Promise<Map<string, number>> {
+  /** Keeps these blobs for one life of a snapshot, also those still to come. Answers the sizes of the stored ones. */
+  async count(life: string, wanted: Iterable<string>): Promise<Map<string, number>> {
     const found = new Map<string, number>();
     // All at once, so that a Redis that syncs each write to disk does it once.
-    const commands = bySlot(wanted).map(async (hashes) => {
-      const sizes = await this.#redis.eval(RENEW, hashes.length, ...this.#keys(hashes), this.#lifeSeconds);
+    const commands = bySlot(wanted).map(async (hashes, batch) => {
+      const sizes = await this.#eval(COUNT, hashes, [`${life}.${batch}`]);
       for (const [index, size] of (sizes as number[]).entries())
         if (size >= 0) found.set(hashes[index] as string, size);
     });
     await Promise.all(commands);
     return found;
+  }
+
+  /** Undoes `count`, and deletes what no other snapshot names. Twice is harmless. */
+  async uncount(life: string, wanted: Iterable<string>): Promise<void> {
+    await Promise.all(bySlot(wanted).map((hashes, batch) => this.#eval(UNCOUNT, hashes, [`${life}.${batch}`])));
   }
 
   /** The contents of those that are stored. */
@@ -77,6 +102,12 @@ export class BlobStore {
       found.set(hash, bytes);
     }
     return found;
+  }
+
+  #eval(lua: string, hashes: string[], args: (string | Buffer)[]): Promise<unknown> {
+    const slot = `${this.#keyPrefix}:blobs:{${tagOf(hashes[0] ?? "")}}`;
+    const keys = [`${slot}:users`, `${slot}:counted`, `${slot}:loading`, ...this.#keys(hashes)];
+    return this.#redis.eval(lua, keys.length, ...keys, ...args);
   }
 
   #keys(hashes: string[]): string[] {

@@ -1,11 +1,29 @@
 import { InputError, LIMITS, type SnapshotFile } from "@tutti/contract";
-import { megabytes } from "../bytes.ts";
+import { decompress, megabytes, sha256 } from "../bytes.ts";
 import { pacer } from "../pace.ts";
 import { byPath, pathProblem, quoted } from "../paths/names.ts";
 
 /** A file of a small inline workspace, kept in the snapshot's own record. */
 export type InlineFile = { path: string; size: number; text: string; mode?: undefined };
 export type StoredFile = SnapshotFile | InlineFile;
+
+/** A snapshot's id is the hash of this, as JSON. */
+type SnapshotRecord = { format: 1; files: StoredFile[] };
+
+export function encodeFiles(files: StoredFile[]): { id: string; json: Buffer } {
+  const json = Buffer.from(JSON.stringify({ format: 1, files } satisfies SnapshotRecord));
+  return { id: sha256(json), json };
+}
+
+export async function decodeFiles(id: string, compressed: Buffer): Promise<{ files: StoredFile[]; bytes: number }> {
+  const json = await decompress(compressed);
+  const { format, files }: SnapshotRecord = JSON.parse(json.toString());
+  if (format !== 1) throw new Error(`Snapshot ${id} has format ${format}, from a newer Tutti. Upgrade this service.`);
+  return { files, bytes: json.length };
+}
+
+export const hashesOf = (files: readonly StoredFile[]): string[] =>
+  files.filter((file) => "hash" in file).map((file) => file.hash);
 
 export const refusal = (path: string, problem: string): InputError =>
   InputError.at("files", `${quoted(path)} ${problem}`, "invalid_workspace");

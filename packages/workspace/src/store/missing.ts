@@ -6,7 +6,9 @@ export class MissingSnapshotError extends Error {
 
   constructor(id: string, path?: string) {
     const subject = path === undefined ? `Snapshot ${id}` : `The content of ${quoted(path)} in snapshot ${id}`;
-    super(`${subject} is not stored: it has expired, or its upload never finished. Upload the workspace again.`);
+    super(
+      `${subject} is not stored: nothing has used it for too long, its runs were deleted, or its upload never finished. Upload the workspace again.`,
+    );
     this.name = "MissingSnapshotError";
   }
 }

@@ -1,13 +1,6 @@
 import { BATCH_LIMITS, type FileRef } from "@tutti/contract";
-import type { Redis } from "ioredis";
-import { decompress, inBatches } from "../bytes.ts";
-import type { BlobCache } from "./blobs.ts";
-
-/** Bytes that a run stored, or that `makePatch` kept for it. Works after the snapshot has expired. */
-export async function readRunBlob(redis: Redis, runBlobsKey: string, hash: string): Promise<Buffer | undefined> {
-  const compressed = await redis.hgetBuffer(runBlobsKey, hash);
-  return compressed ? decompress(compressed) : undefined;
-}
+import { inBatches } from "../bytes.ts";
+import type { BlobCache } from "./caches.ts";
 
 /** Where a run keeps bytes, for as long as it is kept itself. */
 export type Shelf = {

@@ -4,7 +4,6 @@ import { expect, test, vi } from "vitest";
 import { MissingSnapshotError } from "../index.ts";
 import { batchOf, entryOf, hashOf, openStore, workspaceWith } from "../testing/stores.ts";
 
-const WEEK = 7 * 24 * 3600;
 const manifest = { files: [entryOf("b.txt", "bee"), entryOf("a.txt", "ay"), entryOf("copy.txt", "ay")] };
 
 async function uploaded() {
@@ -13,7 +12,7 @@ async function uploaded() {
   return { ...opened, id: (await opened.store.putManifest(manifest)).id };
 }
 
-test("a small inline workspace takes one command to store and one to read", async () => {
+test("a small inline workspace takes one round trip to store and one to read", async () => {
   const { redis, store, another } = openStore();
   await redis.ping();
   const commands = vi.spyOn(redis, "sendCommand");
@@ -23,7 +22,7 @@ test("a small inline workspace takes one command to store and one to read", asyn
   expect(workspace.paths).toEqual(["a.md", "src/b.ts"]);
   expect([workspace.sizeOf("a.md"), workspace.has("a.md"), workspace.has("src")]).toEqual([2, true, false]);
   expect(await (await reader.open(id)).readText("src/b.ts")).toEqual({ kind: "text", text: "bee" });
-  expect(commands.mock.calls.map(([command]) => command.name)).toEqual(["set", "get"]);
+  expect(commands.mock.calls.map(([command]) => command.name)).toEqual(["zadd", "eval", "hget"]);
   expect(await store.putFiles({ "a.md": "é", "src/b.ts": "bee" })).toBe(id);
 });
 
@@ -50,17 +49,6 @@ test("the executable bit is part of a snapshot", async () => {
   const { store } = openStore();
   const idWith = async (mode?) => (await store.putManifest({ files: [entryOf("run", "x", mode)] })).id;
   expect(await idWith("executable")).not.toBe(await idWith());
-});
-
-test("use renews every key for a week, and again takes one command", async () => {
-  const { redis, store, keys, id } = await uploaded();
-  for (const key of await keys()) await redis.expire(key, 60);
-  expect(await store.retain(id)).toBe(true);
-  const lives = await Promise.all((await keys()).map((key) => redis.ttl(key)));
-  expect(lives.map((seconds) => Math.floor(seconds / WEEK))).toEqual([1, 1, 1]);
-  const commands = vi.spyOn(redis, "sendCommand");
-  expect(await store.retain(id)).toBe(true);
-  expect(commands).toHaveBeenCalledOnce();
 });
 
 test("a missing snapshot is a typed error", async () => {

@@ -23,7 +23,7 @@ export function openStore() {
   const prefix = randomUUID();
   onTestFinished(() => redis.disconnect());
   const another = () => new SnapshotStore(redis, prefix);
-  return { redis, store: another(), another, keys: (pattern = "*") => redis.keys(`${prefix}:${pattern}`) };
+  return { redis, prefix, store: another(), another, keys: (pattern = "*") => redis.keys(`${prefix}:${pattern}`) };
 }
 
 /** Through the upload protocol, which can carry any bytes. Paths in `links` are links. */

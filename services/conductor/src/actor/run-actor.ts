@@ -17,7 +17,7 @@ import { type Submission, start } from "../run/start.ts";
 import { agentsOf, type RunState } from "../run/state.ts";
 import { type Message, step } from "../run/step.ts";
 import { hidesRouting } from "../view/hidden/events.ts";
-import { Archivist } from "./archivist.ts";
+import { Archivist, type Finished } from "./archivist.ts";
 import { changedPieces, stateFrom } from "./pieces.ts";
 
 type Known = { state: RunState; step?: string };
@@ -26,7 +26,11 @@ type Known = { state: RunState; step?: string };
 const FIRST_VISIT_MS = 3000;
 const VISIT_EVERY_MS = 30_000;
 const RESEND_MS = 1000;
-const ORPHANED_MS = 60_000;
+/** A run that ended longer ago than this should have been compacted, and its end is safe from a failover. */
+const SETTLED_MS = 60_000;
+
+const finishedOf = ({ state: { id, stack, end }, step }: Known): Finished | undefined =>
+  end && { id, stack, at: end.at, step };
 
 /** Applies messages to runs: step, commit if no other conductor came first, then send the effects. */
 export class RunActor {
@@ -41,6 +45,8 @@ export class RunActor {
     maxSize: 100_000,
     sizeCalculation: ({ state }) => 4 + state.packages.length,
   });
+  /** The stacks of the runs that this conductor has just changed. */
+  private readonly recent = new LRUCache<string, string>({ max: 10_000, ttl: SETTLED_MS });
   private readonly underWay = new Map<string, Promise<unknown>>();
 
   constructor(backbone: Backbone) {
@@ -48,6 +54,9 @@ export class RunActor {
     this.runs = backbone.runs;
     this.index = new RunIndex(backbone);
     this.archivist = new Archivist(backbone, this.index);
+    backbone.onRejoin(() =>
+      this.revisit().catch((err: unknown) => backbone.log.warn({ err }, "could not book visits")),
+    );
   }
 
   /** The new run, or undefined if one with its id exists. */
@@ -102,8 +111,22 @@ export class RunActor {
     const state = await this.deliver(runId, { type: "tick" }, true);
     const now = Date.now();
     if (!state) await this.index.endVisits(stack, runId);
-    else if (state.end) await this.archivist.now(state);
+    else if (state.end) await this.archive(runId);
     else await this.index.visitAt(stack, runId, Math.min(now + VISIT_EVERY_MS, nextAlarm(state, now)));
+  }
+
+  private async archive(runId: string): Promise<void> {
+    const known = await this.load(runId);
+    const finished = known && finishedOf(known);
+    if (finished) await this.archivist.now(finished);
+  }
+
+  /** Redis may have lost its last writes: a job, a run's end, or the booking of a visit. */
+  private async revisit(): Promise<void> {
+    this.known.clear();
+    const now = Date.now();
+    await Promise.all([...this.recent.entries()].map(([runId, stack]) => this.index.visitBy(stack, runId, now)));
+    await this.index.visitAllNow(this.backbone.settings.stack);
   }
 
   private async apply(runId: string, message: Message, isRepeat: boolean): Promise<RunState | undefined> {
@@ -141,8 +164,8 @@ export class RunActor {
     const known = stored && { state: stateFrom(stored.pieces), step: stored.step };
     this.remember(runId, known);
     // Its conductor died before it could compact it, and its stack may never be started again.
-    if (known?.step && known.state.end && known.state.end.at < Date.now() - ORPHANED_MS)
-      this.archivist.soon(known.state);
+    const finished = known && finishedOf(known);
+    if (finished?.step && finished.at < Date.now() - SETTLED_MS) this.archivist.soon(finished);
     return known;
   }
 
@@ -171,11 +194,12 @@ export class RunActor {
     });
     if (status !== "stored") return status;
     this.remember(state.id, { state, step });
+    this.recent.set(state.id, state.stack);
     for (const event of events) this.backbone.telemetry.event(state, event);
     if (!before) log.info({ runId: state.id }, "run created");
     if (state.end) {
       log.info({ runId: state.id, status: state.end.status, error: state.end.error }, "run finished");
-      this.archivist.soon(state);
+      this.archivist.soon({ id: state.id, stack: state.stack, at: state.end.at, step });
     }
     await this.send(state, effects.assign);
     return status;
