@@ -63,7 +63,7 @@ test("people: with no terminal a plan is sent back and approved by later command
   expect(await tutti(["approve", id])).toMatchObject({ code: 0, stdout: "Done.\n" });
   expect(await tutti(["approve", id])).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining("no plan that waits"),
+    stderr: expect.stringContaining("no plan or call that waits"),
   });
 });
 

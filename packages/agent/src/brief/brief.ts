@@ -6,6 +6,7 @@ import type { Desk, NoteOf } from "./desk.ts";
 import { LEADS_WORDS, type Letter, USERS_WORDS } from "./letter.ts";
 import { TASK_ATTACHMENT } from "./names.ts";
 import { writeHandbacks } from "./reports.ts";
+import { writeWebAccess } from "./research.ts";
 import { writeConventions, writeNamedRoles } from "./task.ts";
 
 type Brief = Desk & { note: NoteOf<"brief">; contract: TaskContract; spec: WorkPackage };
@@ -143,6 +144,7 @@ function writeMode(brief: Brief): void {
   letter.say(`A plan of yours may have at most ${charter.caps.fanout} packages, and fewer if the run has less room.`);
   letter.list("Your builders may change only", spec.writes);
   letter.list("Your packages may have only these roles", spec.allowedRoles);
+  writeWebAccess(brief);
   writeNamedRoles(brief);
 }
 

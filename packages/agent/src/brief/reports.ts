@@ -2,6 +2,7 @@ import type { Citation, WorkPackage } from "@tutti/contract";
 import { clip, type DocumentKey, type Handback, head, type ReportOutcome, someOf } from "@tutti/shared/protocol";
 import { bullets, type Letter } from "./letter.ts";
 import { reportAttachment } from "./names.ts";
+import { marksOf } from "./research.ts";
 
 export type Documents = <Document>(key: DocumentKey) => Document;
 
@@ -57,7 +58,8 @@ export function reportText({ report, citations, edits, dropped }: ReportOutcome)
     .join("\n");
 }
 
-export function citationText({ claim, source, quote, confidence, backing }: Citation): string {
+export function citationText(citation: Citation): string {
+  const { claim, source, quote, confidence, backing } = citation;
   const doubt = confidence && confidence !== "high" ? ` (${confidence} confidence)` : "";
-  return `${claim}${doubt}\n  ${quote ? `source: ${source}\n  ${backing}: ${quote}` : `${backing}: ${source}`}`;
+  return `${claim}${doubt}\n  ${quote ? `source: ${source}\n  ${backing}: ${quote}` : `${backing}: ${source}`}${marksOf(citation)}`;
 }

@@ -15,6 +15,7 @@ import type { Desk, NoteOf } from "./desk.ts";
 import { writeEarlier } from "./earlier.ts";
 import { bullets, USERS_WORDS } from "./letter.ts";
 import { citationText } from "./reports.ts";
+import { writeResearchForReview } from "./research.ts";
 import { writeDesign } from "./task.ts";
 
 const EVIDENCE_CHARS = 40_000;
@@ -59,6 +60,7 @@ export function writeReview(desk: Desk, note: NoteOf<"review">): void {
       "Evidence that the team gathered and the answer does not cite",
       clip(bullets(others.map(citationText)), EVIDENCE_CHARS),
     );
+  writeResearchForReview(letter, citations, gathered);
   if (note.integration) writeIntegration(letter, note.integration, documents);
   writeOpinions(desk, note.verdicts);
   if (note.tier === "V3" && desk.assignment.lens !== "reflector") {

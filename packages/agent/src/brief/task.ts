@@ -6,6 +6,7 @@ import { listing } from "../tools/list-files.ts";
 import type { Desk } from "./desk.ts";
 import { writeEarlier } from "./earlier.ts";
 import { bullets, type Letter, USERS_WORDS } from "./letter.ts";
+import { writeWebAccess } from "./research.ts";
 
 const INSTRUCTION_CHARS = 12_000;
 /** Shared among the named roles, within these bounds for each. */
@@ -21,11 +22,17 @@ export async function writeTask(desk: Desk): Promise<void> {
   letter.say(workerSeats > 0 ? team : "This run has no workers. If you plan, mark every package byLead.");
   const habits = [...planningHabits(charter), ...(assignment.role === "lead" ? leadingHabits(charter) : [])];
   for (const habit of habits) letter.say(habit);
+  writeWebAccess(desk);
   writeNamedRoles(desk);
   if (files.tree) {
     letter.data(`Workspace: ${plural(files.paths.length, "file")}`, listing(files.paths, files, 60));
     await writeConventions(desk);
-  } else letter.say("There is no workspace, so there are no files to explore.");
+  } else
+    letter.say(
+      charter.canSearch
+        ? "There is no workspace, so there are no files to explore."
+        : "There is no workspace to explore, and no web search.",
+    );
   writeEarlier(desk);
   letter.section("Task", charter.task, USERS_WORDS);
   letter.list("The user's acceptance criteria", charter.acceptance, USERS_WORDS);

@@ -1,4 +1,4 @@
-import type { Coverage } from "@tutti/shared/protocol";
+import { type Coverage, redact } from "@tutti/shared";
 import type { Tree } from "@tutti/workspace";
 import { asShown, type Entry, readNumberedLine } from "../loop/journal.ts";
 
@@ -39,7 +39,7 @@ export async function coverageIn(journal: readonly Entry[], base: Tree, paths: r
 
 async function startReading(tree: Tree, path: string): Promise<Reading> {
   const file = await tree.readText(path);
-  const text = file?.kind === "text" ? file.text : "";
+  const text = file?.kind === "text" ? redact(file.text) : "";
   return { lines: text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/), shown: new Map() };
 }
 

@@ -44,6 +44,8 @@ export type Charter = {
   canSearch?: true;
   /** MCP tools that may run with no person's approval, though they are not read-only. */
   authorize?: string[];
+  /** The MCP tools that the run's roles have. */
+  mcp?: { tool: string; roles: string[]; needsApproval: boolean }[];
   outputSchema?: Record<string, unknown>;
   /** The runs that this one continues, oldest first. */
   earlier?: Earlier[];

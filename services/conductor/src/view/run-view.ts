@@ -8,6 +8,7 @@ import type { RunState } from "../run/state.ts";
 import { hiddenError, hiddenWaiting, hidesRouting } from "./hidden/events.ts";
 import { hiddenResultOf } from "./hidden/result.ts";
 import { materialOf } from "./material.ts";
+import { withResearch } from "./research.ts";
 import { resultOf } from "./result.ts";
 
 /** The run as callers see it. One whose policy hides its routing shows that only in the `full` view. */
@@ -36,7 +37,8 @@ export async function viewOf(state: RunState, runs: RunStore, view?: "full"): Pr
       packages: [],
       usage: { ...ledger.total, byAgent: [] },
       waiting: waiting && hiddenWaiting(waiting),
-      result: material && hiddenResultOf(state, material),
+      result:
+        material && (await withResearch(hiddenResultOf(state, material), { state, material, runs, hidden: true })),
       error: end?.error && hiddenError(end.error),
     };
   }
@@ -63,7 +65,7 @@ export async function viewOf(state: RunState, runs: RunStore, view?: "full"): Pr
       stuck: waiting.stuck,
       message: waiting.message,
     },
-    result: material && resultOf(state, material),
+    result: material && (await withResearch(resultOf(state, material), { state, material, runs, hidden: false })),
     error: end?.error,
   };
 }
