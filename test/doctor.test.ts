@@ -117,6 +117,20 @@ test("against TUTTI_URL the conductor tries its own model, and missing roles are
   expect(stranger.faults).toEqual(like(/^conductor: .*Set TUTTI_TOKEN/));
 });
 
+test("a worker that lacks the model's address, or the fleet's cap, is a fault", async () => {
+  const limits = { "openai-compatible/a": { contextWindow: 8000 }, "openai-compatible/b": { contextWindow: 9000 } };
+  const stack = await startStack(capable, { workers: 0, settings: { dailyTokens: 500_000, modelLimits: limits } });
+  const reordered = Object.fromEntries(Object.entries(limits).reverse());
+  await stack.add("worker", { modelUrl: undefined, dailyTokens: undefined, modelLimits: reordered });
+
+  const { diagnoses } = await new Client({ url: stack.url, token: TOKEN }).checkUp({ calls: "none" });
+
+  expect(diagnoses.filter(({ status }) => status === "fault")).toMatchObject([
+    { message: expect.stringMatching(/^TUTTI_DAILY_TOKENS differs.* against worker on /) },
+    { message: expect.stringContaining("set TUTTI_MODEL_URL"), where: like(/^worker on /) },
+  ]);
+});
+
 test("a running `tutti up` is what is examined", async () => {
   const here = await machine(capable);
   const up = here.start(["up"]);

@@ -25,7 +25,7 @@ async function addWatched(stack, kind, settings = {}) {
 }
 
 test("each service counts its own work, and the counts add up to the run's", async () => {
-  const unbacked = report({ evidence: [{ source: "b.txt", quote: "Never read at all." }] });
+  const unbacked = report({ evidence: [{ claim: "It is so", source: "b.txt", quote: "Never read at all." }] });
   const stack = await startStack(team({ worker: [call("made_up_tool", {}), read(), unbacked, report()] }), {
     ...NONE,
     settings: { prices: { "openai-compatible/scripted": { input: 2, output: 10 } } },

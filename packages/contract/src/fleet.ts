@@ -19,17 +19,23 @@ export const Equipment = z.object({
 });
 export type Equipment = z.infer<typeof Equipment>;
 
+const Machine = z.object({
+  host: z.string(),
+  pid: z.int(),
+  equipment: Equipment.optional(),
+  modelFaults: z.array(z.string()).describe("Why it could not call a model that the conductor assigns."),
+  limits: z.record(z.string(), z.string()).describe("A digest of each setting that all processes must agree on."),
+});
+
 export const FleetProcess = z.object({
   id: z.string(),
   service: z.string().describe("conductor, worker or verifier"),
+  version: z.string(),
   state: z.enum(["starting", "ready", "stopping"]),
   roles: z.array(z.string()).describe("The queues that it serves."),
   places: z.object({ total: z.int(), taken: z.int() }).describe("How many jobs it may work on at once, and does."),
   startedAt: z.string(),
-  machine: z
-    .object({ host: z.string(), pid: z.int(), equipment: Equipment.optional() })
-    .optional()
-    .describe("Only an admin is shown this."),
+  machine: Machine.optional().describe("Only an admin is shown this."),
 });
 export type FleetProcess = z.infer<typeof FleetProcess>;
 

@@ -8,7 +8,7 @@ export function checkupText(examined: string, diagnoses: Diagnosis[]): string {
   const rows = diagnoses.map(({ status, subject, message, where, fix }, index) => {
     const heading = subject === diagnoses[index - 1]?.subject ? "" : `${subject}\n`;
     const start = `  ${MARKS[status].padEnd(7)}`;
-    const text = [where ? `${message} (${places(where)})` : message, ...(fix ? [`Fix: ${fix}`] : [])].join("\n");
+    const text = [message.trim(), where && `Where: ${places(where)}`, fix && `Fix: ${fix}`].filter(Boolean).join("\n");
     return heading + start + text.replaceAll("\n", `\n${" ".repeat(start.length)}`);
   });
   const count = (status: "fault" | "warning"): number => diagnoses.filter((each) => each.status === status).length;

@@ -44,7 +44,8 @@ export function openMetrics(self: FleetProcess, ground: Ground): Observer & { pa
   const taken = make.gauge("places_taken", "Jobs that this process is working on.");
   const roles = make.gauge("role_served", "1 for each role that this process takes work for.", "role");
   const redisUp = make.gauge("redis_connected", "1 while this process is connected to Redis.");
-  make.gauge("info", "Always 1.", "service", "stack").set({ service: self.service, stack: ground.settings.stack }, 1);
+  const info = { service: self.service, version: self.version, stack: ground.settings.stack };
+  make.gauge("info", "Always 1.", ...Object.keys(info)).set(info, 1);
   for (const of of ["report", "answer", "verdict"]) challenges.inc({ of }, 0);
 
   function event({ tenant, createdAt = Date.now() }: RunName, { type, data }: NewEvent): unknown {

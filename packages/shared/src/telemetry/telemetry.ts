@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { hostname } from "node:os";
 import type { FleetProcess, NewEvent } from "@tutti/contract";
+import manifest from "../../../../package.json" with { type: "json" };
 import type { Job, Outcome } from "../protocol/index.ts";
 import { answerCensus } from "./census.ts";
-import { tryEquipment } from "./equipment.ts";
 import type { Ending, Ground, Observer, RunName, Step } from "./observer.ts";
 import { within } from "./patience.ts";
 import type { OpsPort } from "./port.ts";
@@ -23,7 +22,6 @@ export type Telemetry = {
 };
 
 const PING_MS = 2000;
-const COMMAND_ROLES = ["explorer", "builder", "verifier", "checks"];
 const ENDING_OF_ERROR: Record<string, Ending["kind"]> = { HandBack: "handed_back", Fenced: "fenced" };
 
 /** Metrics, traces and the port are each loaded only if they are asked for. */
@@ -32,6 +30,7 @@ export async function openTelemetry(service: string, ground: Ground): Promise<Te
   const self: FleetProcess = {
     id: randomUUID(),
     service,
+    version: manifest.version,
     state: "starting",
     roles: [],
     places: { total: settings.concurrency, taken: 0 },
@@ -57,12 +56,9 @@ export async function openTelemetry(service: string, ground: Ground): Promise<Te
   return {
     ready(roles) {
       Object.assign(self, { state: "ready", roles: [...roles] });
-      const runsCommands = roles.some((role) => COMMAND_ROLES.includes(role));
-      answerCensus(
-        ground,
-        () => ({ ...self, machine: { host: hostname(), pid: process.pid } }),
-        () => tryEquipment(settings, { runsCommands }),
-      ).catch((err: unknown) => log.warn({ err }, "this process will be missing from the fleet's list"));
+      answerCensus(ground, self).catch((err: unknown) =>
+        log.warn({ err }, "this process will be missing from the fleet's list"),
+      );
     },
     stopping() {
       self.state = "stopping";

@@ -22,6 +22,7 @@ export function openTraces(
   const exporter = protocol === "http/json" ? new JsonExporter() : new ProtobufExporter();
   const resource = resourceFromAttributes({
     "service.name": `tutti-${self.service}`,
+    "service.version": self.version,
     "service.namespace": "tutti",
     "service.instance.id": self.id,
     "host.name": hostname(),

@@ -37,6 +37,7 @@ export function examineProcesses({ processes, queues }: Pick<FleetStatus, "proce
     ...(counts ? [fleet.ok(`Live processes: ${counts}.`)] : []),
     ...unserved,
     ...crowded,
+    ...examineAgreement(ready),
     ...examineMachines(ready),
   ];
 }
@@ -44,15 +45,34 @@ export function examineProcesses({ processes, queues }: Pick<FleetStatus, "proce
 const commandFor = (role: string): string =>
   role === "lead" ? "conductor" : WORKER_ROLES.some((own) => own === role) ? "worker" : "verifier";
 
+const nameOf = ({ service, machine }: FleetProcess): string => (machine ? `${service} on ${machine.host}` : service);
+
+function examineAgreement(processes: FleetProcess[]): Diagnosis[] {
+  const camps = (view: (process: FleetProcess) => string | undefined): string[] =>
+    groupBy(processes, (process) => view(process) ?? "").map(([, camp]) => [...new Set(camp.map(nameOf))].join(", "));
+  const versions = [...new Set(processes.map(({ version }) => version))];
+  const disputed = Object.keys(processes[0]?.machine?.limits ?? {}).flatMap((variable) => {
+    const sides = camps(({ machine }) => machine?.limits[variable]);
+    const message = `${variable} differs between processes, so its limits may not hold: ${sides.join(" against ")}.`;
+    return sides.length > 1
+      ? fleet.fault(message, "Give every process the same value, and restart those that change.")
+      : [];
+  });
+  const mixed = fleet.warning(`Versions ${versions.join(" and ")} are running.`, "Finish the upgrade.");
+  return versions.length > 1 ? [mixed, ...disputed] : disputed;
+}
+
 /** What many processes have in common is said once. */
 function examineMachines(processes: FleetProcess[]): Diagnosis[] {
-  const found = processes.flatMap(({ service, machine }) => {
+  const found = processes.flatMap((process) => {
+    const { machine } = process;
     if (!machine) return [];
-    const { equipment, host } = machine;
+    const { equipment, modelFaults } = machine;
     const silent = sandbox.warning("It did not finish its trial in time.", "Run this again.");
-    return (equipment ? examineEquipment(equipment) : [silent]).map((diagnosis) => ({
+    const keyless = process.service === "conductor" ? [] : modelFaults.map((fault) => fleet.fault(fault));
+    return [...keyless, ...(equipment ? examineEquipment(equipment) : [silent])].map((diagnosis) => ({
       diagnosis,
-      where: `${service} on ${host}`,
+      where: nameOf(process),
     }));
   });
   return groupBy(found, ({ diagnosis }) => JSON.stringify(diagnosis))
@@ -70,9 +90,15 @@ export function examineEquipment(equipment: Equipment): Diagnosis[] {
   const { kind, shortcomings } = equipment.sandbox;
   // What container mode can lack is the very thing that keeps a command from keys and from the network.
   const lack = kind === "container" ? sandbox.fault : sandbox.warning;
-  const fix =
-    kind === "container" ? "Run the service as docker-compose.yml does. See docs/sandbox.md." : "See docs/sandbox.md.";
-  return [own, sandbox.ok(`A command ran in the ${kind} sandbox.`), ...shortcomings.map((what) => lack(what, fix))];
+  const fixFor = (what: string): string =>
+    kind === "container"
+      ? "Run the service as docker-compose.yml does. See docs/sandbox.md."
+      : `${/runs as root/.test(what) ? "Run it as an ordinary user. " : ""}See docs/sandbox.md.`;
+  return [
+    own,
+    sandbox.ok(`A command ran in the ${kind} sandbox.`),
+    ...shortcomings.map((what) => lack(what, fixFor(what))),
+  ];
 }
 
 function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): [string, [Item, ...Item[]]][] {
