@@ -24,9 +24,12 @@ export function readFolder(dir: string, home?: string): Folder {
   reading.catch(() => {});
 
   async function upload(client: Client): Promise<{ snapshot: string; leftOut: string[] }> {
-    const { id, files, skipped } = await uploadSnapshot(await reading, client);
+    const [{ id, files, skipped }, { tenant }] = await Promise.all([
+      reading.then((snapshot) => uploadSnapshot(snapshot, client)),
+      client.identity(),
+    ]);
     if (home)
-      await registerFolder(home, id, dir).catch((error: Error) =>
+      await registerFolder(home, id, dir, tenant).catch((error: Error) =>
         say(`Commands will not find this folder's installed dependencies: ${error.message}`),
       );
     say(`Workspace: ${counted(files, "file")}`);
