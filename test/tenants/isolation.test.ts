@@ -17,6 +17,7 @@ const BODIES = {
   "/v1/route": { request: "Hello", assessment: {}, specialists: [] },
   "/v1/snapshots": { files: [] },
   "/v1/snapshots/blobs": { blobs: {} },
+  "/v1/fleet/checkup": { calls: "none" },
   "/v1/keys": { tenant: "owl" },
 };
 
@@ -28,12 +29,20 @@ test("no route in the OpenAPI document shows or changes anything of another tena
   const ended = await owl.run(job([builder("a")], { task: PRIVATE, checks: [], policy: { verification: "V1" } }));
   const live = await owl.submit({ task: `Hang ${PRIVATE}` });
   const { edits } = (await owl.http("GET", `/v1/runs/${ended.id}/changes`)).body;
-  const values = { hash: edits[0].after.hash, name: "PLAN.md", approval: "plan-1", key: owl.key.id };
+  const values = {
+    hash: edits[0].after.hash,
+    name: "PLAN.md",
+    approval: "plan-1",
+    key: owl.key.id,
+    url: "https://a.example/",
+  };
   const operations = (await operationsOf(stack)).filter(({ path }) => path.startsWith("/v1"));
-  const send = (caller, { method, path, requestBody }, id) => {
+  const send = (caller, { method, path, requestBody, parameters = [] }, id) => {
     if (requestBody?.required) expect(BODIES).toHaveProperty([path]);
     const filled = path.replace(/\{(\w+)\}/g, (_, name) => (name === "id" ? id : (values[name] ?? "1")));
-    return caller.http(method, filled, requestBody && BODIES[path]);
+    const needed = parameters.filter((parameter) => parameter.in === "query" && parameter.required);
+    const query = new URLSearchParams(needed.map(({ name }) => [name, values[name] ?? "1"]));
+    return caller.http(method, `${filled}?${query}`, requestBody && BODIES[path]);
   };
 
   const ofRuns = operations.filter(({ path }) => path.startsWith("/v1/runs/{id}"));

@@ -22,6 +22,8 @@ import {
   type SignInCode,
   type SnapshotManifest,
   type SnapshotUpload,
+  type Spend,
+  type StoredPage,
 } from "@tutti/contract";
 import { ProblemError } from "./errors.ts";
 import { type EventOptions, eventPage, followEvents } from "./events.ts";
@@ -150,7 +152,17 @@ export class Client {
     await this.#http.retrying({ method: "POST", path: "/v1/snapshots/blobs", json: batch, signal });
   }
 
-  /** The live processes, the queues and today's spend. */
+  /** A web page as the run fetched it. */
+  page(id: string, url: string, { signal }: CallOptions = {}): Promise<StoredPage> {
+    return this.#http.retrying({ path: `${runPath(id)}/pages`, query: { url }, signal });
+  }
+
+  /** The tenant's, today. */
+  spend({ signal }: CallOptions = {}): Promise<Spend> {
+    return this.#http.retrying({ path: "/v1/spend", signal });
+  }
+
+  /** The live processes and the queues. */
   fleet({ signal }: CallOptions = {}): Promise<FleetStatus> {
     return this.#http.retrying({ path: "/v1/fleet", signal });
   }

@@ -14,6 +14,7 @@ import { Recording } from "@tutti/models";
 import { RunDeleted } from "@tutti/shared";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
+import { dailyCapGate } from "../intake/daily-cap.ts";
 import { runIdFor } from "../intake/intake.ts";
 import { messageKey } from "../run/messages.ts";
 import type { RunState } from "../run/state.ts";
@@ -35,6 +36,12 @@ const WaitQuery = closedObject({
 export function runRoutes(app: App, api: GatedApi): void {
   const { actor, intake, backbone } = api;
   const view = (state: RunState, query: ViewQuery): Promise<Run> => viewOf(state, backbone.runs, query.view);
+  const whyNotToday = dailyCapGate(backbone);
+  const requireWelcome = async (tenant: string): Promise<void> => {
+    await requireRoom(api);
+    const spent = await whyNotToday(tenant);
+    if (spent) throw new HttpError(429, "daily_cap", spent.message, spent.retryAfterSeconds);
+  };
 
   app.post(
     "/v1/runs",
@@ -56,7 +63,7 @@ export function runRoutes(app: App, api: GatedApi): void {
       const { wait } = query;
       const key = headers["idempotency-key"];
       const id = runIdFor(caller.tenant, key);
-      await requireRoom(api).catch(async (refusal: unknown) => {
+      await requireWelcome(caller.tenant).catch(async (refusal: unknown) => {
         // A repeated request stores nothing.
         if (!(await actor.read(id))) throw refusal;
       });

@@ -13,6 +13,7 @@ import { deletionRoutes } from "./deletion.ts";
 import { eventRoutes } from "./events.ts";
 import { keyRoutes } from "./keys.ts";
 import { operationRoutes } from "./operations.ts";
+import { pageRoutes } from "./pages.ts";
 import { HttpError, sendError } from "./problems.ts";
 import { reportRoutes } from "./reports.ts";
 import { routerRoutes } from "./route.ts";
@@ -20,6 +21,7 @@ import { runRoutes } from "./runs.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { dropUnreadReplies, slowRequestOptions } from "./slow-clients.ts";
 import { snapshotRoutes } from "./snapshots.ts";
+import { spendRoutes } from "./spend.ts";
 
 export async function buildServer(api: Api): Promise<App> {
   const { settings, log, redis } = api.backbone;
@@ -94,10 +96,12 @@ export async function buildServer(api: Api): Promise<App> {
       deletionRoutes,
       keyRoutes,
       operationRoutes,
+      pageRoutes,
       reportRoutes,
       routerRoutes,
       sessionRoutes,
       snapshotRoutes,
+      spendRoutes,
     ])
       routes(guarded, { ...api, gate });
   });
