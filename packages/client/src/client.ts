@@ -4,6 +4,7 @@ import {
   type BlobBatch,
   type Checkup,
   type CheckupRequest,
+  type DaySpend,
   type Delta,
   type Event,
   type FleetStatus,
@@ -22,7 +23,6 @@ import {
   type SignInCode,
   type SnapshotManifest,
   type SnapshotUpload,
-  type Spend,
   type StoredPage,
 } from "@tutti/contract";
 import { ProblemError } from "./errors.ts";
@@ -158,7 +158,7 @@ export class Client {
   }
 
   /** The tenant's, today. */
-  spend({ signal }: CallOptions = {}): Promise<Spend> {
+  spend({ signal }: CallOptions = {}): Promise<DaySpend> {
     return this.#http.retrying({ path: "/v1/spend", signal });
   }
 

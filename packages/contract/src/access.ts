@@ -46,12 +46,3 @@ export type Identity = z.infer<typeof Identity>;
 
 export const SignInCode = z.object({ code: z.string(), expiresAt: z.iso.datetime() });
 export type SignInCode = z.infer<typeof SignInCode>;
-
-export const Spend = z.object({
-  tenant: TenantName,
-  usd: z.number(),
-  tokens: z.int(),
-  cap: z.object({ usd: z.number().optional(), tokens: z.int().optional() }).optional(),
-  resetsAt: z.iso.datetime(),
-});
-export type Spend = z.infer<typeof Spend>;
