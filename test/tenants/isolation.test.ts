@@ -68,6 +68,8 @@ test("no route in the OpenAPI document shows or changes anything of another tena
   }
 
   expect((await fox.http("GET", `/v1/runs?cursor=${ended.id}`)).status).toBe(400);
+  const continued = async (from) => (await fox.http("POST", "/v1/runs", { from, task: "More" })).body.detail;
+  expect(await continued(ended.id)).toBe((await continued(ABSENT)).replace(ABSENT, ended.id));
   await expect(socketTo(fox, `/v1/runs/${live.id}/events`)).rejects.toThrow("404");
   expect((await eventStreamTo(fox, `/v1/runs/${live.id}/events`)).status).toBe(404);
   expect((await owl.http("GET", "/v1/runs")).body.runs.map(({ id, status }) => [id, status])).toEqual([

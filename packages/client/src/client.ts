@@ -4,7 +4,6 @@ import {
   type BlobBatch,
   type Checkup,
   type CheckupRequest,
-  type DaySpend,
   type Delta,
   type Event,
   type FleetStatus,
@@ -158,7 +157,7 @@ export class Client {
   }
 
   /** The tenant's, today. */
-  spend({ signal }: CallOptions = {}): Promise<DaySpend> {
+  spend({ signal }: CallOptions = {}): Promise<FleetStatus["spend"][number]> {
     return this.#http.retrying({ path: "/v1/spend", signal });
   }
 
