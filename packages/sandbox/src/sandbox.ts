@@ -55,6 +55,8 @@ export type Outcome = {
   timedOut: boolean;
   /** stdout and stderr in order, as clean text of bounded length. */
   output: string;
+  /** What `output` was cut down from, up to 8 MB. */
+  whole?: string;
 };
 
 /** One agent's place to work. In container mode it owns a user id until it is closed. */

@@ -1,6 +1,6 @@
 import type { Citation } from "@tutti/contract";
 import type { DocumentKey } from "@tutti/shared/protocol";
-import type { Excerpt, Told } from "../loop/journal.ts";
+import type { Excerpt, Part, Told } from "../loop/journal.ts";
 import { DATA_END, DATA_START, defused } from "./frame.ts";
 import { BRIEF, TASK } from "./names.ts";
 
@@ -18,6 +18,7 @@ export class Letter {
   private hashes = "#";
   private readonly marks: Marks = {};
   private readonly excerpts: Excerpt[] = [];
+  private readonly parts: Part[] = [];
   private readonly citations: NonNullable<Told["citations"]> = [];
   private readonly teammates: string[] = [];
   private readonly attachments: Record<string, DocumentKey> = {};
@@ -76,13 +77,15 @@ export class Letter {
   }
 
   seal(assignment: number): Told {
-    const { text, excerpts, citations, teammates, attachments } = this;
-    return { kind: "told", assignment, text, excerpts, citations, teammates, attachments, ...this.marks };
+    const { text, excerpts, parts, citations, teammates, attachments } = this;
+    return { kind: "told", assignment, text, excerpts, parts, citations, teammates, attachments, ...this.marks };
   }
 
   private write(before: string, body: string, after: string, source?: Source): void {
     this.text += `${this.text && "\n\n"}${before}`;
-    if (source) this.excerpts.push({ ...source, start: this.text.length, end: this.text.length + body.length });
+    const span = { start: this.text.length, end: this.text.length + body.length };
+    if (source) this.excerpts.push({ ...source, ...span });
+    if (before) this.parts.push({ heading: span.start - before.length, ...span, ...(after && { isData: true }) });
     this.text += `${body}${after}`;
   }
 }

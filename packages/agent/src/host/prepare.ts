@@ -4,6 +4,7 @@ import { type Conflict, mergeEdits } from "@tutti/workspace";
 import { writeNotes } from "../brief/notes.ts";
 import { reportText } from "../brief/reports.ts";
 import { type Entry, editsIn } from "../loop/journal.ts";
+import { withoutSecrets } from "../loop/redaction.ts";
 import { personaOf } from "../roles/roles.ts";
 import { FileView } from "../tools/file-view.ts";
 import { openBase, type Site } from "./site.ts";
@@ -35,7 +36,8 @@ export async function prepare(site: Site, assignment: Assignment, journal: Entry
   };
   const files = new FileView(base?.tree, authority, attachment);
 
-  const record = (entry: Entry): void => {
+  const record = (given: Entry): void => {
+    const entry = given.kind === "told" || given.kind === "result" ? withoutSecrets(given) : given;
     journal.push(entry);
     session.record(entry);
   };

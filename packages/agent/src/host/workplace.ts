@@ -1,6 +1,7 @@
 import type { Backbone } from "@tutti/shared";
 import { Workshop } from "@tutti/workshop";
 import { TenantSnapshots } from "@tutti/workspace";
+import { LearnedWindows } from "../context/windows.ts";
 import { type Fleet, openFleet } from "./fleet.ts";
 
 /** What a process has for all its jobs. */
@@ -9,6 +10,7 @@ export type Workplace = {
   fleet: Fleet;
   snapshots: TenantSnapshots;
   workshop: Workshop;
+  windows: LearnedWindows;
   close(): Promise<void>;
 };
 
@@ -18,5 +20,5 @@ export async function openWorkplace(backbone: Backbone): Promise<Workplace> {
   const workshop = new Workshop({ settings, redis, keyPrefix: keys.prefix });
   const snapshots = new TenantSnapshots(redis, (tenant) => keys.tenant(tenant));
   const close = async (): Promise<void> => void (await Promise.all([fleet.close(), workshop.close()]));
-  return { backbone, fleet, snapshots, workshop, close };
+  return { backbone, fleet, snapshots, workshop, windows: new LearnedWindows(), close };
 }

@@ -11,9 +11,9 @@ export async function handIn(bench: Workbench, submission: Submission, others: S
     case "report":
       return { ...(await auditReport(submission.report, bench)), ...warnings };
     case "verdict":
-      return { ...(await auditVerdict(submission.verdict, bench)), ...warnings };
+      return { ...(await auditVerdict(submission.verdict, bench)), ...warnings, ...modelsUsed(bench) };
     case "answer": {
-      const outcome = { ...(await auditAnswer(submission.answer, bench)), ...warnings };
+      const outcome = { ...(await auditAnswer(submission.answer, bench)), ...warnings, ...modelsUsed(bench) };
       const isLastWord = bench.journal.findLast((entry) => entry.kind === "reply")?.lastWord;
       return isLastWord ? { ...outcome, shortOf: "budget" } : outcome;
     }
@@ -24,4 +24,10 @@ export async function handIn(bench: Workbench, submission: Submission, others: S
     default:
       return submission;
   }
+}
+
+/** Said only if a fallback wrote some of the replies. */
+function modelsUsed({ journal, assignment }: Workbench): { models?: string[] } {
+  const models = [...new Set(journal.flatMap((entry) => (entry.kind === "reply" ? entry.model : [])))];
+  return models.some((model) => model !== assignment.model) ? { models } : {};
 }

@@ -1,12 +1,21 @@
 import type { Citation, Edit } from "@tutti/contract";
 import type { ModelReply } from "@tutti/models";
 import type { DocumentKey } from "@tutti/shared/protocol";
+import { withGaps } from "../context/gaps.ts";
+import type { PageReceipt } from "../web/receipt.ts";
 
 /** `words` are the user's or the lead's. A `citation` is a teammate's, of something that is not a file. */
-export type SourceKind = "file" | "command" | "report" | "words" | "citation";
+export type SourceKind = "file" | "command" | "report" | "words" | "citation" | "page" | "snippet" | "tool";
 
 /** A stretch of an entry's text that shows the content of a source, by default a file. */
-export type Excerpt = { source: string; of?: SourceKind; start: number; end: number; form?: "numbered" | "diff" };
+export type Excerpt = {
+  source: string;
+  of?: SourceKind;
+  start: number;
+  end: number;
+  form?: "numbered" | "diff";
+  page?: PageReceipt;
+};
 
 export const numberedLine = (number: number, line: string): string => `${number}\t${line}`;
 
@@ -15,14 +24,19 @@ export function readNumberedLine(line: string): { number: number; text: string }
   return { number: Number(line.slice(0, tab)), text: line.slice(tab + 1) };
 }
 
+/** The body of a section or a list, or with `isData` of a frame, and where its heading starts. */
+export type Part = { heading: number; start: number; end: number; isData?: true };
+
 /** The notes of one assignment, in words. */
 export type Told = {
   kind: "told";
   assignment: number;
   text: string;
   excerpts?: Excerpt[];
+  /** What may be shortened to fit a window. */
+  parts?: Part[];
   /** Teammates' evidence that has passed its own challenge, and that this agent may cite in turn. */
-  citations?: Pick<Citation, "source" | "quote">[];
+  citations?: (Pick<Citation, "source"> & Partial<Citation>)[];
   /** It repeats claims that are in doubt. */
   isChallenge?: true;
   /** It briefs a builder that may be complete with no change. */
@@ -39,7 +53,7 @@ export type Told = {
 
 /** Something that the loop itself tells the model. */
 export type Notice = { kind: "notice"; reason: NoticeReason; text: string };
-export type NoticeReason = "prose" | "empty" | "malformed" | "finish_now" | "withheld";
+export type NoticeReason = "prose" | "empty" | "malformed" | "finish_now" | "withheld" | "recap";
 
 export type Call = { id: string; name: string; input: unknown };
 
@@ -62,10 +76,16 @@ export type Result = {
   target: string;
   /** Where a search looked, if not everywhere. */
   within?: string;
-  /** A `submitted` call is answered by whatever the agent is told next. */
-  outcome: "ok" | "absent" | "refused" | "malformed" | "submitted";
+  /** A `submitted` call is answered by whatever the agent is told next. A `recalled` one read its own history. */
+  outcome: "ok" | "recalled" | "absent" | "refused" | "malformed" | "submitted";
   data?: string;
+  /** Where `data` begins, in a text that `read_file` can go on with. */
+  page?: { path: string; line: number; column: number; lines: number; isNumbered?: true };
+  /** All of an output that `data` has only a part of. */
+  stored?: { blob: string; chars: number };
   remark?: string;
+  /** That the agent is going round in circles. */
+  warning?: string;
   excerpts?: Excerpt[];
   /** Stored with the step that made them, so that whoever goes on has both or neither. */
   edits?: Edit[];
@@ -87,8 +107,31 @@ export type Ran = {
 /** A command is about to start. If no result follows, it was cut off, and must not be run again. */
 export type Started = { kind: "started" };
 
+/** A stretch of an entry's text that is not shown. */
+export type Gap = [start: number, end: number];
+
+/** A new history. Its numbers are places in the journal. */
+export type Restart = {
+  /** Earlier entries are left out, but for those in `kept`. */
+  from: number;
+  kept: number[];
+  /** Earlier replies are shortened. */
+  shortBefore: number;
+  recap: string;
+};
+
+/** From here on, this is hidden so that requests fit `window`. The entries themselves never change. */
+export type Fit = {
+  kind: "fit";
+  model: string;
+  window: number;
+  /** By the entry's place: all of its gaps, if they have changed. */
+  gaps: Record<number, Gap[]>;
+  restart?: Restart;
+};
+
 /** An agent's journal is all that it was told and did, in order. Another process can go on from it. */
-export type Entry = Told | Notice | Reply | Started | Result;
+export type Entry = Told | Notice | Reply | Started | Result | Fit;
 
 /** A builder's edits, each from how the file was when it first changed it to how it is now. */
 export function editsIn(journal: readonly Entry[]): Edit[] {
@@ -106,15 +149,32 @@ export function editsIn(journal: readonly Entry[]): Edit[] {
   return [...edits.values()];
 }
 
-/** The journal as the model is shown it: without the output of a turn that there was no budget left to send. */
+/** Each entry in its place, as the model was first shown it. What was hidden only later had been seen. */
 export function asShown(journal: readonly Entry[]): readonly Entry[] {
+  const shown = [...journal];
+  let firstUnseen = 0;
+  for (const [place, fit] of journal.entries()) {
+    if (fit.kind === "reply") firstUnseen = place + 1;
+    if (fit.kind !== "fit") continue;
+    for (let unseen = firstUnseen; unseen < place; unseen++) {
+      const [entry, gaps] = [journal[unseen], fit.gaps[unseen]];
+      if (entry?.kind === "result" && fit.restart && unseen < fit.restart.from) shown[unseen] = withoutOutput(entry);
+      else if (gaps && (entry?.kind === "result" || entry?.kind === "told"))
+        shown[unseen] = withGaps(entry, unseen, gaps);
+    }
+  }
+  return withoutWithheld(shown);
+}
+
+const withoutOutput = (result: Result): Result => ({ ...result, data: undefined, excerpts: undefined });
+
+/** Leaves out the output of a turn that there was no budget left to send. */
+export function withoutWithheld(journal: readonly Entry[]): Entry[] {
   let isWithheld = false;
   const backwards = journal.toReversed().map((entry) => {
     if (entry.kind === "reply" || (entry.kind === "notice" && entry.reason === "withheld"))
       isWithheld = entry.kind === "notice";
-    return isWithheld && entry.kind === "result" && entry.data
-      ? { ...entry, data: undefined, excerpts: undefined }
-      : entry;
+    return isWithheld && entry.kind === "result" && entry.data ? withoutOutput(entry) : entry;
   });
   return backwards.reverse();
 }

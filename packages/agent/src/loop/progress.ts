@@ -18,7 +18,10 @@ export class Progress {
       if (entry.kind === "reply") {
         turn++;
         unanswered = [...callsOf(entry)];
-      } else if (entry.kind === "result" && place > lastTold) this.note(unanswered.shift()?.input, entry, turn);
+      } else if (entry.kind === "result") {
+        const input = unanswered.shift()?.input;
+        if (place > lastTold) this.note(input, entry, turn);
+      }
     }
   }
 
@@ -42,6 +45,6 @@ export class Progress {
 /** The entries since the agent last did something useful, or was last told something by the run. */
 export function sinceLastSuccess(journal: readonly Entry[]): readonly Entry[] {
   const succeeded = (entry: Entry): boolean =>
-    entry.kind === "told" || (entry.kind === "result" && entry.outcome === "ok");
+    entry.kind === "told" || (entry.kind === "result" && (entry.outcome === "ok" || entry.outcome === "recalled"));
   return journal.slice(journal.findLastIndex(succeeded) + 1);
 }

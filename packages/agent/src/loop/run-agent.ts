@@ -1,9 +1,9 @@
 import { type Model, ModelError, type ModelErrorKind } from "@tutti/models";
 import type { Outcome, StopReason } from "@tutti/shared/protocol";
+import { Context, WindowTooSmall } from "../context/context.ts";
 import type { Workbench } from "../host/workbench.ts";
 import { handBackWithMemory } from "../memory/preflight.ts";
 import type { Tool } from "../tools/tool.ts";
-import { inputBound, messagesOf } from "./conversation.ts";
 import { handIn } from "./hand-in.ts";
 import { asShown, callsOf, type Entry, type Reply, textOf, turnsTaken } from "./journal.ts";
 import { lastWordPrompts } from "./last-word.ts";
@@ -13,7 +13,7 @@ import { Progress, sinceLastSuccess } from "./progress.ts";
 import { printedCalls, withoutThinking } from "./prose.ts";
 import { runCalls } from "./tool-calls.ts";
 
-type Agent = { bench: Workbench; model: Model; tools: Tool[]; progress: Progress; runningLow: boolean };
+type Agent = { bench: Workbench; model: Model; context: Context; progress: Progress; runningLow: boolean };
 
 /** Replies in a row that could not be used, after which the agent is stopped. */
 const MOST_MALFORMED = 4;
@@ -32,16 +32,27 @@ export async function runAgent(bench: Workbench): Promise<Outcome> {
   }
   const attachments = journal.some((entry) => entry.kind === "told" && Object.keys(entry.attachments ?? {}).length > 0);
   const tools = bench.persona.tools({ workspace: files.tree !== undefined, attachments });
-  const agent: Agent = { bench, model, tools, progress: new Progress(journal), runningLow: false };
+  const agent: Agent = {
+    bench,
+    model,
+    context: new Context(bench, tools),
+    progress: new Progress(journal),
+    runningLow: false,
+  };
 
-  for (;;) {
-    const outcome = (await actOnLastReply(agent)) ?? (await askModel(agent));
-    if (outcome) return outcome;
+  try {
+    for (;;) {
+      const outcome = (await actOnLastReply(agent)) ?? (await askModel(agent));
+      if (outcome) return outcome;
+    }
+  } catch (error) {
+    if (error instanceof WindowTooSmall) return stop("context", error.message);
+    throw error;
   }
 }
 
 /** Does what the model's last reply asks for, as far as that has not been done. */
-async function actOnLastReply({ bench, tools, progress }: Agent): Promise<Outcome | undefined> {
+async function actOnLastReply({ bench, context: { tools }, progress }: Agent): Promise<Outcome | undefined> {
   const { journal } = bench;
   const place = journal.findLastIndex(({ kind }) => kind !== "result" && kind !== "started");
   const reply = journal[place];
@@ -62,7 +73,7 @@ async function actOnLastReply({ bench, tools, progress }: Agent): Promise<Outcom
 
 /** Journals the model's next reply, or gives the outcome if there can be none. */
 async function askModel(agent: Agent): Promise<Outcome | undefined> {
-  const { bench, tools } = agent;
+  const { bench, context } = agent;
   const { journal, charter } = bench;
   const turn = turnsTaken(journal) + 1;
   if (turn > charter.caps.turns) return stop("turns", `caps.turns is ${charter.caps.turns}`);
@@ -75,8 +86,13 @@ async function askModel(agent: Agent): Promise<Outcome | undefined> {
     return stop("cap", `caps.${result.cap} is ${charter.caps[result.cap]}, and no more calls fit`);
   if (result.kind === "reply") {
     agent.runningLow = result.runningLow;
+    context.noteReply(result.model);
     const { reply, tokens } = result;
-    bench.record(withPrintedCalls({ kind: "reply", model: result.model, reply, tokens, lastWord }, tools, turn));
+    bench.record(
+      withPrintedCalls({ kind: "reply", model: result.model, reply, tokens, lastWord }, context.tools, turn),
+    );
+  } else if (result.error.kind === "context" && !lastWord) {
+    context.noteRefusal(result.error);
   } else if (result.error.kind === "bad_generation") {
     bench.record({
       kind: "notice",
@@ -89,20 +105,13 @@ async function askModel(agent: Agent): Promise<Outcome | undefined> {
 
 /** A call that does not fit is made smaller, so that what the agent knows is not lost with the last of the budget. */
 async function callWithinCaps(
-  { bench, model, tools }: Agent,
+  { bench, model, context }: Agent,
   turn: number,
 ): Promise<{ result: CallResult; lastWord?: true }> {
   const { assignment, journal } = bench;
-  const { prompt: system, submit } = bench.persona;
+  const { submit } = bench.persona;
   const caller = { runId: assignment.runId, agent: assignment.agent, turn };
-  const fixedBytes = tools.reduce((sum, { bytes }) => sum + bytes, Buffer.byteLength(system));
-  const call = (): Promise<CallResult> =>
-    callModel(bench, model, ({ name }) => ({
-      caller,
-      messages: messagesOf(system, journal, name),
-      tools: tools.map(({ spec }) => spec),
-      input: inputBound(fixedBytes, journal, name),
-    }));
+  const call = (): Promise<CallResult> => callModel(bench, model, (each) => ({ caller, ...context.promptFor(each) }));
   const isTooLarge = (result: CallResult): boolean => result.kind === "refused" && result.cap !== "modelCalls";
 
   let result = await call();
@@ -114,8 +123,9 @@ async function callWithinCaps(
   }
   const hadLastWord = journal.some((entry) => entry.kind === "reply" && entry.lastWord);
   if (!isTooLarge(result) || assignment.role !== "lead" || hadLastWord) return { result };
-  for (const prompt of lastWordPrompts(bench)) {
-    result = await callModel(bench, model, () => ({ caller, ...prompt }));
+  const window = context.windowOf(model);
+  for (const prompt of lastWordPrompts(bench, window)) {
+    result = await callModel(bench, model, () => ({ caller, window, ...prompt }));
     if (!isTooLarge(result)) break;
   }
   return { result, lastWord: true };
@@ -155,5 +165,7 @@ function warnOfTheEnd({ bench, runningLow }: Agent, turn: number): void {
 
 const STOP_REASONS: Partial<Record<ModelErrorKind, StopReason>> = { context: "context", timeout: "timeout" };
 
-const outcomeOfFailure = ({ kind, message }: ModelError): Outcome =>
-  kind === "quota" ? { kind: "paused", message } : stop(STOP_REASONS[kind] ?? "model", message);
+function outcomeOfFailure({ kind, message, retryAfterMs }: ModelError): Outcome {
+  if (kind !== "quota") return stop(STOP_REASONS[kind] ?? "model", message);
+  return { kind: "paused", message, until: retryAfterMs === undefined ? undefined : Date.now() + retryAfterMs };
+}

@@ -1,7 +1,11 @@
+import { redact } from "@tutti/shared";
 import { clip } from "@tutti/shared/protocol";
 import { newSuspects } from "../challenge/injection.ts";
+import { outputName } from "../context/gaps.ts";
+import { storeOutput } from "../context/history.ts";
 import type { Workbench } from "../host/workbench.ts";
 import { refusal, type Submission, type Tool, type ToolOutput } from "../tools/tool.ts";
+import { OUTCOME_UNKNOWN } from "./conversation.ts";
 import { type Call, callsOf, type Reply, type Result } from "./journal.ts";
 import type { Progress } from "./progress.ts";
 
@@ -11,10 +15,7 @@ export type CallsMade = { submissions: Submission[]; looping: boolean };
 const MOST_CALLS = 40;
 const MOST_OUTPUT_CHARS = 160_000;
 
-const CUT_OFF = refusal(
-  "",
-  "Outcome unknown: the service was interrupted while this command ran, and has not run it again. Whatever it did to files is lost. Your earlier edits are all there.",
-);
+const CUT_OFF = refusal("", `${OUTCOME_UNKNOWN} Whatever it did to files is lost. Your earlier edits are all there.`);
 
 /** Runs a reply's calls in order. Those that already have a result in the journal, `done`, are not run again. */
 export async function runCalls(bench: Workbench, turn: Turn, done: readonly Result[]): Promise<CallsMade> {
@@ -35,11 +36,11 @@ export async function runCalls(bench: Workbench, turn: Turn, done: readonly Resu
     if (output.kind === "submission") made.submissions.push(output.submission);
     if (journalled) continue;
 
-    const result = resultOf(call, output);
+    const result = await resultOf(bench, call, output);
     bench.files.apply(result.edits);
     if (result.ran) result.ran.tree = bench.files.tree?.id;
     const { warning, looping } = turn.progress.note(call.input, result, turn.number);
-    if (warning) result.remark = `${result.remark ?? ""}\n${warning}`.trim();
+    if (warning) result.warning = warning;
     made.looping ||= looping === true;
     outputChars += result.data?.length ?? 0;
     const suspects = newSuspects(bench, result, output.kind === "submission" ? output.submission : undefined);
@@ -51,7 +52,7 @@ export async function runCalls(bench: Workbench, turn: Turn, done: readonly Resu
         ...bench.session.identity,
         tool: result.tool,
         target: result.target,
-        ok: result.outcome === "ok" && result.ran?.passed !== false,
+        ok: output.kind === "output" && result.ran?.passed !== false,
       };
       bench.session.emit({ type: "tool.finished", data });
     }
@@ -92,11 +93,18 @@ async function runCall(bench: Workbench, { name, input }: Call, tools: Tool[]): 
   return output;
 }
 
-function resultOf({ name }: Call, output: ToolOutput): Result {
+async function resultOf(bench: Workbench, { name }: Call, output: ToolOutput): Promise<Result> {
   const tool = clip(name, 100);
   if (output.kind === "submission") return { kind: "result", tool, target: "", outcome: "submitted" };
-  const target = clip(output.target, 500);
-  if (output.kind === "output") return { ...output, kind: "result", tool, target, outcome: "ok" };
+  const target = clip(redact(output.target), 500);
+  if (output.kind === "output") {
+    const { whole, isRecalled, ...shown } = output;
+    const result: Result = { ...shown, kind: "result", tool, target, outcome: isRecalled ? "recalled" : "ok" };
+    const stored = whole && (await storeOutput(bench, redact(whole)));
+    if (!stored) return result;
+    const where = `The full output is in the file "${outputName(bench.journal.length)}".`;
+    return { ...result, stored, remark: `${result.remark ?? ""} ${where}`.trim() };
+  }
   const { reason, malformed, absent, ...shown } = output;
   return {
     ...shown,

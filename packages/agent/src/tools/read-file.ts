@@ -1,34 +1,49 @@
 import { posix } from "node:path";
 import { count, filledText, LIMITS } from "@tutti/contract";
+import { redact } from "@tutti/shared";
 import { head, plural, someOf } from "@tutti/shared/protocol";
 import { z } from "zod";
-import { numberedLine } from "../loop/journal.ts";
+import { reportAttachment, TASK, TASK_ATTACHMENT } from "../brief/names.ts";
+import { excerptsWithin } from "../context/gaps.ts";
+import { type Recalled, recall } from "../context/history.ts";
+import { type Excerpt, numberedLine } from "../loop/journal.ts";
 import { type FileView, OUTSIDE_WORKSPACE } from "./file-view.ts";
-import { defineTool, type Output, type Refusal, refusal } from "./tool.ts";
+import { defineTool, type Output, type Refusal, refusal, type Tool, type ToolContext } from "./tool.ts";
 
 const PAGE_LINES = 500;
 const PAGE_CHARS = 32_000;
 
-export const readFile = defineTool({
-  name: "read_file",
-  description: `Reads a text file, with line numbers, ${PAGE_LINES} lines at a time unless you set a limit.`,
-  input: z.object({
-    path: filledText(LIMITS.pathChars),
-    offset: count.optional(),
-    limit: count.optional(),
-    column: count.optional(),
-  }),
-  offers: {
-    path: "",
-    offset: "The first line, from 1",
-    limit: "How many lines",
-    column: "Where to start in a very long first line",
-  },
-  async run({ path: typed, ...wanted }, { files }) {
-    const refuse = (reason: string, data?: string): Refusal => ({ ...refusal(typed, reason), data });
-    const attached = await files.attachment(typed);
-    if (attached !== undefined) return page(typed, attached, wanted);
+type Wanted = { offset?: number; limit?: number; column?: number };
+type Reader = (path: string, wanted: Wanted, context: ToolContext) => Promise<Output | Refusal>;
 
+const reader = (description: string, readOther: Reader): Tool =>
+  defineTool({
+    name: "read_file",
+    description,
+    input: z.object({
+      path: filledText(LIMITS.pathChars),
+      offset: count.optional(),
+      limit: count.optional(),
+      column: count.optional(),
+    }),
+    offers: {
+      path: "",
+      offset: "The first line, from 1",
+      limit: "How many lines",
+      column: "Where to start in a very long first line",
+    },
+    async run({ path, ...wanted }, context) {
+      const recalled = await recall(context, path);
+      if (recalled) return recalledPage(path, recalled, wanted);
+      const attached = await context.files.attachment(path);
+      return attached === undefined ? readOther(path, wanted, context) : attachedPage(path, attached, wanted);
+    },
+  });
+
+export const readFile = reader(
+  `Reads a text file, with line numbers, ${PAGE_LINES} lines at a time unless you set a limit.`,
+  async (typed, wanted, { files }) => {
+    const refuse = (reason: string, data?: string): Refusal => ({ ...refusal(typed, reason), data });
     const path = files.resolve(typed);
     if (path === undefined) return refuse(OUTSIDE_WORKSPACE);
     // The scope is asked first, so that the refusal does not tell whether the file exists.
@@ -40,18 +55,72 @@ export const readFile = defineTool({
     if (content.kind === "link") return refuse("That is a symbolic link, to the path above.", content.target);
     return page(path, content.text, wanted);
   },
-});
+);
 
-export function page(
-  path: string,
-  text: string,
-  wanted: { offset?: number; limit?: number; column?: number },
-): Output | Refusal {
+/** For an agent that may read no file of the workspace. */
+export const readHistory = reader("Reads a text that was hidden or cut short, by its name.", async (path) =>
+  refusal(path, "You can read only the texts that you have been given a name for, which starts with @."),
+);
+
+export function page(path: string, text: string, wanted: Wanted): Output | Refusal {
+  // A secret that a page cut in two would no longer be known for one.
+  const lines =
+    text === ""
+      ? []
+      : redact(text)
+          .replace(/\r?\n$/, "")
+          .split(/\r?\n/);
+  const taken = take(path, lines, wanted);
+  if (taken.kind === "refusal") return taken;
+  const data = taken.shown.map((line, index) => numberedLine(taken.page.line + index, line)).join("\n");
+  const excerpts = [{ source: path, start: 0, end: data.length, form: "numbered" as const }];
+  return {
+    kind: "output",
+    target: path,
+    data,
+    remark: taken.remark,
+    page: { ...taken.page, isNumbered: true },
+    excerpts,
+  };
+}
+
+/** A report or the task is cited by its own name, however it was read. */
+function attachedPage(name: string, text: string, wanted: Wanted): Output | Refusal {
+  const read = page(name, text, wanted);
+  const reports = reportAttachment("");
+  const original: Pick<Excerpt, "source" | "of"> | false = name.startsWith(reports)
+    ? { source: name.slice(reports.length), of: "report" }
+    : name === TASK_ATTACHMENT && { source: TASK, of: "words" };
+  const excerpts = read.excerpts?.flatMap((excerpt) => (original ? [excerpt, { ...excerpt, ...original }] : excerpt));
+  return { ...read, excerpts };
+}
+
+/** It has no line numbers, which could be taken for those of a file that it shows. */
+function recalledPage(name: string, { text, excerpts }: Recalled, wanted: Wanted): Output | Refusal {
+  const lines = text === "" ? [] : text.split("\n");
+  const taken = take(name, lines, wanted);
+  if (taken.kind === "refusal") return taken;
+  const { line, column } = taken.page;
+  const data = taken.shown.join("\n");
+  const skipped = Math.min(column - 1, lines[line - 1]?.length ?? 0);
+  const start = lines.slice(0, line - 1).reduce((sum, { length }) => sum + length + 1, skipped);
+  const within = excerptsWithin(text, excerpts, [start, start + data.length]);
+  return {
+    kind: "output",
+    target: name,
+    data,
+    remark: taken.remark,
+    page: taken.page,
+    excerpts: within,
+    isRecalled: true,
+  };
+}
+
+type Taken = { kind: "lines"; shown: string[]; remark: string; page: NonNullable<Output["page"]> };
+
+function take(path: string, lines: string[], wanted: Wanted): Taken | Refusal {
   const [first, limit, column] = [wanted.offset || 1, wanted.limit || PAGE_LINES, wanted.column || 1];
-  const lines = text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
-  if (first > Math.max(lines.length, 1)) {
-    return { kind: "refusal", target: path, reason: `The file has only ${plural(lines.length, "line")}.` };
-  }
+  if (first > Math.max(lines.length, 1)) return refusal(path, `The file has only ${plural(lines.length, "line")}.`);
   const shown: string[] = [];
   let room = PAGE_CHARS;
   let onward = "";
@@ -60,16 +129,13 @@ export function page(
     if (line.length > room && shown.length > 0) break;
     const part = head(line, room);
     if (part !== line) onward = ` It has ${whole.length} characters: go on with column ${column + part.length}.`;
-    const numbered = numberedLine(first + shown.length, part);
-    shown.push(numbered);
-    room -= numbered.length;
+    room -= numberedLine(first + shown.length, part).length;
+    shown.push(part);
   }
   const last = first + shown.length - 1;
   if (last < lines.length && shown.length !== wanted.limit) onward ||= ` Go on with offset ${last + 1}.`;
   const remark = lines.length === 0 ? "The file is empty." : `Lines ${first}-${last} of ${lines.length}.${onward}`;
-  const data = shown.join("\n");
-  const excerpts = [{ source: path, start: 0, end: data.length, form: "numbered" as const }];
-  return { kind: "output", target: path, data, remark, excerpts };
+  return { kind: "lines", shown, remark, page: { path, line: first, column, lines: lines.length } };
 }
 
 function whyMissing(path: string, { paths }: FileView): Refusal {

@@ -27,7 +27,7 @@ export const runCommand = defineTool({
       };
     }
 
-    const { exitCode, timedOut, output, edits, reverted, dropped } = ran;
+    const { exitCode, timedOut, output, whole, edits, reverted, dropped } = ran;
     const data = [
       output.trimEnd(),
       listed(
@@ -45,6 +45,7 @@ export const runCommand = defineTool({
       data: data.filter(Boolean).join("\n\n"),
       remark: `${ending}${scope}`,
       excerpts: [{ source: command.trim(), of: "command", start: 0, end: output.trimEnd().length }],
+      whole,
       edits,
       ran: { command, passed: exitCode === 0, reverted, dropped: dropped.slice(0, 200) },
     };

@@ -4,7 +4,7 @@ import type { ToolSpec } from "@tutti/models";
 import type { Copy } from "@tutti/workshop";
 import { z } from "zod";
 import type { Workbench } from "../host/workbench.ts";
-import type { Excerpt, Ran } from "../loop/journal.ts";
+import type { Excerpt, Ran, Result } from "../loop/journal.ts";
 import { decodeArguments } from "./arguments.ts";
 import type { FileView } from "./file-view.ts";
 import { type FieldHints, type JsonSchema, offeredSchema } from "./schema.ts";
@@ -28,7 +28,17 @@ export type Submission =
 
 /** `data` comes from outside and is framed as such. A `remark` or `reason` is ours. */
 type Shown = { target: string; within?: string; data?: string; excerpts?: Excerpt[] };
-export type Output = Shown & { kind: "output"; remark?: string; edits?: Edit[]; ran?: Ran };
+export type Output = Shown & {
+  kind: "output";
+  remark?: string;
+  page?: Result["page"];
+  /** All of the output, if `data` has only a part. It is stored, and shows the source of the first excerpt. */
+  whole?: string;
+  /** It comes from the agent's own history, and so is no look at anything. */
+  isRecalled?: true;
+  edits?: Edit[];
+  ran?: Ran;
+};
 export type Refusal = Shown & { kind: "refusal"; reason: string; malformed?: true; absent?: true };
 export type ToolOutput = Output | Refusal | { kind: "submission"; submission: Submission };
 

@@ -1,4 +1,5 @@
 import { filledText, LIMITS, text } from "@tutti/contract";
+import { redact } from "@tutti/shared";
 import { plural } from "@tutti/shared/protocol";
 import { ignoreRulesOf, type Tree } from "@tutti/workspace";
 import { z } from "zod";
@@ -20,6 +21,12 @@ export const writeFile = defineTool({
   async run({ path: typed, content }, { files }) {
     const target = await openForWriting(typed, files);
     if ("kind" in target) return target;
+    const current = utf8.decode(target.bytes);
+    if (content.includes("[secret]") && redact(current) !== current)
+      return refusal(
+        target.path,
+        "Nothing was changed: [secret] stands for a value that would be lost. Use edit_file.",
+      );
     const bytes = target.bytes ? inStyleOf(target.bytes, content) : Buffer.from(content);
     const remark = `${target.bytes ? "Replaced" : "Created"}.`;
     return { kind: "output", target: target.path, remark, edits: await save(target, bytes) };

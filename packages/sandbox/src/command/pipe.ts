@@ -1,5 +1,6 @@
 import { closeSync, constants, openSync, readSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
+import type { Outcome } from "../sandbox.ts";
 import { Output } from "./output.ts";
 
 const CHUNK = 65_536;
@@ -29,7 +30,7 @@ export class OutputPipe {
   }
 
   /** Takes what is there, without waiting for every writer to leave. */
-  finish(): string {
+  finish(): Pick<Outcome, "output" | "whole"> {
     for (let drained = 0; drained < CAPACITY; ) {
       const size = this.#readNow();
       if (size === 0) break;
@@ -38,7 +39,8 @@ export class OutputPipe {
     }
     this.#socket.destroy();
     closeSync(this.writer);
-    return this.#output.text();
+    const whole = this.#output.whole();
+    return { output: this.#output.text(), ...(whole && { whole }) };
   }
 
   #take(size: number): boolean {

@@ -84,18 +84,19 @@ export async function openSession(host: Host, root: string, modeOf: (places: Pla
 async function supervise(mode: Mode, command: Command, pipePath: string, signals: AbortSignal[]): Promise<Outcome> {
   for (const signal of signals) signal.throwIfAborted();
   const pipe = new OutputPipe(pipePath);
-  let output = "";
+  let printed = { output: "" };
   const ending = await watch(
     () => mode.start(command, ["ignore", pipe.writer, pipe.writer, "pipe"]),
     command,
     signals,
   ).finally(() => {
-    output = pipe.finish();
+    printed = pipe.finish();
   });
   for (const signal of signals) signal.throwIfAborted();
-  if (ending.timedOut) return { exitCode: null, timedOut: true, output };
-  if (!ending.started) throw new NoSandbox(`The sandbox did not start: ${output.trim() || "it gave no reason"}`);
-  return { exitCode: ending.exitCode, timedOut: false, output };
+  if (ending.timedOut) return { exitCode: null, timedOut: true, ...printed };
+  if (!ending.started)
+    throw new NoSandbox(`The sandbox did not start: ${printed.output.trim() || "it gave no reason"}`);
+  return { exitCode: ending.exitCode, timedOut: false, ...printed };
 }
 
 type Ending = { started: boolean; timedOut: boolean; exitCode: number };
