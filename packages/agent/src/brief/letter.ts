@@ -1,4 +1,4 @@
-import type { Citation } from "@tutti/contract";
+import { type Citation, isFromWeb } from "@tutti/contract";
 import type { DocumentKey } from "@tutti/shared/protocol";
 import type { Excerpt, Part, Told } from "../loop/journal.ts";
 import { DATA_END, DATA_START, defused } from "./frame.ts";
@@ -65,7 +65,10 @@ export class Letter {
 
   vouch(teammate: string | undefined, citations: readonly Citation[]): void {
     if (teammate) this.teammates.push(teammate);
-    for (const { source, quote } of citations) if (source !== BRIEF) this.citations.push({ source, quote });
+    for (const each of citations) {
+      if (each.source !== BRIEF)
+        this.citations.push(isFromWeb(each) ? each : { source: each.source, quote: each.quote });
+    }
   }
 
   attach(name: string, document: DocumentKey): void {

@@ -1,8 +1,5 @@
 import { createHash } from "node:crypto";
-import { promisify } from "node:util";
-import { gzip } from "node:zlib";
 import { clip } from "@tutti/shared/protocol";
-import { readRunBlob } from "@tutti/workspace";
 import type { Workbench } from "../host/workbench.ts";
 import { callsOf, type Entry, type Excerpt, type Result, textOf } from "../loop/journal.ts";
 import { HISTORY, historyName, outputName } from "./gaps.ts";
@@ -40,9 +37,8 @@ function describe(entry: Entry | undefined): string | undefined {
 export async function storeOutput({ workplace, assignment, journal }: Agent, text: string): Promise<Result["stored"]> {
   const earlier = journal.reduce((sum, entry) => sum + ((entry.kind === "result" && entry.stored?.chars) || 0), 0);
   if (earlier + text.length > MOST_STORED_CHARS) return undefined;
-  const { redis, keys } = workplace.backbone;
   const blob = `output.${createHash("sha256").update(text).digest("hex")}`;
-  await redis.hset(keys.blobs(assignment.runId), blob, await promisify(gzip)(text));
+  await workplace.backbone.runs.putBlob(assignment.runId, blob, Buffer.from(text));
   return { blob, chars: text.length };
 }
 
@@ -52,8 +48,7 @@ export async function recall({ workplace, assignment, journal }: Agent, name: st
   const place = Number(name.split("/")[1]);
   const entry = journal[place];
   if (entry?.kind === "result" && entry.stored && name === outputName(place)) {
-    const { redis, keys } = workplace.backbone;
-    const text = (await readRunBlob(redis, keys.blobs(assignment.runId), entry.stored.blob))?.toString();
+    const text = (await workplace.backbone.runs.blob(assignment.runId, entry.stored.blob))?.toString();
     const sources = entry.excerpts?.slice(0, 1) ?? [];
     return text ? { text, excerpts: sources.map((source) => ({ ...source, start: 0, end: text.length })) } : undefined;
   }

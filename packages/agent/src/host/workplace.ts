@@ -18,7 +18,7 @@ export async function openWorkplace(backbone: Backbone): Promise<Workplace> {
   const { settings, redis, keys } = backbone;
   const fleet = await openFleet(backbone);
   const workshop = new Workshop({ settings, redis, keyPrefix: keys.prefix });
-  const snapshots = new TenantSnapshots(redis, (tenant) => keys.tenant(tenant));
+  const snapshots = new TenantSnapshots(redis, keys);
   const close = async (): Promise<void> => void (await Promise.all([fleet.close(), workshop.close()]));
   return { backbone, fleet, snapshots, workshop, windows: new LearnedWindows(), close };
 }

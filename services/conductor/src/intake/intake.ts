@@ -91,7 +91,7 @@ export class Intake {
     const plan = typeof request.plan === "string" ? readPlanText(request.plan) : request.plan;
     const models = await this.models.choose(request);
     const snapshots = this.snapshots.of(identity.tenant);
-    const snapshot = await this.storeWorkspace(snapshots, request.workspace);
+    const snapshot = await this.storeWorkspace(snapshots, request.workspace, identity.id);
     const workspace = snapshot ? await snapshots.open(snapshot) : undefined;
     const named = await loadNamedRoles(this.settings, workspace);
     const hasPeer = Boolean(this.settings.peerCommand && workspace) && request.dataSensitivity !== "confidential";
@@ -130,22 +130,24 @@ export class Intake {
   private async storeWorkspace(
     snapshots: SnapshotStore,
     workspace: RunRequest["workspace"],
+    runId: string,
   ): Promise<string | undefined> {
     if (!workspace) return undefined;
     if ("files" in workspace)
-      return snapshots.putFiles(workspace.files).catch((error: unknown) => {
+      return snapshots.putFiles(workspace.files, runId).catch((error: unknown) => {
         if (!(error instanceof InputError)) throw error;
         throw new InputError(
           error.code,
           error.errors.map(({ message }) => ({ field: "workspace.files", message })),
         );
       });
-    if ("git" in workspace) {
-      const options = { allowedHosts: this.settings.allowedHosts, signal: this.stopping };
-      return snapshotFromGit(snapshots, { url: workspace.git, ref: workspace.ref }, options);
-    }
-    if (await snapshots.retain(workspace.snapshot)) return workspace.snapshot;
-    const { message, code } = new MissingSnapshotError(workspace.snapshot);
+    const options = { allowedHosts: this.settings.allowedHosts, signal: this.stopping };
+    const snapshot =
+      "git" in workspace
+        ? await snapshotFromGit(snapshots, { url: workspace.git, ref: workspace.ref }, options)
+        : workspace.snapshot;
+    if (await snapshots.retain(snapshot, runId)) return snapshot;
+    const { message, code } = new MissingSnapshotError(snapshot);
     throw InputError.at("workspace.snapshot", message, code);
   }
 }
