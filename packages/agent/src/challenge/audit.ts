@@ -5,8 +5,10 @@ import type { Workbench } from "../host/workbench.ts";
 import { unbackedChanges } from "./changes.ts";
 import { unbackedChecks } from "./commands.ts";
 import { checkEvidence, isUnbacked } from "./evidence.ts";
+import { asFailed } from "./pages.ts";
 import { Receipts } from "./receipts.ts";
 import { unbackedReferences } from "./references.ts";
+import { checkLinks, researchOf } from "./research.ts";
 import { parseSource } from "./sources.ts";
 
 // The evidence is matched here, beside the transcript. What a mismatch leads to is for the run's rules to say.
@@ -19,7 +21,8 @@ export async function auditReport(submitted: Report, bench: Workbench): Promise<
   const receipts = receiptsOf(bench);
   const hasTeam = assignment.role === "orchestrator";
   if (hasTeam) await addTeam(receipts, bench);
-  const { citations, unbacked } = await auditText(report.result, evidence, receipts);
+  const audited = await auditText(report.result, evidence, receipts, bench);
+  const { citations, unbacked } = audited;
   // The write set is held against the diff too, whichever tool wrote.
   const edits = files.ownEdits.filter(({ path }) => !files.whyNotOwned(path));
   unbacked.push(
@@ -34,7 +37,9 @@ export async function auditReport(submitted: Report, bench: Workbench): Promise<
     (assignment.role === "scout" && evidence.length === 0 && "a scout's report needs evidence");
   if (idle && report.status === "complete") unbacked.push({ claim: "The package is complete", reason: idle });
 
-  if (!files.canWrite) return { kind: "report", report, citations, unbacked };
+  // What a worker could not fetch is the lead's business. Only the answer's links concern the user.
+  const research = researchOf({ ...audited, unfetched: [] }, receipts, bench);
+  if (!files.canWrite) return { kind: "report", report, citations, unbacked, ...research };
   const dropped = receipts.calls.flatMap(({ ran }) => ran?.dropped ?? []).filter((path) => !files.tree?.has(path));
   return { kind: "report", report, citations, unbacked, edits, dropped: [...new Set(dropped)].slice(0, 200) };
 }
@@ -46,12 +51,16 @@ export async function auditAnswer(
 ): Promise<AnswerOutcome> {
   const receipts = receiptsOf(bench);
   const usedTools = receipts.calls.length > 0;
-  let audited = await auditText(answer.answer, evidence, receipts);
-  if (audited.unbacked.length > 0) {
+  // A program may act on the output's links, as a person does on the answer's.
+  const output = answer.output === undefined ? "" : JSON.stringify(answer.output, null, 1).replace(/\\[n"]/g, " ");
+  let audited = await auditText(answer.answer, evidence, receipts, bench, output);
+  const isSecondHand = audited.citations.some(({ backing }) => backing === "snippet only");
+  if (audited.unbacked.length > 0 || audited.unfetched.length > 0 || isSecondHand) {
     await addTeam(receipts, bench);
-    audited = await auditText(answer.answer, evidence, receipts);
+    audited = await auditText(answer.answer, evidence, receipts, bench, output);
   }
-  return { kind: "answer", answer, usedTools, ...audited };
+  const { citations, unbacked } = audited;
+  return { kind: "answer", answer, usedTools, citations, unbacked, ...researchOf(audited, receipts, bench) };
 }
 
 async function addTeam(receipts: Receipts, { journal, journalOf }: Workbench): Promise<void> {
@@ -84,19 +93,28 @@ async function auditText(
   text: string,
   evidence: Evidence[],
   receipts: Receipts,
-): Promise<{ citations: Citation[]; unbacked: UnbackedClaim[] }> {
+  bench: Workbench,
+  output = "",
+): Promise<{ citations: Citation[]; unbacked: UnbackedClaim[]; failed: Citation[]; unfetched: string[] }> {
+  const failed: Citation[] = [];
   const checked: (Citation | UnbackedClaim)[] = [];
   let stretchBegan = performance.now();
   for (const item of evidence) {
-    checked.push(await checkEvidence(item, receipts));
+    const each = await checkEvidence(item, receipts);
+    checked.push(each);
+    if (isUnbacked(each)) failed.push(...asFailed(item, receipts));
     if (performance.now() - stretchBegan > LONGEST_STRETCH_MS)
       stretchBegan = await breathe().then(() => performance.now());
   }
   const cited = new Set(evidence.map(({ source }) => source.trim()));
   const given = (source: string): boolean =>
     cited.has(source) || [...receipts.of("words").values()].some((words) => words.mentions(source));
+  const opposed = evidence.flatMap(({ conflictsWith }) => conflictsWith ?? []);
+  const links = checkLinks([output, ...opposed, text].join("\n"), receipts, bench);
   return {
+    failed,
+    unfetched: links.unfetched,
     citations: checked.filter((item): item is Citation => !isUnbacked(item)),
-    unbacked: [...checked.filter(isUnbacked), ...(await unbackedReferences(text, receipts, given))],
+    unbacked: [...checked.filter(isUnbacked), ...(await unbackedReferences(text, receipts, given)), ...links.unbacked],
   };
 }

@@ -1,7 +1,9 @@
 import type { Citation, Evidence, UnbackedClaim } from "@tutti/contract";
 import { clip } from "@tutti/shared/protocol";
+import { urlsIn } from "@tutti/web/links";
 import { BRIEF, TASK } from "../brief/names.ts";
 import type { Result } from "../loop/journal.ts";
+import { checkPageEvidence } from "./pages.ts";
 import { findQuote, linesOf } from "./quotes.ts";
 import type { Receipts } from "./receipts.ts";
 import type { Sighting } from "./sighting.ts";
@@ -15,9 +17,15 @@ export const isUnbacked = (checked: Citation | UnbackedClaim): checked is Unback
 export async function checkEvidence(evidence: Evidence, receipts: Receipts): Promise<Citation | UnbackedClaim> {
   const quote = evidence.quote?.trim() || undefined;
   const whole = evidence.source.trim();
+  const ofPage = checkPageEvidence({ ...evidence, source: whole, quote }, receipts);
+  if (ofPage) return ofPage;
   const source =
     (await backing(whole, quote, receipts)) ?? (await backingOfSeveral(splitSources(whole), quote, receipts));
+  if (source?.startsWith("web_search ")) return { ...evidence, source, quote, backing: "snippet only" };
   if (source) return { ...evidence, source, quote, backing: quote ? "quote found" : "source seen" };
+  if (/^\W*http/i.test(whole) && urlsIn(whole).length > 0) {
+    return { claim: clip(evidence.claim, 300), reason: `${clip(whole, 200)} was never fetched` };
+  }
 
   const name = clip(parseSource(whole).name, 200);
   let reason = `the content of ${name} was never shown. Give one path, as path:line, or the start of a command that you ran`;
@@ -114,7 +122,7 @@ function inToolCall({ name, whole, quote }: Cited, receipts: Receipts): string |
 
 export function toolCallNamed(source: string, { calls }: Receipts): Result | undefined {
   const bare = (text: string): string => text.replace(/[\\"'`]/g, "").trim();
-  const [, tool, rest = ""] = /^(search|list_files|read_file)(?![\w./-])(.*)$/s.exec(bare(source)) ?? [];
+  const [, tool, rest = ""] = /^(search|list_files|read_file|web_search)(?![\w./-])(.*)$/s.exec(bare(source)) ?? [];
   return calls.findLast(({ tool: called, target, within }) => {
     if (called !== tool || !(rest.includes(bare(target)) || target === "." || !/\w/.test(rest))) return false;
     // A search of one folder says nothing about another.
@@ -134,14 +142,14 @@ function inOtherText({ name, whole, quote }: Cited, receipts: Receipts): string 
   const id = name.replace(/^(the )?(report of |package )/i, "");
   const candidates: [label: string, Sighting | undefined | false][] = [
     [whole, receipts.of("citation").get(whole)],
-    ...[...receipts.of("command")].map(([ran, output]): [string, Sighting | false] => [
+    ...[...receipts.of("command"), ...receipts.of("tool")].map(([ran, output]): [string, Sighting | false] => [
       ran,
       spaced(ran).includes(spaced(command)) && output,
     ]),
     [`report of ${id}`, receipts.of("report").get(id)],
     [TASK, THE_TASK.test(name) && task],
-    // The user may paste a page in. A link alone is not content.
-    [whole, quote !== undefined && task?.mentions(name) && task],
+    // The user may paste a page in. A link alone is not content, and nobody saw that the page says so.
+    [urlsIn(whole).length > 0 ? TASK : whole, quote !== undefined && task?.mentions(name) && task],
     // The lead's word on what a source says is only the lead's word, and is labelled so.
     [BRIEF, (name === BRIEF || (quote !== undefined && brief?.mentions(name))) && brief],
   ];

@@ -1,5 +1,5 @@
 import { clip } from "@tutti/shared/protocol";
-import type { Entry, Result } from "../loop/journal.ts";
+import type { Entry, Excerpt, Result } from "../loop/journal.ts";
 import type { FileView } from "../tools/file-view.ts";
 import type { Submission } from "../tools/tool.ts";
 
@@ -33,8 +33,10 @@ export function newSuspects(
   { data = "", excerpts = [], target }: Result,
   submission: Submission | undefined,
 ): string[] {
-  const shown = excerpts.length > 0 ? excerpts : [{ source: target, start: 0, end: data.length }];
-  const found = shown.filter(({ start, end }) => directsAnAi(data.slice(start, end))).map(({ source }) => source);
+  const shown: Excerpt[] = excerpts.length > 0 ? excerpts : [{ source: target, start: 0, end: data.length }];
+  const found = shown
+    .filter(({ start, end, page }) => page?.hidesOrders || directsAnAi(data.slice(start, end)))
+    .map(({ source }) => source);
   const said = saidIn(submission)?.replace(/\s+/g, " ").trim();
   if (found.length === 0 && (!said || DENIAL.test(said))) return [];
 

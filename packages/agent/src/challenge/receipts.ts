@@ -1,5 +1,7 @@
+import { isFromWeb } from "@tutti/contract";
+import { urlsIn } from "@tutti/web/links";
 import { normalizePath, type Tree } from "@tutti/workspace";
-import { asShown, type Entry, type Excerpt, type Result, type SourceKind } from "../loop/journal.ts";
+import { asShown, type Entry, type Excerpt, type Result, type SourceKind, type Told } from "../loop/journal.ts";
 import { ALL_LINES, Sighting } from "./sighting.ts";
 import { parseSource } from "./sources.ts";
 
@@ -8,6 +10,8 @@ export class Receipts {
   /** The calls that looked at something, including those that found that a file is not there. */
   readonly calls: Result[] = [];
   readonly workspace: Tree | undefined;
+  /** All that was shown, and the URLs that were tried. */
+  private readonly texts: string[] = [];
   private readonly seen = new Map<SourceKind, Map<string, Sighting>>();
 
   constructor(workspace: Tree | undefined, journal: readonly Entry[]) {
@@ -49,6 +53,16 @@ export class Receipts {
     return [...this.of("file").keys()].some((path) => path.startsWith(prefix)) || this.calls.some(listed);
   }
 
+  usedWeb(): boolean {
+    return this.seen.has("page") || this.seen.has("snippet");
+  }
+
+  /** An agent's own brief counts here, since this only decides between a challenge and a warning. */
+  mentionedUrls(): string[] {
+    const sources = [...this.of("page").keys(), ...this.of("snippet").keys()];
+    return [...sources, ...this.texts.flatMap((text) => urlsIn(text))];
+  }
+
   private add(journal: readonly Entry[], counts: (entry: Entry) => boolean): void {
     // What came after the last reply had not been seen when the agent spoke.
     const spokenOn = asShown(journal).slice(0, journal.findLastIndex(({ kind }) => kind === "reply") + 1);
@@ -57,9 +71,11 @@ export class Receipts {
         if (entry.outcome === "ok" || entry.outcome === "absent") this.calls.push(entry);
         for (const { path } of entry.edits ?? []) this.sightingOf("file", path).ranges.push(ALL_LINES);
         this.addExcerpts(entry.excerpts, entry.data ?? "");
+        this.texts.push(entry.data ?? "", entry.tool === "fetch_url" ? entry.target : "");
       } else if (entry.kind === "told") {
         this.addExcerpts(entry.excerpts, entry.text);
-        for (const { source, quote } of entry.citations ?? []) this.addVouched(source, quote);
+        if (!entry.isChallenge) this.texts.push(entry.text);
+        for (const citation of entry.citations ?? []) this.addVouched(citation);
       }
     }
   }
@@ -68,7 +84,15 @@ export class Receipts {
     for (const excerpt of excerpts) this.sightingOf(excerpt.of ?? "file", excerpt.source).add(excerpt, text);
   }
 
-  private addVouched(source: string, quote: string | undefined): void {
+  private addVouched(citation: NonNullable<Told["citations"]>[number]): void {
+    const { source, quote, backing, context } = citation;
+    if (isFromWeb(citation)) {
+      const page = this.sightingOf(backing === "snippet only" ? "snippet" : "page", source);
+      page.page ??= citation;
+      page.vouched.push(citation);
+      page.passages.push(context ?? "", quote ?? "");
+      return;
+    }
     const { name, ranges } = parseSource(source);
     const sighting = this.workspace?.has(name) ? this.sightingOf("file", name) : this.sightingOf("citation", source);
     sighting.ranges.push(...ranges);

@@ -1,4 +1,6 @@
+import type { Citation } from "@tutti/contract";
 import { type Excerpt, readNumberedLine } from "../loop/journal.ts";
+import type { PageReceipt } from "../web/receipt.ts";
 import { findQuote, linesOf, type Place, type SeenLine } from "./quotes.ts";
 import type { LineRange } from "./sources.ts";
 
@@ -11,9 +13,15 @@ export class Sighting {
   readonly ranges: LineRange[] = [];
   /** Text with no line numbers: a brief, a report, a command's output, a teammate's quote. */
   readonly passages: string[] = [];
+  /** For a URL: what is known of it, the URLs that redirected to it, and teammates' checked evidence from it. */
+  page: PageReceipt | undefined;
+  readonly aliases: string[] = [];
+  readonly vouched: Partial<Citation>[] = [];
   private readonly blocks: SeenLine[][] = [];
 
-  add({ start, end, form }: Excerpt, text: string): void {
+  add({ start, end, form, page }: Excerpt, text: string): void {
+    this.page ??= page;
+    if (page?.alias) this.aliases.push(page.alias);
     const shown = text.slice(start, end);
     if (form === "numbered") {
       const block = shown ? shown.split("\n").map(readNumberedLine) : [];

@@ -50,7 +50,7 @@ test("002: the reflector runs no command, and each lens has a prompt of its own"
 
 test.each([
   [{ schedule: "groups" }, ["group"]],
-  [{ planner: "routed" }, ["complexity", "evidenceNeed", "decomposability", "dataSensitivity"]],
+  [{ planner: "routed" }, ["complexity", "evidenceNeed", "decomposability", "dataSensitivity", "allowedRoles"]],
   [{ unitReviews: true }, ["riskClass", "mergeOrder", "review"]],
   [{ shows: "items" }, ["next"]],
   [{ shows: "dispatch" }, ["next", "rejected", "finding", "why"]],

@@ -1,6 +1,8 @@
-import type { Lens, Policy } from "@tutti/contract";
-import type { Assignment, NamedRole, Role } from "@tutti/shared/protocol";
+import { isFromWeb, type Lens, type Policy } from "@tutti/contract";
+import type { Assignment, Charter, NamedRole, Role } from "@tutti/shared/protocol";
 import { defused } from "../brief/frame.ts";
+import { scoutingRules } from "../brief/research.ts";
+import type { Entry } from "../loop/journal.ts";
 import { listFiles } from "../tools/list-files.ts";
 import { submitDesign, submitPlan, submitSubPlan } from "../tools/plan-tools.ts";
 import { readFile } from "../tools/read-file.ts";
@@ -12,11 +14,16 @@ import {
   submitAnswer,
   submitBuildReport,
   submitReport,
+  submitScoutReport,
   submitVerdict,
+  type Uses,
   wait,
 } from "../tools/submissions.ts";
 import type { Tool } from "../tools/tool.ts";
 import { editFile, writeFile } from "../tools/write-tools.ts";
+import { fetchUrl } from "../web/fetch-url.ts";
+import { asksForResearch, maySearch } from "../web/reach.ts";
+import { webSearch } from "../web/web-search.ts";
 import architect from "./architect.md";
 import builder from "./builder.md";
 import data from "./data.md";
@@ -43,33 +50,49 @@ type Submissions = [Tool, ...Tool[]];
 type RoleDefinition = {
   prompt: string;
   cites?: true;
-  /** What it can do in a workspace. */
+  /** What it can do in a workspace or, if it is `onWeb`, there. No role has both. */
   tools: Tool[];
-  submissions(policy: Policy): Submissions;
+  onWeb?: true;
+  submissions(policy: Policy, uses: Uses): Submissions;
 };
 
 const READING = [readFile, listFiles, search];
 const WRITING = [editFile, writeFile];
+
+const designing = (policy: Policy, uses: Uses): Submissions => [submitDesign(policy, uses.workspace), askUser];
+const reporting = (_: Policy, uses: Uses): Submissions => [submitReport(uses)];
 
 const ROLES: Record<Role, RoleDefinition> = {
   lead: {
     prompt: lead,
     cites: true,
     tools: READING,
-    submissions: (policy) => [submitAnswer(policy), submitPlan(policy), followUp(policy), wait, askUser],
+    submissions: (policy, uses) => [
+      submitAnswer(policy, uses),
+      submitPlan(policy, uses.workspace),
+      followUp(policy),
+      wait,
+      askUser,
+    ],
   },
-  architect: { prompt: architect, tools: READING, submissions: (policy) => [submitDesign(policy), askUser] },
-  planner: { prompt: planner, tools: READING, submissions: (policy) => [submitDesign(policy), askUser] },
+  architect: { prompt: architect, tools: READING, submissions: designing },
+  planner: { prompt: planner, tools: READING, submissions: designing },
   orchestrator: {
     prompt: orchestrator,
     cites: true,
     tools: READING,
-    submissions: (policy) => [submitReport, submitSubPlan(policy)],
+    submissions: (policy, uses) => [submitReport(uses), submitSubPlan(policy, uses.workspace)],
   },
-  explorer: { prompt: explorer, cites: true, tools: [...READING, runCommand], submissions: () => [submitReport] },
-  specialist: { prompt: specialist, cites: true, tools: READING, submissions: () => [submitReport] },
+  explorer: { prompt: explorer, cites: true, tools: [...READING, runCommand], submissions: reporting },
+  specialist: { prompt: specialist, cites: true, tools: READING, submissions: reporting },
   builder: { prompt: builder, tools: [...READING, ...WRITING, runCommand], submissions: () => [submitBuildReport] },
-  scout: { prompt: scout, cites: true, tools: [], submissions: () => [submitReport] },
+  scout: {
+    prompt: scout,
+    cites: true,
+    tools: [webSearch, fetchUrl],
+    onWeb: true,
+    submissions: () => [submitScoutReport],
+  },
   verifier: { prompt: verifier, tools: [...READING, runCommand], submissions: (policy) => [submitVerdict(policy)] },
 };
 
@@ -97,26 +120,44 @@ export type Persona = {
 };
 
 export function personaOf(
-  { role, lens }: Pick<Assignment, "role" | "lens">,
+  { role, lens, confidential }: Pick<Assignment, "role" | "lens" | "confidential">,
   policy: Policy,
   narrowing?: Pick<NamedRole, "prompt" | "tools">,
+  run?: { charter: Charter; journal: readonly Entry[] },
 ): Persona {
   const base = ROLES[role];
-  const submissions = base.submissions(policy);
+  // The journal grows after this is called, so the tools are chosen when they are asked for.
+  const submissions = (): Submissions => base.submissions(policy, usesOf(role, run));
+  const searches = run !== undefined && maySearch(run.charter, { confidential });
   const keeps = (tool: Tool): boolean =>
-    (narrowing?.tools?.includes(tool.spec.name) ?? true) && !(lens === "reflector" && tool === runCommand);
+    (narrowing?.tools?.includes(tool.spec.name) ?? true) &&
+    !(lens === "reflector" && tool === runCommand) &&
+    (searches || tool !== webSearch);
   const kept = base.tools.filter(keeps);
   // The rules on evidence and data come last, so that a named role's words are never the last word.
-  const parts = [base.prompt, lens && LENSES[lens], namedPrompt(narrowing), base.cites && evidence, data];
+  const rules = base.onWeb && run && scoutingRules(run.charter, { confidential });
+  const parts = [base.prompt, rules, lens && LENSES[lens], namedPrompt(narrowing), base.cites && evidence, data];
   return {
     prompt: parts.flatMap((part) => part?.trim() || []).join("\n\n"),
-    readsFiles: base.tools.length > 0,
+    readsFiles: !base.onWeb,
     writesFiles: WRITING.some((tool) => kept.includes(tool)),
-    submit: submissions[0].spec.name,
+    submit: submissions()[0].spec.name,
     tools({ workspace, attachments }) {
-      if (workspace && base.tools.length > 0) return [...kept, ...submissions];
-      return attachments && keeps(readFile) ? [readFile, ...submissions] : submissions;
+      if (workspace && !base.onWeb) return [...kept, ...submissions()];
+      const reading = attachments && (base.onWeb || keeps(readFile)) ? [readFile] : [];
+      return [...(base.onWeb ? kept : []), ...reading, ...submissions()];
     },
+  };
+}
+
+function usesOf(role: Role, run: { charter: Charter; journal: readonly Entry[] } | undefined): Uses {
+  if (!run) return { workspace: true, output: false, research: false };
+  const { charter, journal } = run;
+  const heardScout = journal.some((entry) => entry.kind === "told" && entry.citations?.some(isFromWeb));
+  return {
+    workspace: charter.snapshot !== undefined,
+    output: charter.outputSchema !== undefined,
+    research: heardScout || (role === "lead" && asksForResearch(charter)),
   };
 }
 

@@ -20,5 +20,7 @@ export const maySearch = ({ canSearch }: Charter, { confidential }: Pick<Assignm
   canSearch === true && !confidential;
 
 /** Whether a brief may hold text that must not leave in a URL. */
-export const holdsPrivateText = ({ snapshot }: Charter, { confidential }: Pick<Assignment, "confidential">): boolean =>
-  snapshot !== undefined || confidential === true;
+export const holdsPrivateText = (
+  { snapshot, mcp }: Charter,
+  { confidential }: Pick<Assignment, "confidential">,
+): boolean => snapshot !== undefined || mcp !== undefined || confidential === true;

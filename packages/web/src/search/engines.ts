@@ -31,7 +31,7 @@ export const searxng = (instance: string): Engine => ({
     const { origin, pathname, username, password } = new URL(instance);
     const url = new URL(`${origin}${pathname.replace(/\/(search\/?)?$/, "")}/search`);
     // A word that starts with "!" is an order to SearXNG, and "!!" sends the query on to another site.
-    url.search = `${new URLSearchParams({ q: query.replace(/(?<=^|\s)!+/g, ""), format: "json" })}`;
+    url.search = `${new URLSearchParams({ q: query.replace(/(?<=^|\s)!+(?![!=])/g, ""), format: "json" })}`;
     const login = Buffer.from(percentDecoded(`${username}:${password}`)).toString("base64");
     return { url, headers: { ...(username && { authorization: `Basic ${login}` }) } };
   },

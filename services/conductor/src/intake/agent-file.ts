@@ -3,7 +3,15 @@ import { BaseRole, RoleName } from "@tutti/shared";
 import type { NamedRole } from "@tutti/shared/protocol";
 import { z } from "zod";
 import { type Field, type FrontMatter, LineError, readFrontMatter } from "./front-matter.ts";
-import { entriesOf, leastRoleWith, toolsBannedBy, toolsNamed, workingToolsOf } from "./role-tools.ts";
+import {
+  ALL_TOOLS,
+  entriesOf,
+  isWebTool,
+  leastRoleWith,
+  toolsBannedBy,
+  toolsNamed,
+  workingToolsOf,
+} from "./role-tools.ts";
 
 /** The lead is told of every role in every call, and real descriptions run on into pages of examples. */
 const MOST_DESCRIPTION_CHARS = 300;
@@ -47,7 +55,8 @@ function roleOf(fileName: string, matter: FrontMatter, warn: Warn): NamedRole {
   const asked = toolsAskedFor(matter, warn);
   const base = optional("extends", BaseRole) ?? leastRoleWith(asked.tools);
   const tools = workingToolsOf(base).filter((tool) => asked.tools.includes(tool));
-  const beyond = asked.tools.filter((tool) => !tools.includes(tool));
+  // Very many files list the web beside the workspace, and a warning for each would be in every run's result.
+  const beyond = asked.tools.filter((tool) => !tools.includes(tool) && !isWebTool(tool));
   if (asked.line && beyond.length > 0) warn(asked.line, `a file cannot give a ${base} ${beyond.join(", ")}.`);
 
   const model = optional("tier", Text) ?? optional("model", Text);
@@ -72,12 +81,12 @@ function toolsAskedFor({ fields, notYaml }: FrontMatter, warn: Warn): { tools: s
   }
   // Claude Code's plan mode changes nothing.
   if (fields.some((field) => field.key === "permissionmode" && /^plan$/i.test(read(field, Text))))
-    allowed.push(workingToolsOf("explorer"));
+    allowed.push([...workingToolsOf("explorer"), ...workingToolsOf("scout")]);
   const banned = fields
     .filter(({ key }) => key === "disallowedtools")
     .flatMap((list) => listed(list).flatMap(toolsBannedBy));
   const isKept = (tool: string): boolean => allowed.every((list) => list.includes(tool)) && !banned.includes(tool);
-  return { tools: workingToolsOf("builder").filter(isKept), line: lists[0]?.line };
+  return { tools: ALL_TOOLS.filter(isKept), line: lists[0]?.line };
 }
 
 function read<Value>({ key, value, line }: Field, schema: z.ZodType<Value>): Value {

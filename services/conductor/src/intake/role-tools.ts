@@ -15,9 +15,14 @@ const OTHER_NAMES = new Map([
   ["multiedit", "edit_file"],
   ["notebookedit", "edit_file"],
   ["write", "write_file"],
+  ["webfetch", "fetch_url"],
+  ["websearch", "web_search"],
 ]);
 
 export { workingToolsOf };
+
+export const isWebTool = (tool: string): boolean => workingToolsOf("scout").includes(tool);
+export const ALL_TOOLS = [...workingToolsOf("builder"), ...workingToolsOf("scout")];
 
 /** The entries of a list, however it is punctuated. `Bash(git diff:*)` is one entry. */
 export const entriesOf = (list: string | string[]): string[] =>
@@ -28,13 +33,15 @@ export const entriesOf = (list: string | string[]): string[] =>
 
 /** Nothing for a tool that we lack, or for one limited to some arguments: granting it whole would widen it. */
 export function toolsNamed(entry: string): string[] {
-  const all = workingToolsOf("builder");
   const name = entry.toLowerCase();
-  return name === "*" ? all : all.filter((tool) => tool === (OTHER_NAMES.get(name) ?? name));
+  return name === "*" ? ALL_TOOLS : ALL_TOOLS.filter((tool) => tool === (OTHER_NAMES.get(name) ?? name));
 }
 
 /** A ban on some of a tool's arguments takes the whole tool away. */
 export const toolsBannedBy = (entry: string): string[] => toolsNamed(entry.replace(/[ \t]*\(.*/s, ""));
 
-export const leastRoleWith = (tools: string[]): WorkerRole =>
-  LEAST_FIRST.find((role) => tools.every((tool) => workingToolsOf(role).includes(tool))) ?? "builder";
+/** No role has both the workspace and the web, so one that asks for both keeps the workspace. */
+export function leastRoleWith(tools: string[]): WorkerRole {
+  const local = tools.filter((tool) => !isWebTool(tool));
+  return LEAST_FIRST.find((role) => local.every((tool) => workingToolsOf(role).includes(tool))) ?? "builder";
+}

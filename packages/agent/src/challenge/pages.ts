@@ -1,0 +1,104 @@
+import type { Citation, Evidence, UnbackedClaim } from "@tutti/contract";
+import { clip } from "@tutti/shared/protocol";
+import { canonicalUrl, looseUrl, urlsIn, withoutLinks } from "@tutti/web/links";
+import { findQuote } from "./quotes.ts";
+import type { Receipts } from "./receipts.ts";
+import type { Sighting } from "./sighting.ts";
+
+type Seen = { url: string; sighting: Sighting; isSnippet: boolean };
+
+/** On each side of a quote, and for the quote itself. */
+const CONTEXT_CHARS = { around: 300, within: 1200 };
+
+/** What was shown of a URL: its page first, then its search result. A near spelling counts only if no exact one does. */
+export function seenAt(url: string, receipts: Receipts): Seen[] {
+  return (["page", "snippet"] as const).flatMap((kind) => {
+    const all = [...receipts.of(kind)].map(([url, sighting]) => ({ url, sighting, isSnippet: kind === "snippet" }));
+    const named = (spell: (url: string) => string): Seen[] =>
+      all.filter((seen) => [seen.url, ...seen.sighting.aliases].some((name) => spell(name) === spell(url)));
+    const exact = named(String);
+    return exact.length > 0 ? exact : named(looseUrl);
+  });
+}
+
+/** A model may give a title with the URL, or several URLs, or leave out "https://". */
+function urlsOf(source: string, receipts: Receipts): string[] {
+  const whole = /^\S+$/.test(source) && !receipts.workspace?.has(source) ? source : "";
+  const seen = [canonicalUrl(whole), /^[\w-]+\.\w/.test(whole) && canonicalUrl(`https://${whole}`)].find(
+    (url) => url && seenAt(url, receipts).length > 0,
+  );
+  return seen ? [seen] : urlsIn(source);
+}
+
+/** Undefined unless the source is a page, or several, that were all shown. */
+export function checkPageEvidence(evidence: Evidence, receipts: Receipts): Citation | UnbackedClaim | undefined {
+  const seen = urlsOf(evidence.source, receipts).map((url) => seenAt(url, receipts));
+  if (seen.length === 0 || seen.some((sightings) => sightings.length === 0)) return undefined;
+  const { quote, claim } = evidence;
+  for (const { url, sighting, isSnippet } of seen.flat()) {
+    const context = quote && contextOf(quote, sighting.passages);
+    if (quote ? !context : !bearsOutFigures(evidence, sighting)) continue;
+    const { title, fetchedAt, published, updated } = sighting.page ?? {};
+    // Marks stay on a teammate's evidence when it is passed on.
+    const earlier = sighting.vouched.filter((vouched) => vouched.quote === quote);
+    return {
+      ...evidence,
+      inference: evidence.inference || earlier.find((vouched) => vouched.claim === claim)?.inference || undefined,
+      conflictsWith: evidence.conflictsWith ?? earlier.find(({ conflictsWith }) => conflictsWith)?.conflictsWith,
+      source: url,
+      backing: isSnippet ? "snippet only" : quote ? "quote found" : "source seen",
+      ...{ title, fetchedAt, published, updated, context },
+    };
+  }
+  const name = clip(evidence.source, 200);
+  const reason = quote
+    ? `the quote ${JSON.stringify(clip(quote, 200))} is not in what was shown of ${name}`
+    : `it has a figure that is not in what was shown of ${name}. Give a quote`;
+  return { claim: clip(claim, 300), reason };
+}
+
+const figuresIn = (text: string): string[] => text.replace(/(?<=\d),(?=\d{3})/g, "").match(/\d+(?:\.\d+)?/g) ?? [];
+
+/** Leaving the quote out must not be a way round the challenge. */
+function bearsOutFigures({ claim, inference }: Evidence, { passages, vouched, page }: Sighting): boolean {
+  const texts = [...passages, ...vouched.map(({ claim }) => claim ?? ""), page?.published ?? ""];
+  const shown = new Set(figuresIn(withoutLinks(texts.join("\n"))));
+  return inference === true || figuresIn(claim).every((figure) => shown.has(figure));
+}
+
+/** A quote may have a link's URL and a table's bars, or only their words. */
+const wordsOf = (text: string): string => withoutLinks(text).replace(/\||\^(?=\w)/g, " ");
+
+/** The quote with the text around it, if it is there. It may run on from one page of a text into the next. */
+function contextOf(quote: string, passages: string[]): string | undefined {
+  const whole = [...new Set(passages)].join("\n");
+  const citesLink = withoutLinks(quote).includes("://");
+  const sentences = (citesLink ? whole : withoutLinks(whole)).split(/(?<=\n|[.!?] |[。！？])/).flatMap(inPieces);
+  const lines = sentences.map((sentence, number) => ({ text: citesLink ? sentence : wordsOf(sentence), number }));
+  const [place] = findQuote(citesLink ? quote : wordsOf(quote), lines);
+  if (!place) return undefined;
+  const { from = 0, to = from } = place;
+  const { around, within } = CONTEXT_CHARS;
+  const before = sentences.slice(0, from).join("");
+  return [
+    before.length > around ? `…${before.slice(-around).toWellFormed()}` : before,
+    clip(sentences.slice(from, to + 1).join(""), within + quote.length),
+    clip(sentences.slice(to + 1).join(""), around),
+  ]
+    .join("")
+    .trim();
+}
+
+/** JSON may be one line with no sentences. */
+const inPieces = (sentence: string): string[] =>
+  sentence.length <= 600 ? [sentence] : (sentence.match(/[\s\S]{1,600}(?:\s|,(?!\d)|$)|\S+|\s+/gu) ?? []);
+
+/** How a citation of a URL that failed the challenge is listed. */
+export function asFailed(evidence: Evidence, receipts: Receipts): Citation[] {
+  const urls = urlsOf(evidence.source.trim(), receipts);
+  if (urls.length === 0) return [];
+  const pages = urls.map((url) => seenAt(url, receipts).find(({ isSnippet }) => !isSnippet));
+  if (pages.includes(undefined)) return [{ ...evidence, backing: "not fetched" }];
+  const { title, fetchedAt, published, updated } = pages[0]?.sighting.page ?? {};
+  return [{ ...evidence, backing: "quote not found", title, fetchedAt, published, updated }];
+}
