@@ -43,6 +43,22 @@ async function hangingPeer() {
   return { calls, command: `cat < /dev/tcp/127.0.0.1/${server.address().port}` };
 }
 
+test("the peer's spend counts against the tenant's day, and it is not started without room for its reserve", async () => {
+  const result = says({ type: "result", result: "Mended.", total_cost_usd: 0.75 });
+  const prices = { "openai-compatible/scripted": { input: 0, output: 0 } };
+  const stack = await withPeer(`${FIX}; ${result}`, { prices, dailyUsd: 2, peerReserve: { tokens: 1000, usd: 1.5 } });
+  const first = await stack.run(building());
+  expect(first.status).toBe("completed");
+  expect((await stack.http("GET", "/v1/spend")).body.usd).toBe(first.usage.usd + (first.usage.forfeitedUsd ?? 0));
+
+  const second = await stack.run(building());
+  expect(second.waiting).toMatchObject({
+    message: expect.stringContaining("daily cap of $2"),
+    until: expect.any(String),
+  });
+  expect(spendOf(second)).toBeUndefined();
+});
+
 test("002: a package past the seats goes to the peer, with its usage counted and no receipts", async () => {
   const modelUsage = {
     m: { inputTokens: 900, outputTokens: 70, cacheReadInputTokens: 100, cacheCreationInputTokens: 0 },
