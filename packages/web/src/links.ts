@@ -20,13 +20,16 @@ export function urlsIn(text: string, { exactly = false } = {}): string[] {
   return [...new Set(readings.flatMap((reading) => canonicalUrl(reading) ?? []))];
 }
 
+/** A value's JSON without the escapes that would run on into a URL. */
+export const asSearchable = (value: unknown): string => (JSON.stringify(value) ?? "").replace(/\\[nrt"]/g, " ");
+
 /** From the whole word down to the word without a sentence's punctuation, or a bracket that it did not open. */
-function endingsOf(word: string): string[] {
+function endingsOf(word: string, most = 6): string[] {
   const count = (character: string): number => word.split(character).length;
   const last = word.slice(-1);
   const opening = OPENING[last];
   const isOutside = opening ? count(last) > count(opening) : /[.,;:!?'’*_…]/.test(last);
-  return isOutside ? [word, ...endingsOf(word.slice(0, -1))] : [word];
+  return isOutside && most > 0 ? [word, ...endingsOf(word.slice(0, -1), most - 1)] : [word];
 }
 
 /** Equal for the ways in which people write one page's URL. It is too loose to decide what may be fetched. */

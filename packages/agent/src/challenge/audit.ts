@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Answer, Citation, Evidence, Report, UnbackedClaim, Verdict } from "@tutti/contract";
 import type { AnswerOutcome, ReportOutcome, VerdictOutcome } from "@tutti/shared/protocol";
+import { asSearchable } from "@tutti/web/links";
 import type { Workbench } from "../host/workbench.ts";
 import { unbackedChanges } from "./changes.ts";
 import { unbackedChecks } from "./commands.ts";
@@ -52,7 +53,7 @@ export async function auditAnswer(
   const receipts = receiptsOf(bench);
   const usedTools = receipts.calls.length > 0;
   // A program may act on the output's links, as a person does on the answer's.
-  const output = answer.output === undefined ? "" : JSON.stringify(answer.output, null, 1).replace(/\\[n"]/g, " ");
+  const output = asSearchable(answer.output);
   let audited = await auditText(answer.answer, evidence, receipts, bench, output);
   const isSecondHand = audited.citations.some(({ backing }) => backing === "snippet only");
   if (audited.unbacked.length > 0 || audited.unfetched.length > 0 || isSecondHand) {
