@@ -89,14 +89,15 @@ test("three processes send one trace for a run, which holds nothing of its conte
   );
 });
 
-test("spans go as protobuf unless JSON is asked for", async () => {
+test("spans go as protobuf unless JSON is asked for, and the collector's key is kept secret", async () => {
   const collector = await startCollector();
-  setVariables({ OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${collector.url}/own/path` });
+  setVariables({ OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${collector.url}/own/path`, OTEL_EXPORTER_OTLP_TRACES_HEADERS: "authorization=Bearer%20key-12345678" });
   const stack = await startStack(team(), { workers: 0, verifiers: 0 });
 
-  const run = await stack.run({ task: "Say it" });
+  const run = await stack.run({ task: "Say key-12345678" });
   await stopAll(stack);
 
+  expect(run.title).toBe("Say [secret]");
   expect(collector.posts).toMatchObject([{ path: "/own/path", headers: { "content-type": "application/x-protobuf" } }]);
   expect(collector.posts[0].body.includes(createHash("sha256").update(run.id).digest().subarray(0, 16))).toBe(true);
 });

@@ -1,9 +1,11 @@
 import { hostname } from "node:os";
 import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
+import { parseKeyPairsIntoRecord } from "@opentelemetry/core";
 import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from "@opentelemetry/sdk-trace-base";
 import type { FleetProcess } from "@tutti/contract";
+import { guardSecrets } from "../access/secrets.ts";
 import type { Logger } from "../log.ts";
 import type { Ground, Observer } from "./observer.ts";
 import { within } from "./patience.ts";
@@ -19,6 +21,7 @@ export function openTraces(
   { settings, log }: Ground,
   protocol: "http/protobuf" | "http/json",
 ): Observer & { close(): Promise<void> } {
+  guardHeaders();
   const exporter = protocol === "http/json" ? new JsonExporter() : new ProtobufExporter();
   const resource = resourceFromAttributes({
     "service.name": `tutti-${self.service}`,
@@ -49,4 +52,11 @@ function loggingOutages(exporter: SpanExporter, log: Logger): SpanExporter {
       }),
     shutdown: () => exporter.shutdown(),
   };
+}
+
+/** The last word of each, which in `Bearer KEY` is the key. */
+function guardHeaders(): void {
+  const { OTEL_EXPORTER_OTLP_HEADERS: general, OTEL_EXPORTER_OTLP_TRACES_HEADERS: own } = process.env;
+  const values = [general, own].flatMap((headers) => Object.values(parseKeyPairsIntoRecord(headers)));
+  guardSecrets(...values.map((value) => value.split(" ").at(-1)));
 }
