@@ -1,26 +1,34 @@
 // A model that answers at once, in a process of its own so that its CPU is not counted.
 import { createServer } from "node:http";
-import { nextCall } from "./workload.mjs";
+import { nextCalls } from "./workload.mjs";
 
 const STREAMED_CHARS = 16;
 const received = { calls: 0, bytes: 0 };
 
 function reply(response, request, bytes) {
-  const [name, args] = nextCall(request);
-  const text = JSON.stringify(args);
-  const usage = { prompt_tokens: bytes >> 2, completion_tokens: text.length >> 2 };
-  const call = (text) => ({ id: `call_${received.calls}`, type: "function", function: { name, arguments: text } });
+  const calls = nextCalls(request).map(([name, args], index) => ({ index, name, text: JSON.stringify(args) }));
+  const usage = {
+    prompt_tokens: bytes >> 2,
+    completion_tokens: calls.reduce((sum, { text }) => sum + text.length, 0) >> 2,
+  };
+  const toolCall = ({ index, name, text }) => ({
+    id: `call_${received.calls}_${index}`,
+    type: "function",
+    function: { name, arguments: text },
+  });
   if (!request.stream) {
-    const message = { role: "assistant", content: null, tool_calls: [call(text)] };
+    const message = { role: "assistant", content: null, tool_calls: calls.map(toolCall) };
     response.setHeader("content-type", "application/json");
     return response.end(JSON.stringify({ choices: [{ index: 0, message, finish_reason: "tool_calls" }], usage }));
   }
-  const pieces = text
-    .match(new RegExp(`.{1,${STREAMED_CHARS}}`, "gs"))
-    .map((piece) => ({ function: { arguments: piece } }));
-  const chunks = [call(""), ...pieces].map((part) => ({
-    choices: [{ delta: { tool_calls: [{ index: 0, ...part }] } }],
-  }));
+  const chunks = calls.flatMap((call) => {
+    const pieces = call.text
+      .match(new RegExp(`.{1,${STREAMED_CHARS}}`, "gs"))
+      .map((piece) => ({ function: { arguments: piece } }));
+    return [toolCall({ ...call, text: "" }), ...pieces].map((part) => ({
+      choices: [{ delta: { tool_calls: [{ index: call.index, ...part }] } }],
+    }));
+  });
   chunks.push({ choices: [{ delta: {}, finish_reason: "tool_calls" }], usage });
   response.setHeader("content-type", "text/event-stream");
   response.end(`${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("")}data: [DONE]\n\n`);

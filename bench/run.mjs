@@ -1,6 +1,7 @@
 // `npm run bench -- [PART...]`. docs/performance.md has the method and the figures.
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { measureAudit } from "./audit.mjs";
 import { measureBuilderRun } from "./builder-run.mjs";
 import { measureStandardRun } from "./standard-run.mjs";
 import { measureWorkspaces } from "./workspaces.mjs";
@@ -10,6 +11,7 @@ const { values: options, positionals } = parseArgs({
   options: {
     replies: { type: "string", multiple: true, default: ["whole", "streamed"] },
     files: { type: "string", multiple: true, default: ["5000", "50000"] },
+    audited: { type: "string", multiple: true, default: ["200", "2000", "20000"] },
     profile: { type: "string" },
   },
 });
@@ -19,6 +21,7 @@ const sizes = options.files.map(Number);
 const PARTS = {
   standard: () => measureStandardRun(options),
   builder: () => measureBuilderRun(sizes, options),
+  audit: () => measureAudit(options.audited.map(Number), options),
   workspaces: () => measureWorkspaces(sizes),
 };
 

@@ -79,8 +79,12 @@ export async function startStack({ stream, profile }) {
     /** Counters that only grow. */
     async counters() {
       const cpu = Object.fromEntries([...services, redis].map(({ name, pid }) => [name, cpuMs(pid)]));
-      const stored = Number(/used_memory:(\d+)/.exec(await client.info("memory"))[1]);
-      return { ...cpu, stored, ...(await (await fetch(env.TUTTI_MODEL_URL)).json()) };
+      const memory = await client.info("memory");
+      const [stored, mostStored] = [/used_memory:(\d+)/, /used_memory_peak:(\d+)/].map((field) =>
+        Number(field.exec(memory)[1]),
+      );
+      const peakBytes = services.reduce((sum, { pid }) => sum + peakBytesOf(pid), 0);
+      return { ...cpu, stored, mostStored, peakBytes, ...(await (await fetch(env.TUTTI_MODEL_URL)).json()) };
     },
     async stop() {
       client.disconnect();
@@ -98,3 +102,5 @@ function cpuMs(pid) {
   const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
   return (Number(fields[11]) + Number(fields[12])) * 10;
 }
+
+const peakBytesOf = (pid) => 1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);

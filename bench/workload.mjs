@@ -51,8 +51,39 @@ const builderCalls = [
   ["submit_report", { status: "complete", result: "Renamed." }],
 ];
 
-/** The tool call that the model makes next, as its name and arguments. */
-export function nextCall({ tools, messages }) {
+// The audit: each batch reads its files in one turn and reports, and the lead answers.
+
+export const auditRequest = (files, unique) => ({
+  task: "Audit every file.",
+  workspace: {
+    files: Object.fromEntries(
+      Array.from({ length: files }, (_, n) => [
+        `src/part${n % 20}/file${n}.js`,
+        `// ${unique}\n${words(1000 + ((n * 37) % 3000), n)}`,
+      ]),
+    ),
+  },
+  plan: {
+    goal: "Audit",
+    packages: [{ id: "audit", role: "specialist", forEach: "src", objective: "Report each defect." }],
+  },
+  caps: { modelCalls: 10_000, tokens: 1e9 },
+});
+
+/** The tool calls that the model makes next, each as its name and arguments. */
+export function nextCalls(request) {
+  const { tools, messages } = request;
+  const brief = messages[1].content;
+  if (!brief.includes("Audit every file.")) return [nextCall(request)];
+  if (tools.some((tool) => tool.function.name === "submit_answer"))
+    return [["submit_answer", { answer: words(800, 6) }]];
+  const paths = messages.length === 2 && brief.match(/(?<=^- )src\/.*/gm);
+  return paths
+    ? paths.map((path) => ["read_file", { path }])
+    : [["submit_report", { status: "complete", result: words(1000, 4) }]];
+}
+
+function nextCall({ tools, messages }) {
   const offers = (name) => tools.some((tool) => tool.function.name === name);
   const results = messages.filter(({ role }) => role === "tool").length;
   if (offers("edit_file")) return builderCalls[results];
