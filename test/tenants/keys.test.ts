@@ -1,6 +1,7 @@
 import { Client } from "@tutti/client";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { machine } from "../support/cli.ts";
+import { startLocalRedis } from "../support/redis.ts";
 import { apiAt, startStack } from "../support/stack.ts";
 import { explorer, never, plan, team, workspace } from "../support/team.ts";
 import { eventStreamTo, operationsOf, redisOf, socketTo, storedText } from "./connections.ts";
@@ -78,6 +79,18 @@ test("a revocation reaches every conductor, and closes that key's streams and wa
   expect((await stack.http("DELETE", `/v1/keys/${leaked.key.id}`)).status).toBe(404);
 });
 
+test("a conductor that may have missed a revocation looks its keys up again", async () => {
+  const own = await startLocalRedis();
+  onTestFinished(() => own.stop());
+  const stack = await startStack(never, { ...alone, settings: { redisUrl: own.url } });
+  const owl = await stack.tenant("owl");
+  const { closed } = await socketTo(owl, "/v1/events");
+  const redis = redisOf(stack);
+  await redis.hdel(`${stack.settings.redisPrefix}:api-keys`, owl.key.id);
+  await redis.client("KILL", "TYPE", "pubsub");
+  expect([await closed, (await owl.http("GET", "/v1/runs")).status]).toEqual([1008, 401]);
+});
+
 test("a key ends by itself after its days", async () => {
   const stack = await startStack(team(), alone);
   const owl = await stack.tenant("owl", { days: 0.3 / 86_400 });
@@ -112,7 +125,9 @@ test("`tutti keys` works on the embedded Redis and through TUTTI_URL, and its ke
   expect(await tutti(["run", "What is the limit?"], asOwl)).toMatchObject({ code: 0, stdout: "Done.\n" });
   expect(await tutti(["keys", "list"], asOwl)).toMatchObject({ code: 2, stderr: expect.stringContaining('"admin"') });
   expect((await tutti(["keys", "list"])).stdout).toMatch(new RegExp(`${id} +owl +read,write .*CI`));
-  expect((await tutti(["keys", "revoke", id], { env: { TUTTI_URL: url } })).code).toBe(0);
+  expect((await tutti(["keys", "revoke", made.stdout.trim()], { env: { TUTTI_URL: url } })).stderr).toBe(
+    `Revoked ${id}.\n`,
+  );
   expect(await tutti(["runs"], asOwl)).toMatchObject({ code: 2, stderr: expect.stringContaining("revoked") });
   up.child.kill("SIGTERM");
   await up.ended;

@@ -74,8 +74,11 @@ test("a tenant's unfinished uploads are bounded, whether or not they state their
   expect((await upload(fox)).status).toBe(200);
   const chunked = rawTo(owl, `${head(owl, "POST /v1/runs", "transfer-encoding: chunked")}2\r\n{}\r\n`);
   expect(await chunked.reply).toMatch(/^HTTP\/1.1 429/);
+  // The client waits as it is told, and tries again.
+  const patient = new Client(owl).putManifest({ files: [] });
+  expect((await upload(owl)).status).toBe(429);
   socket.destroy();
-  await expect.poll(async () => (await upload(owl)).status).toBe(200);
+  expect((await patient).missing).toEqual([]);
 });
 
 test("an address that keeps failing cannot guess a short admin token, and good keys there still work", async () => {
@@ -107,6 +110,8 @@ test("what is too large is refused with its limit, and a stated length is enough
   const tooLong = rawTo(stack, head(stack, "POST /v1/runs", `content-length: ${LIMITS.requestBytes + 1}`));
   expect(await tooLong.reply).toMatch(new RegExp(`^HTTP/1.1 413 .*${LIMITS.requestBytes} bytes`, "s"));
   expect(await rawTo(stack, head(stack, `GET /${"a".repeat(20_000)}`)).reply).toMatch(/^HTTP\/1.1 431 .*"too_large"/s);
+  const nowhere = rawTo(stack, head(stack, "POST /nowhere", "content-length: 1000"));
+  await expect.poll(() => nowhere.heard).toMatch(/^HTTP\/1.1 404 .*"not_found"/s);
 
   const hash = (n) => n.toString(16).padStart(64, "0");
   const files = (count, size) => ({

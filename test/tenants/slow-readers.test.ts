@@ -54,3 +54,14 @@ test("so is a reader of server-sent events, and of a large page", async () => {
   await expect.poll(() => page.socket.destroyed || void page.socket.write("\r\n"), { interval: 2500 }).toBe(true);
   expect(page.heard).not.toContain('"next"');
 });
+
+test("a reader that is ahead of the log, as after a failover, still hears the run end", async () => {
+  const stack = await startStack(never, { workers: 0, verifiers: 0 });
+  const run = await stack.submit({ task: "Hang" });
+  const { received, closed } = await socketTo(stack, `/v1/runs/${run.id}/events?after=500`);
+  const channel = `${stack.settings.redisPrefix}:events:${run.id}`;
+  const redis = redisOf(stack);
+  await expect.poll(() => redis.pubsub("NUMSUB", channel)).toEqual([channel, 1]);
+  await stack.cancel(run);
+  expect([await closed, received.map(({ type }) => type)]).toEqual([1000, ["run.finished"]]);
+});

@@ -44,11 +44,13 @@ export class Http {
 
   /** What is gone after an attempt whose answer was lost counts as deleted. */
   remove(path: string, signal?: AbortSignal): Promise<void> {
-    let attempts = 0;
+    let mayHaveWorked = false;
     return this.#persist(async () => {
-      attempts++;
       await this.once({ method: "DELETE", path, signal }).catch((error: unknown) => {
-        if (!(attempts > 1 && error instanceof ProblemError && error.status === 404)) throw error;
+        const status = error instanceof ProblemError ? error.status : undefined;
+        if (status === 404 && mayHaveWorked) return;
+        mayHaveWorked ||= status !== 429;
+        throw error;
       });
     }, signal);
   }

@@ -19,7 +19,7 @@ export function addKeyCommands(program: Command, finish: Finish): void {
     .addOption(json("the keys"))
     .action(async (tenant, flags) => finish((await commands()).list(tenant, flags)));
   keys
-    .command("revoke <id>")
+    .command("revoke <id-or-key>")
     .description("end a key, its browser sessions and its open streams")
     .action(async (id) => finish((await commands()).revoke(id)));
 }

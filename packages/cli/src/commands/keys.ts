@@ -1,4 +1,5 @@
 import { KeyId, KeyRequest, parseInput } from "@tutti/contract";
+import { hashOfToken, keyIdOf, kindOfToken } from "@tutti/shared";
 import { loadSettings } from "@tutti/shared/settings";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { withConductor } from "../runs/connection.ts";
@@ -38,8 +39,9 @@ export async function list(tenant: string | undefined, { json }: Flags): Promise
   return EXIT.ok;
 }
 
-export async function revoke(id: string): Promise<ExitCode> {
-  parseInput(KeyId, id, ["id"]);
+/** Whoever finds a leaked key has the key, and not its id. */
+export async function revoke(given: string): Promise<ExitCode> {
+  const id = kindOfToken(given) === "key" ? keyIdOf(hashOfToken(given)) : parseInput(KeyId, given, ["id"]);
   await withConductor(loadSettings(), (client) => client.revokeKey(id));
   say(`Revoked ${id}.`);
   return EXIT.ok;

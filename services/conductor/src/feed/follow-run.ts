@@ -22,6 +22,7 @@ export async function followRun(
   const { channels, keys, runs, log } = backbone;
   const { runId, hidden } = subscription;
   let cursor = subscription.after;
+  let mayBeAhead = cursor > 0;
   let reading = false;
   let readAgain = false;
 
@@ -38,9 +39,10 @@ export async function followRun(
       readAgain = false;
       await reader.caughtUp();
       // Asked first: a run that had ended before the log was read has no event beyond it.
-      const hadEnded = cursor === subscription.after && cursor > 0 && (await actor.read(runId))?.end;
+      const hadEnded = mayBeAhead && (await actor.read(runId))?.end;
       const events = await runs.events(runId, cursor, PAGE);
       forward(events);
+      if (events.length > 0) mayBeAhead = false;
       if (hadEnded && events.length === 0) reader.end("done");
       readAgain ||= events.length === PAGE;
     } while (readAgain && !reader.gone.aborted);
@@ -61,16 +63,20 @@ export async function followRun(
     const events = readBatch(runId, payload);
     const last = events.at(-1);
     // A failover can lose the log's tail, which leaves the reader ahead of the run's end.
-    if (last?.type === "run.finished" && last.seq <= cursor && !reading) forward([last]);
+    if (last?.type === "run.finished" && last.seq <= cursor) forward([last]);
     else if (!reading && !reader.isBehind && events[0]?.seq === cursor + 1) forward(events);
     else catchUp();
+  };
+  const onOutage = (): void => {
+    mayBeAhead = true;
+    catchUp();
   };
   const onDelta = (json: string): void => {
     if (!reader.isBehind) reader.send(json);
   };
 
   const subscriptions = await Promise.all([
-    channels.listen(keys.channel(`events:${runId}`), { message: onBatch, missed: catchUp }),
+    channels.listen(keys.channel(`events:${runId}`), { message: onBatch, missed: onOutage }),
     subscription.deltas && !hidden
       ? channels.listen(keys.channel(`deltas:${runId}`), { message: onDelta, missed: () => {} })
       : undefined,

@@ -19,8 +19,7 @@ const FILE_FIELDS = ["workspace", "files", "blobs"];
 export function readBodiesAsJson(app: App): void {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser<Buffer>("*", { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) => {
-    // A route that does not exist asks for no token, so nothing is parsed for it.
-    if (bytes.length === 0 || request.is404) return undefined;
+    if (bytes.length === 0) return undefined;
     let body: unknown;
     try {
       body = JSON.parse(utf8.decode(bytes));

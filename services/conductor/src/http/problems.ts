@@ -16,9 +16,12 @@ export class HttpError extends Error {
   }
 }
 
+const content = { "application/problem+json": { schema: Problem } };
+
 /** For the `response` of a route's schema. */
 export const PROBLEMS = {
-  "4xx": { description: "The request is at fault.", content: { "application/problem+json": { schema: Problem } } },
+  "4xx": { description: "The request is at fault, or past a limit.", content },
+  503: { description: "Redis is out of reach, or nearly full.", content },
 };
 
 export function problemText(status: number, code: string, detail: string, errors?: FieldError[]): string {

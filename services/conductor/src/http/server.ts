@@ -5,6 +5,7 @@ import Fastify, { type FastifyBaseLogger } from "fastify";
 import { jsonSchemaTransform, type ZodTypeProvider } from "fastify-type-provider-zod";
 import type { z } from "zod";
 import { Gate } from "./access/gate.ts";
+import { SESSION_COOKIE } from "./access/offer.ts";
 import type { Api, App } from "./api.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { readBodiesAsJson } from "./bodies.ts";
@@ -36,9 +37,6 @@ export async function buildServer(api: Api): Promise<App> {
     ...slowRequestOptions(settings),
   }).withTypeProvider<ZodTypeProvider>();
   app.setErrorHandler(sendError);
-  app.setNotFoundHandler(({ method, url }) => {
-    throw new HttpError(404, "not_found", `There is no ${method} ${url.split("?")[0]}. See /openapi.json.`);
-  });
   readBodiesAsJson(app);
   dropUnreadReplies(app, settings);
   app.setValidatorCompiler<z.ZodType>(({ schema, httpPart }) => (data) => {
@@ -61,12 +59,25 @@ export async function buildServer(api: Api): Promise<App> {
       handleProtocols: (offered: Set<string>) => offered.has(SOCKET_PROTOCOL) && SOCKET_PROTOCOL,
     },
   });
+  // A route that does not exist asks for no token, so its body is not even read.
+  app.addHook("onRequest", ({ is404, method, url }, _reply, done) => {
+    done(
+      is404
+        ? new HttpError(404, "not_found", `There is no ${method} ${url.split("?")[0]}. See /openapi.json.`)
+        : undefined,
+    );
+  });
   await app.register(swagger, {
     openapi: {
       openapi: "3.1.0",
       info: { title: "Tutti", version: "1" },
-      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
-      security: [{ token: [] }],
+      components: {
+        securitySchemes: {
+          token: { type: "http", scheme: "bearer" },
+          session: { type: "apiKey", in: "cookie", name: SESSION_COOKIE },
+        },
+      },
+      security: [{ token: [] }, { session: [] }],
     },
     transform: jsonSchemaTransform,
   });
