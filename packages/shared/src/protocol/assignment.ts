@@ -46,6 +46,8 @@ export type Charter = {
   authorize?: string[];
   /** The MCP tools that the run's roles have. */
   mcp?: { tool: string; roles: string[]; needsApproval: boolean }[];
+  /** The URLs in the plan that the user gave. */
+  planUrls?: string[];
   outputSchema?: Record<string, unknown>;
   /** The runs that this one continues, oldest first. */
   earlier?: Earlier[];
