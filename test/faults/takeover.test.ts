@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { ownRedis } from "../support/redis-groups.ts";
 import { apiAt, startStack } from "../support/stack.ts";
-import { answer, gate, read, report, team, verdict } from "../support/team.ts";
+import { answer, explorer, gate, read, report, team, verdict } from "../support/team.ts";
 import { startRedisRelay } from "./redis-relay.ts";
-import { asked, dataOf, firstThen, logged, reviewed, solo, turnsOf } from "./scenes.ts";
+import { asked, dataOf, firstThen, job, logged, reviewed, solo, turnsOf } from "./scenes.ts";
 
 const SERVICES = [
   ["conductor", "lead", answer()],
@@ -27,7 +27,8 @@ function heldUp(turnsBefore) {
   return (request) =>
     (request.text.includes(`Hold the ${request.role}.`) ? new Map(teams).get(request.role) : plain)(request);
 }
-const holding = (role, more = "") => solo({ task: `Hold the ${role}. ${more}`, policy: reviewed });
+const holding = (role, more = "") =>
+  job([explorer("a", { role: "specialist" })], { task: `Hold the ${role}. ${more}`, policy: reviewed });
 
 // One process of each service is struck at the same moment, so that the wait for their locks is shared.
 async function strikeAll(strike) {
@@ -64,7 +65,7 @@ describe.each(Object.entries(FAULTS))("%s of a conductor, a worker and a verifie
         "a.txt",
         "b.txt",
       ]);
-    expect((await apiAt(first[0].url).run(solo({ policy: reviewed }))).status).toBe("completed");
+    expect((await apiAt(first[0].url).run(holding("nobody"))).status).toBe("completed");
     expect(stack.model.requests).toHaveLength(calls + 3);
   });
 });

@@ -27,7 +27,10 @@ export async function ownRedis(options = {}) {
   const redis = await startLocalRedis(options);
   onTestFinished(() => redis.stop());
   const { host, port } = new URL(redis.url);
-  return { ...redis, host, port: Number(port), admin: connectAsAdmin(redis.url) };
+  const admin = connectAsAdmin(redis.url);
+  // WAIT is for its own connection's last write, so one is made. On a cluster this key is on the first master.
+  const replicated = () => admin.set("{b}mark", "").then(() => admin.wait(1, 0));
+  return { ...redis, host, port: Number(port), admin, replicated };
 }
 
 const infoOf = ({ admin }, section) => expect.poll(() => admin.info(section), { interval: 25 });

@@ -39,7 +39,8 @@ export async function openBackbone(service: string, settings: Settings): Promise
   const close = async (): Promise<void> => {
     await telemetry.close();
     channels.close();
-    if (redis.status === "ready") await bus.close().then(() => redis.quit());
+    // The connection may break meanwhile, which is no reason for a stop to fail.
+    if (redis.status === "ready") await bus.close().then(() => redis.quit().catch(() => {}));
     else redis.disconnect();
   };
   return { ...parts, telemetry, close };

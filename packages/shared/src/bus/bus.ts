@@ -30,11 +30,11 @@ export type Delivery<Data> = {
 export type Depth = { waiting: number; active: number; delayed: number };
 export type Consumer = Pick<Worker, "close">;
 
-/** A handler fails only when Redis refuses it something, which may last a while. */
+/** A job that keeps failing is dropped, and its run's next visit sends it afresh from what is stored. */
 const JOB_OPTIONS: JobsOptions = {
   removeOnComplete: true,
   removeOnFail: true,
-  attempts: 100_000,
+  attempts: 10,
   backoff: { type: "fixed", delay: 1000 },
 };
 

@@ -16,6 +16,7 @@ export class FairQueue {
   private readonly queue: Queue;
   private readonly keys: [places: string, prioritized: string, wait: string];
   private unasked = UNASKED;
+  private adding = 0;
 
   constructor(redis: Redis, queue: Queue) {
     this.redis = redis;
@@ -25,16 +26,13 @@ export class FairQueue {
 
   /** Does nothing if the job is there already. `id` must come from `idWithTenant`. */
   async add(id: string, data: unknown, options: JobsOptions): Promise<void> {
-    let priority: number | undefined;
-    if (this.unasked > 0) this.unasked--;
-    else {
-      const keys = [...this.keys, this.queue.toKey(id)];
-      const [place, isEmpty] = await lineScript(this.redis, keys, [tenantIn(id), PRIORITY_LIMIT]);
-      this.unasked = isEmpty ? UNASKED : 0;
-      if (place === 0) return;
-      priority = place;
+    this.adding++;
+    try {
+      const priority = this.unasked-- > 0 ? undefined : await this.placeFor(id);
+      if (priority !== 0) await this.queue.add("assignment", data, { ...options, jobId: id, priority });
+    } finally {
+      this.adding--;
     }
-    await this.queue.add("assignment", data, { ...options, jobId: id, priority });
   }
 
   /** A new place for a job, behind the rest of its tenant's. */
@@ -50,6 +48,14 @@ export class FairQueue {
 
   async remove(): Promise<void> {
     await this.redis.del(this.keys[0]);
+  }
+
+  private async placeFor(id: string): Promise<number> {
+    const keys = [...this.keys, this.queue.toKey(id)];
+    const [place, isEmpty] = await lineScript(this.redis, keys, [tenantIn(id), PRIORITY_LIMIT]);
+    // A burst finds the queue empty too, since none of its jobs has arrived yet.
+    this.unasked = isEmpty && this.adding <= UNASKED ? UNASKED : 0;
+    return place;
   }
 }
 

@@ -16,12 +16,14 @@ export const LOCK_OPTIONS = {
 const UNWATCHED_MS = 1400;
 /** Time for every live process to reconnect and take its locks back. */
 const GRACE_MS = 2000;
+/** A new consumer more likely replaces the last one, and the others have had the time that it took to start. */
+const NEWCOMERS_GRACE_MS = 500;
 
 /** BullMQ looks for lapsed locks only while its `stalled-check` key is absent. */
 const keepWatch = script(`
 local watched_key, stalled_check_key, active_key = KEYS[1], KEYS[2], KEYS[3]
 if not redis.call('SET', watched_key, 1, 'PX', ${UNWATCHED_MS}, 'GET') and redis.call('EXISTS', active_key) == 1 then
-  redis.call('SET', stalled_check_key, 1, 'PX', ${GRACE_MS})
+  redis.call('SET', stalled_check_key, 1, 'PX', ARGV[1])
 end`);
 
 const retake = script<0 | 1>(`
@@ -34,12 +36,19 @@ return redis.call('LPOS', active_key, id) and redis.call('SET', lock_key, token,
  */
 export function patientBackend(redis: Redis): BackendFactory<RedisQueueBackend> {
   class Backend extends RedisQueueBackend {
+    private graceMs = NEWCOMERS_GRACE_MS;
+
     override get maximumBlockTimeout(): number {
       return LOCK_OPTIONS.drainDelay;
     }
 
     override async moveStalledJobsToWait(): Promise<string[]> {
-      await keepWatch(redis, [this.toKey("watched"), this.toKey("stalled-check"), this.toKey("active")], []);
+      await keepWatch(
+        redis,
+        [this.toKey("watched"), this.toKey("stalled-check"), this.toKey("active")],
+        [this.graceMs],
+      );
+      this.graceMs = GRACE_MS;
       return super.moveStalledJobsToWait();
     }
 

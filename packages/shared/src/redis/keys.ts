@@ -1,24 +1,9 @@
-/** Every key and channel in one place. A run's keys share a hash tag, so that one script can change them together. */
+/** The keys and channels that several modules share. A run's own are in `store/run-keys.ts`. */
 export class Keys {
   readonly prefix: string;
 
   constructor(prefix: string) {
     this.prefix = prefix;
-  }
-
-  /** In the order in which the scripts take them. */
-  ofRun(runId: string): [state: string, events: string, documents: string, ledger: string] {
-    const run = `${this.prefix}:run:{${runId}}`;
-    return [`${run}:state`, `${run}:events`, `${run}:documents`, `${run}:ledger`];
-  }
-
-  journal(runId: string, agent: string): string {
-    return `${this.prefix}:run:{${runId}}:journal:${agent}`;
-  }
-
-  /** The contents that the run's builders wrote, and its patches. */
-  blobs(runId: string): string {
-    return `${this.prefix}:run:{${runId}}:blobs`;
   }
 
   /** The prefix of all that a tenant has apart from its runs. */
@@ -51,7 +36,6 @@ export class Keys {
       | "lifecycle"
       | "hidden-lifecycle"
       | "stop"
-      | "deleted"
       | "revoked"
       | "call-slots"
       | `${"events" | "deltas" | "cool-downs" | "roles"}:${string}`,

@@ -1,0 +1,113 @@
+import { expect, test } from "vitest";
+import { asked, dataOf, explorers, job, reviewed, roomFor, solo, turnsOf } from "../faults/scenes.ts";
+import { ownRedis, startSentinels } from "../support/redis-groups.ts";
+import { startStack } from "../support/stack.ts";
+import { answer, gate, read, report, requestsOf, team } from "../support/team.ts";
+import { connectTo } from "./workout.ts";
+
+const isReady = ({ http }) => expect.poll(async () => (await http("GET", "/readyz")).status).toBe(200);
+
+test("runs in flight outlive a Sentinel failover, and repeat no call", async () => {
+  const { url, master, sentinels } = await startSentinels({ password: "server-side", sentinelPassword: "watch+ers" });
+  await expect(connectTo(url.split("?")[0])).rejects.toThrow("?sentinelPassword=");
+  await expect(connectTo(`redis://:watch+ers@${sentinels[0].host}`)).rejects.toThrow("is a sentinel");
+  const held = gate();
+  const script = team({ worker: [read(), held.before(read("b.txt")), report()] });
+  const stack = await startStack(script, { settings: { redisUrl: url }, workers: 2 });
+  const request = job(explorers(2), { policy: reviewed, caps: roomFor(2) });
+  const runs = await Promise.all(Array.from({ length: 4 }, () => stack.submit(request)));
+  await asked(stack, "worker", 16);
+  await master.replicated();
+  await master.stop();
+  held.open();
+
+  await asked(stack, "verifier", 4);
+  for (const run of runs) expect((await stack.settled(run)).status).toBe("completed");
+  expect(stack.model.requests).toHaveLength(4 * 8);
+});
+
+test("an agent whose last steps were lost does them again, and its journal has no hole", async () => {
+  const redis = await ownRedis();
+  const [before, after] = [gate(), gate()];
+  const a = [before.before(read()), after.before(read("b.txt")), report()];
+  const stack = await startStack(team({ a }), { settings: { redisUrl: redis.url } });
+  const run = await stack.submit(solo());
+  await asked(stack, "a");
+  const rewind = await redis.mark();
+  before.open();
+  await asked(stack, "a", 2);
+  await rewind();
+  after.open();
+
+  await asked(stack, "lead");
+  expect((await stack.settled(run)).status).toBe("completed");
+  expect(turnsOf(stack, "a")).toEqual([1, 2, 1, 2, 3]);
+  expect((await dataOf(stack, run, "tool.finished")).map(({ target }) => target)).toEqual(["a.txt", "b.txt"]);
+});
+
+test("a run whose last steps were lost goes on from the store, not from what its conductor remembers", async () => {
+  const redis = await ownRedis();
+  const [reporting, answering] = [gate(), gate()];
+  const script = team({ a: [read(), reporting.before(report())], lead: [answering.before(answer())] });
+  const stack = await startStack(script, { settings: { redisUrl: redis.url } });
+  const run = await stack.submit(solo());
+  await asked(stack, "a", 2);
+  const rewind = await redis.mark();
+  reporting.open();
+  await asked(stack, "lead");
+  await rewind();
+  answering.open();
+
+  await asked(stack, "lead", 2);
+  expect((await stack.settled(run)).status).toBe("completed");
+  expect(turnsOf(stack, "a")).toEqual([1, 2, 2]);
+  expect(await stack.events(run, "package.accepted")).toHaveLength(1);
+});
+
+test("a run whose end was lost ends again", async () => {
+  const redis = await ownRedis();
+  const held = gate();
+  const stack = await startStack(team({ lead: [held.before(answer())] }), { settings: { redisUrl: redis.url } });
+  const run = await stack.submit(solo());
+  await asked(stack, "lead");
+  const rewind = await redis.mark();
+  held.open();
+  await stack.settled(run);
+  await rewind();
+
+  await asked(stack, "lead", 2);
+  expect((await stack.settled(run)).status).toBe("completed");
+  expect(await stack.events(run, "run.finished")).toHaveLength(1);
+});
+
+// On a cluster these are on other nodes than the run, and can be lost without it.
+test("a run goes on though both its job and its next visit were lost", async () => {
+  const redis = await ownRedis();
+  const stack = await startStack(team(), { settings: { redisUrl: redis.url }, workers: 0 });
+  const run = await stack.submit(solo());
+  const lost = [...(await redis.admin.keys("*.explorer}:*")), ...(await redis.admin.keys("*:visits:*"))];
+  expect(lost.filter((key) => /:wait$|:visits:/.test(key))).toHaveLength(2);
+  await redis.admin.del(lost);
+  await redis.restart();
+  await stack.add("worker");
+  await isReady(stack);
+  await asked(stack, "lead");
+  expect((await stack.settled(run)).status).toBe("completed");
+  expect(requestsOf(stack, "a")).toHaveLength(2);
+});
+
+test("a master that is made a replica is left for the one that its address now leads to", async () => {
+  const [redis, other] = [await ownRedis(), await ownRedis({ password: "copies-nothing" })];
+  const held = gate();
+  const stack = await startStack(team({ a: [held.before(read()), report()] }), { settings: { redisUrl: redis.url } });
+  const run = await stack.submit(solo());
+  await asked(stack, "a");
+  await redis.admin.replicaof("127.0.0.1", other.port);
+  held.open();
+  await expect.poll(() => redis.admin.info("errorstats")).toMatch(/READONLY:count=\d\d/);
+  await redis.admin.replicaof("NO", "ONE");
+  await asked(stack, "lead");
+  await isReady(stack);
+  expect((await stack.settled(run)).status).toBe("completed");
+  expect(turnsOf(stack, "a")).toEqual([1, 2]);
+});

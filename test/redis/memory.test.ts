@@ -1,0 +1,47 @@
+import { expect, test } from "vitest";
+import { asked, solo, task, turnsOf } from "../faults/scenes.ts";
+import { ownRedis } from "../support/redis-groups.ts";
+import { startStack } from "../support/stack.ts";
+import { gate, read, report, team } from "../support/team.ts";
+
+const MB = 2 ** 20;
+
+async function runInFlight() {
+  const redis = await ownRedis({ config: { appendonly: "no" } });
+  const held = gate();
+  const stack = await startStack(team({ a: [held.before(read()), report()] }), { settings: { redisUrl: redis.url } });
+  const run = await stack.submit(solo());
+  await asked(stack, "a");
+  await redis.admin.setrange("ballast", 40 * MB, "x");
+  const fillTo = async (share) => {
+    const used = Number(/used_memory:(\d+)/.exec(await redis.admin.info("memory"))[1]);
+    await redis.admin.config("SET", "maxmemory", Math.round(used / share));
+  };
+  return { admin: redis.admin, stack, run, held, fillTo };
+}
+
+test("near the memory limit new runs and uploads get a 503, while a live run finishes", async () => {
+  const { admin, stack, run, held, fillTo } = await runInFlight();
+  const submit = () => stack.http("POST", "/v1/runs", { task });
+  await fillTo(0.85);
+  await expect.poll(async () => (await submit()).status, { interval: 300 }).toBe(503);
+  const { headers, body } = await submit();
+  expect([headers.get("retry-after"), body.code]).toEqual(["30", "storage_full"]);
+  expect((await stack.http("POST", "/v1/snapshots", { files: [] })).status).toBe(503);
+
+  held.open();
+  expect((await stack.settled(run)).status).toBe("completed");
+  await admin.del("ballast");
+  await expect.poll(async () => (await submit()).status).toBe(202);
+});
+
+test("a Redis that is quite full costs a live run no call, and it goes on once there is room", async () => {
+  const { admin, stack, run, held, fillTo } = await runInFlight();
+  await fillTo(1.1);
+  held.open();
+  await expect.poll(() => admin.info("errorstats")).toMatch(/OOM:count=\d\d\d/);
+  expect(turnsOf(stack, "a")).toEqual([1]);
+  await admin.del("ballast");
+  expect((await stack.settled(run)).status).toBe("completed");
+  expect(turnsOf(stack, "a")).toEqual([1, 2]);
+});
