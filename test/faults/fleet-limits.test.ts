@@ -119,3 +119,26 @@ test("B12 work on a truncated prompt is never taken, is paid for, and the cause 
   expect(run.error.message).toMatch(/truncated.*context length/);
   expect(run.usage.inputTokens).toBe(2051 * stack.model.requests.length);
 });
+
+test("B12 behind a server that cuts at 8,000 tokens, the only replies taken are to whole prompts", async () => {
+  const lines = Array.from({ length: 3000 }, (_, line) => `It is so that we go on to row ${line} of it`);
+  const cutting = (reply) => (request) =>
+    JSON.stringify(request.body).length / 4 > 8000
+      ? { ...report({ result: "A guess." }), usage: { input: 4002 } }
+      : reply;
+  const stack = await startStack(team({ a: [read("long.txt"), cutting(report())] }));
+  const run = await stack.run(solo({ workspace: { files: { "long.txt": lines.join("\n") } } }));
+  expect(await stack.events(run, "context.compacted")).not.toEqual([]);
+  expect(await dataOf(stack, run, "package.reported")).toMatchObject([{ summary: "Found it." }]);
+});
+
+test("a file too large for a minute's tokens is shown in part, and the run goes on", async () => {
+  const stack = await startStack(team({ a: [read("long.txt"), report()] }), {
+    settings: limitedTo({ tokensPerMinute: 30_000 }),
+  });
+  const run = await stack.run(
+    solo({ workspace: { files: { "long.txt": "The limit is 41 in this row.\n".repeat(3000) } } }),
+  );
+  expect(run.status).toBe("completed");
+  expect(await stack.events(run, "context.compacted")).not.toEqual([]);
+});

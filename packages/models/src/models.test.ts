@@ -52,6 +52,13 @@ test.each([
   expect(endpointOf(provider, PROVIDERS.get(provider), { env }).url).toBe(url);
 });
 
+test("only a maker's own server is trusted not to cut prompts", () => {
+  const mayCut = (provider, env) =>
+    endpointOf("x", PROVIDERS.get(provider), { env: { ...KEYS, ...env } }).mayCutPrompts;
+  const answers = [mayCut("openai"), mayCut("openai", { OPENAI_BASE_URL: "http://box/v1" }), mayCut("openrouter")];
+  expect(answers).toEqual([false, true, true]);
+});
+
 test("openai-compatible is never given OpenAI's key", () => {
   const options = { url: "http://box/v1", env: { OPENAI_API_KEY: "k" } };
   expect(endpointOf("x", PROVIDERS.get("openai-compatible"), options).key).toBeUndefined();

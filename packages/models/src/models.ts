@@ -100,8 +100,8 @@ export class Models {
       ]);
       const contextWindow = givenWindow ?? (provider.hosted ? await bundledWindow(prefix, id) : undefined);
       const maxOutputTokens = outputWithin(Math.min(options.maxOutputTokens, outputLimitOf(name)), contextWindow);
-      const generate = connect({ ...endpoint, name, id, stream: options.stream });
-      const call = remoteCall(name, generate, { ...options, transport, maxOutputTokens, key: endpoint.key });
+      const target = { ...endpoint, name, id, stream: options.stream };
+      const call = remoteCall(connect, target, { ...options, transport, maxOutputTokens, key: endpoint.key });
       return { name, contextWindow, maxOutputTokens, price, call };
     };
   }

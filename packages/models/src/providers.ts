@@ -1,7 +1,12 @@
 import { ModelError, type ModelOptions } from "./model.ts";
 import type { Connect } from "./remote/remote-model.ts";
 
-export type Endpoint = { url: string; key: string | undefined };
+export type Endpoint = {
+  url: string;
+  key: string | undefined;
+  /** Whether the server might cut a prompt that is too long, and not say so. */
+  mayCutPrompts: boolean;
+};
 
 type Provider = {
   /** A hosted provider needs a key and has bundled prices. */
@@ -9,6 +14,8 @@ type Provider = {
   keyVariables: string[];
   urlVariable: string;
   defaultUrl?: string;
+  /** The maker's own server, at the default URL, refuses a prompt that is too long. */
+  neverCuts?: true;
   /** Turns the variable's value into the API's base URL. */
   completeUrl?: (value: string) => string;
   load: () => Promise<{ connect: Connect }>;
@@ -26,6 +33,7 @@ export const PROVIDERS = new Map<string, Provider>(
       keyVariables: ["ANTHROPIC_API_KEY"],
       urlVariable: "ANTHROPIC_BASE_URL",
       defaultUrl: "https://api.anthropic.com",
+      neverCuts: true,
       completeUrl: withVersion("v1"),
       load: () => import("./native/anthropic.ts"),
     },
@@ -34,6 +42,7 @@ export const PROVIDERS = new Map<string, Provider>(
       keyVariables: ["OPENAI_API_KEY"],
       urlVariable: "OPENAI_BASE_URL",
       defaultUrl: "https://api.openai.com/v1",
+      neverCuts: true,
       load: () => import("./native/openai.ts"),
     },
     google: {
@@ -41,6 +50,7 @@ export const PROVIDERS = new Map<string, Provider>(
       keyVariables: ["GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"],
       urlVariable: "GOOGLE_GEMINI_BASE_URL",
       defaultUrl: "https://generativelanguage.googleapis.com",
+      neverCuts: true,
       completeUrl: withVersion("v1beta"),
       load: () => import("./native/google.ts"),
     },
@@ -95,5 +105,5 @@ export function endpointOf(name: string, provider: Provider, options: ModelOptio
   if (username || password || search || hash) {
     throw refusal(`${urlVariable} must be a base URL with no password or query. A key goes in ${keyVariables[0]}`);
   }
-  return { url, key };
+  return { url, key, mayCutPrompts: !provider.neverCuts || given !== defaultUrl };
 }

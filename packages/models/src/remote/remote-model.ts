@@ -17,8 +17,9 @@ export type Generate = (
 /** What each wire format implements. */
 export type Connect = (target: Target) => Generate;
 
-export function remoteCall(name: string, generate: Generate, settings: AttemptSettings): Model["call"] {
-  const truncation = new TruncationWatch(name);
+export function remoteCall(connect: Connect, target: Target, settings: AttemptSettings): Model["call"] {
+  const generate = connect(target);
+  const truncation = target.mayCutPrompts ? new TruncationWatch(target.name) : undefined;
   return async (request, { signal, onText }) => {
     signal.throwIfAborted();
     const maxOutputTokens = Math.min(request.maxOutputTokens, settings.maxOutputTokens);
@@ -31,7 +32,7 @@ export function remoteCall(name: string, generate: Generate, settings: AttemptSe
       const options = { prompt, tools, maxOutputTokens, abortSignal: attempt.signal };
       const draft = await generate(options, attempt, request.caller);
       signal.throwIfAborted();
-      const truncated = truncation.check(request, draft.usage);
+      const truncated = truncation?.check(request, draft.usage);
       if (truncated) {
         // It outranks a timer that ran out after the reply was whole.
         attempt.failure = truncated;

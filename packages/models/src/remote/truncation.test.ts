@@ -23,6 +23,7 @@ test.each([
 test.each([
   ["a tokenizer that takes a word at a time", prose(15_000), 11_250],
   ["spaces and rules, which take few tokens", `${" ".repeat(200)}${"-".repeat(200)}word\n`.repeat(400), 2400],
+  ["one letter, at sixteen a token", "x".repeat(60_000), 3750],
   ["a server that does not really count", prose(15_000), 100],
 ])("B12 control: no alarm for %s", async (_, text, counted) => {
   const { model } = await scripted(counting(counted));

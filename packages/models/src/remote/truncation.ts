@@ -91,11 +91,14 @@ function textsIn(messages: Message[]): string[] {
 
 const charactersIn = (messages: Message[]): number => textsIn(messages).reduce((sum, text) => sum + text.length, 0);
 
-/** A long run of letters counts once for every eight, or for every four of a script such as Chinese. */
+/** A long run of letters counts once for every sixteen, or for every four of a script such as Chinese. */
 function wordsIn(messages: Message[]): number {
   let words = 0;
-  for (const text of textsIn(messages))
-    for (const [word] of text.matchAll(WORD))
-      words += Math.max(1, Math.floor(word.length / 8), Math.floor(Buffer.byteLength(word) / 12));
+  for (const text of textsIn(messages)) {
+    for (const [word] of text.matchAll(WORD)) {
+      const extraBytes = Buffer.byteLength(word) - word.length;
+      words += Math.max(1, Math.floor(word.length / 16), Math.floor(extraBytes / 8));
+    }
+  }
   return words;
 }
