@@ -1,5 +1,6 @@
 import type { Plan } from "@tutti/contract";
 import { clip, plural } from "@tutti/shared/protocol";
+import { writeMcpTools } from "../mcp/briefing.ts";
 import { leadingHabits, planningHabits } from "../roles/habits.ts";
 import type { FileView } from "../tools/file-view.ts";
 import { listing } from "../tools/list-files.ts";
@@ -24,6 +25,7 @@ export async function writeTask(desk: Desk): Promise<void> {
   for (const habit of habits) letter.say(habit);
   writeWebAccess(desk);
   writeNamedRoles(desk);
+  writeMcpTools(desk);
   if (files.tree) {
     letter.data(`Workspace: ${plural(files.paths.length, "file")}`, listing(files.paths, files, 60));
     await writeConventions(desk);

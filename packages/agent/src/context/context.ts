@@ -24,10 +24,12 @@ export class Context {
   /** What the refusals since the last reply have taught, by model. */
   private readonly lessons = new Map<string, { window: number; stated: number | undefined; refusal: string }>();
 
-  constructor(bench: Workbench, tools: Tool[]) {
+  constructor(bench: Workbench, tools: Tool[], outside: Tool[]) {
     this.bench = bench;
     this.system = redact(bench.persona.prompt);
-    this.ownTools = tools;
+    this.ownTools = [...tools, ...outside];
+    // An outside tool's output may be cut short in any window.
+    if (outside.length > 0 && this.lacksReader()) this.ownTools.push(readHistory);
   }
 
   /** An agent that reads no files is given the means to read what is hidden from it, once something is. */

@@ -16,7 +16,7 @@ export async function prepare(site: Site, assignment: Assignment, journal: Entry
   const { backbone, fleet } = workplace;
   const { runId, package: pkg } = assignment;
   const named = assignment.named ? documents<NamedRole>(assignment.named) : undefined;
-  const persona = personaOf(assignment, charter.policy, named);
+  const persona = personaOf(assignment, charter.policy, named, { charter, journal });
 
   const attachment = async (name: string): Promise<string | undefined> => {
     const told = journal.findLast((entry) => entry.kind === "told" && Object.hasOwn(entry.attachments ?? {}, name));
@@ -50,7 +50,8 @@ export async function prepare(site: Site, assignment: Assignment, journal: Entry
       ...(base?.conflicts ?? []),
       ...conflicts,
     ]);
-    record(files.canWrite ? { ...told, edits: files.ownEdits } : told);
+    const decisions = assignment.notes.find((note) => note.kind === "decisions")?.decisions;
+    record({ ...told, decisions, edits: files.canWrite ? files.ownEdits : undefined });
     if (memory) session.emit({ type: "memory.loaded", data: { ...session.identity, ...memory } });
   }
 
@@ -58,6 +59,7 @@ export async function prepare(site: Site, assignment: Assignment, journal: Entry
     ...site,
     assignment,
     persona,
+    named,
     journal,
     record,
     files,

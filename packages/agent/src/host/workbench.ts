@@ -1,5 +1,5 @@
 import type { Delta } from "@tutti/contract";
-import type { Assignment, Charter } from "@tutti/shared";
+import type { Assignment, Charter, NamedRole } from "@tutti/shared";
 import type { Copy } from "@tutti/workshop";
 import type { Entry } from "../loop/journal.ts";
 import type { Persona } from "../roles/roles.ts";
@@ -13,6 +13,7 @@ export type Workbench = Shift & {
   workplace: Workplace;
   assignment: Assignment;
   persona: Persona;
+  named: NamedRole | undefined;
   charter: Charter;
   journal: readonly Entry[];
   /** Adds to the journal, here and in Redis. */

@@ -2,18 +2,18 @@ import type { Outcome } from "@tutti/shared/protocol";
 import { auditAnswer, auditReport, auditVerdict } from "../challenge/audit.ts";
 import { injectionWarnings } from "../challenge/injection.ts";
 import type { Workbench } from "../host/workbench.ts";
+import { mcpWarnings } from "../mcp/tools.ts";
 import type { Submission } from "../tools/tool.ts";
 
 /** Turns what an agent submitted into its outcome, with every claim held against its receipts. */
 export async function handIn(bench: Workbench, submission: Submission, others: Submission[] = []): Promise<Outcome> {
-  const warnings = injectionWarnings(bench.journal);
   switch (submission.kind) {
     case "report":
-      return { ...(await auditReport(submission.report, bench)), ...warnings };
+      return warned(await auditReport(submission.report, bench), bench);
     case "verdict":
-      return { ...(await auditVerdict(submission.verdict, bench)), ...warnings, ...modelsUsed(bench) };
+      return { ...warned(await auditVerdict(submission.verdict, bench), bench), ...modelsUsed(bench) };
     case "answer": {
-      const outcome = { ...(await auditAnswer(submission.answer, bench)), ...warnings, ...modelsUsed(bench) };
+      const outcome = { ...warned(await auditAnswer(submission.answer, bench), bench), ...modelsUsed(bench) };
       const isLastWord = bench.journal.findLast((entry) => entry.kind === "reply")?.lastWord;
       return isLastWord ? { ...outcome, shortOf: "budget" } : outcome;
     }
@@ -24,6 +24,11 @@ export async function handIn(bench: Workbench, submission: Submission, others: S
     default:
       return submission;
   }
+}
+
+function warned<Audited extends { warnings?: string[] }>(outcome: Audited, { journal }: Workbench): Audited {
+  const warnings = [outcome.warnings ?? [], injectionWarnings(journal).warnings ?? [], mcpWarnings(journal)].flat();
+  return warnings.length > 0 ? { ...outcome, warnings } : outcome;
 }
 
 /** Said only if a fallback wrote some of the replies. */

@@ -1,6 +1,6 @@
 import type { Citation, Edit } from "@tutti/contract";
 import type { ModelReply } from "@tutti/models";
-import type { DocumentKey } from "@tutti/shared/protocol";
+import type { Decision, DocumentKey } from "@tutti/shared/protocol";
 import { withGaps } from "../context/gaps.ts";
 import type { PageReceipt } from "../web/receipt.ts";
 
@@ -37,6 +37,8 @@ export type Told = {
   parts?: Part[];
   /** Teammates' evidence that has passed its own challenge, and that this agent may cite in turn. */
   citations?: (Pick<Citation, "source"> & Partial<Citation>)[];
+  /** What a person made of the calls that the agent waited with. Its last turn goes on. */
+  decisions?: Decision[];
   /** It repeats claims that are in doubt. */
   isChallenge?: true;
   /** It briefs a builder that may be complete with no change. */
@@ -53,7 +55,7 @@ export type Told = {
 
 /** Something that the loop itself tells the model. */
 export type Notice = { kind: "notice"; reason: NoticeReason; text: string };
-export type NoticeReason = "prose" | "empty" | "malformed" | "finish_now" | "withheld" | "recap";
+export type NoticeReason = "prose" | "empty" | "malformed" | "finish_now" | "withheld" | "recap" | "no_tools";
 
 export type Call = { id: string; name: string; input: unknown };
 
@@ -104,8 +106,14 @@ export type Ran = {
   dropped: string[];
 };
 
-/** A command is about to start. If no result follows, it was cut off, and must not be run again. */
+/** A command, or another call with effects, is about to start. If no result follows, it was cut off, and must not be run again. */
 export type Started = { kind: "started" };
+
+/** `input` is the server's own JSON Schema. */
+export type OfferedTool = { name: string; description: string; input: Record<string, unknown> };
+
+/** The agent's MCP tools as their servers listed them, and why any are missing. */
+export type Toolset = { kind: "toolset"; tools: OfferedTool[]; warnings: string[] };
 
 /** A stretch of an entry's text that is not shown. */
 export type Gap = [start: number, end: number];
@@ -131,7 +139,7 @@ export type Fit = {
 };
 
 /** An agent's journal is all that it was told and did, in order. Another process can go on from it. */
-export type Entry = Told | Notice | Reply | Started | Result | Fit;
+export type Entry = Told | Notice | Reply | Started | Result | Toolset | Fit;
 
 /** A builder's edits, each from how the file was when it first changed it to how it is now. */
 export function editsIn(journal: readonly Entry[]): Edit[] {

@@ -2,6 +2,7 @@ import { type Model, ModelError, type ModelErrorKind } from "@tutti/models";
 import type { Outcome, StopReason } from "@tutti/shared/protocol";
 import { Context, WindowTooSmall } from "../context/context.ts";
 import type { Workbench } from "../host/workbench.ts";
+import { mcpToolsOf } from "../mcp/tools.ts";
 import { handBackWithMemory } from "../memory/preflight.ts";
 import type { Tool } from "../tools/tool.ts";
 import { handIn } from "./hand-in.ts";
@@ -35,7 +36,7 @@ export async function runAgent(bench: Workbench): Promise<Outcome> {
   const agent: Agent = {
     bench,
     model,
-    context: new Context(bench, tools),
+    context: new Context(bench, tools, await mcpToolsOf(bench)),
     progress: new Progress(journal),
     runningLow: false,
   };
@@ -54,17 +55,19 @@ export async function runAgent(bench: Workbench): Promise<Outcome> {
 /** Does what the model's last reply asks for, as far as that has not been done. */
 async function actOnLastReply({ bench, context: { tools }, progress }: Agent): Promise<Outcome | undefined> {
   const { journal } = bench;
-  const place = journal.findLastIndex(({ kind }) => kind !== "result" && kind !== "started");
+  const place = journal.findLastIndex(({ kind }) => kind === "reply");
   const reply = journal[place];
   if (reply?.kind !== "reply") return undefined;
-  if (callsOf(reply).length === 0) return takeReplyWithoutCall(bench, reply, namesOf(tools));
+  // Whatever is said to the agent ends its turn, but for the decisions that the turn waited for.
+  const since = journal.slice(place + 1);
+  const next = since.findLast(({ kind }) => kind !== "result" && kind !== "started");
+  const decisions = next?.kind === "told" ? next.decisions : undefined;
+  if (next && !decisions) return undefined;
+  if (callsOf(reply).length === 0) return next ? undefined : takeReplyWithoutCall(bench, reply, namesOf(tools));
 
-  const turn = { number: turnsTaken(journal), reply, tools, progress };
-  const { submissions, looping } = await runCalls(
-    bench,
-    turn,
-    journal.slice(place + 1).filter((entry) => entry.kind === "result"),
-  );
+  const turn = { number: turnsTaken(journal), reply, tools, progress, decisions };
+  const { submissions, looping, gated } = await runCalls(bench, turn, since);
+  if (gated && !looping) return { kind: "approvals", calls: gated };
   const [submission, ...others] = submissions;
   if (submission?.kind === "plan" && (await handBackWithMemory(bench, submission.plan))) return undefined;
   if (submission) return handIn(bench, submission, others);

@@ -1,38 +1,60 @@
+import type { GatedCall } from "@tutti/contract";
 import { redact } from "@tutti/shared";
-import { clip } from "@tutti/shared/protocol";
+import { clip, type Decision } from "@tutti/shared/protocol";
 import { newSuspects } from "../challenge/injection.ts";
 import { outputName } from "../context/gaps.ts";
 import { storeOutput } from "../context/history.ts";
 import type { Workbench } from "../host/workbench.ts";
+import { runCommand } from "../tools/run-command.ts";
 import { refusal, type Submission, type Tool, type ToolOutput } from "../tools/tool.ts";
+import { Approvals } from "./approvals.ts";
 import { OUTCOME_UNKNOWN } from "./conversation.ts";
-import { type Call, callsOf, type Reply, type Result } from "./journal.ts";
+import { type Call, callsOf, type Entry, type Reply, type Result } from "./journal.ts";
 import type { Progress } from "./progress.ts";
 
-export type Turn = { number: number; reply: Reply; tools: Tool[]; progress: Progress };
-export type CallsMade = { submissions: Submission[]; looping: boolean };
+/** `decisions` are there once the turn has waited for a person. */
+export type Turn = { number: number; reply: Reply; tools: Tool[]; progress: Progress; decisions?: Decision[] };
+/** If any calls are `gated`, the turn stopped at the first of them. */
+export type CallsMade = { submissions: Submission[]; looping: boolean; gated?: GatedCall[] };
 
 const MOST_CALLS = 40;
 const MOST_OUTPUT_CHARS = 160_000;
 
-const CUT_OFF = refusal("", `${OUTCOME_UNKNOWN} Whatever it did to files is lost. Your earlier edits are all there.`);
+const TOO_EARLY = refusal("", "This call was not run: first see what came of the calls that waited for approval.");
 
-/** Runs a reply's calls in order. Those that already have a result in the journal, `done`, are not run again. */
-export async function runCalls(bench: Workbench, turn: Turn, done: readonly Result[]): Promise<CallsMade> {
+function cutOff({ name }: Call): ToolOutput {
+  const advice =
+    name === runCommand.spec.name
+      ? "Whatever it did to files is lost. Your earlier edits are all there."
+      : "It may have taken effect. Do not simply repeat it.";
+  return refusal("", `${OUTCOME_UNKNOWN} ${advice}`);
+}
+
+/** Runs a reply's calls in order. Those that have a result among the entries `since` the reply are not run again. */
+export async function runCalls(bench: Workbench, turn: Turn, since: readonly Entry[]): Promise<CallsMade> {
   const made: CallsMade = { submissions: [], looping: false };
+  const calls = callsOf(turn.reply);
+  const done = since.filter((entry) => entry.kind === "result");
+  const wasCutOff = since.findLast(({ kind }) => kind === "started" || kind === "result")?.kind === "started";
+  const approvals = new Approvals(bench, turn.number, turn.tools, turn.decisions);
   let outputChars = 0;
-  for (const [position, call] of callsOf(turn.reply).entries()) {
+  for (const [position, call] of calls.entries()) {
     const journalled = done[position];
     outputChars += journalled?.data?.length ?? 0;
     // Handing something in has no effect of its own, so it is simply read again.
     if (journalled && journalled.outcome !== "submitted") continue;
 
     const isFull = position >= MOST_CALLS || outputChars > MOST_OUTPUT_CHARS;
-    const wasCutOff = !journalled && bench.journal.at(-1)?.kind === "started";
-    const output =
-      (wasCutOff ? CUT_OFF : undefined) ??
-      whyNotRun(call, turn, made.submissions, isFull) ??
-      (await runCall(bench, call, turn.tools));
+    const notRun =
+      wasCutOff && position === done.length ? cutOff(call) : whyNotRun(call, turn, made.submissions, isFull);
+    if (!notRun && approvals.toAsk(call, position)) {
+      const open = [...calls.entries()]
+        .slice(position, MOST_CALLS)
+        .filter(([, each]) => !whyNotRun(each, turn, [], false));
+      return { ...made, gated: open.flatMap(([place, each]) => approvals.toAsk(each, place) ?? []) };
+    }
+    let output = notRun ?? approvals.refusalOf(call, position) ?? (await runCall(bench, call, turn.tools));
+    if (output.kind === "submission" && turn.decisions) output = TOO_EARLY;
     if (output.kind === "submission") made.submissions.push(output.submission);
     if (journalled) continue;
 
@@ -40,24 +62,21 @@ export async function runCalls(bench: Workbench, turn: Turn, done: readonly Resu
     bench.files.apply(result.edits);
     if (result.ran) result.ran.tree = bench.files.tree?.id;
     const { warning, looping } = turn.progress.note(call.input, result, turn.number);
-    if (warning) result.warning = warning;
     made.looping ||= looping === true;
     outputChars += result.data?.length ?? 0;
-    const suspects = newSuspects(bench, result, output.kind === "submission" ? output.submission : undefined);
-    bench.record(suspects.length > 0 ? { ...result, suspects } : result);
-    for (const source of suspects)
-      bench.session.emit({ type: "injection.suspected", data: { ...bench.session.identity, source } });
-    if (result.outcome !== "submitted") {
-      const data = {
-        ...bench.session.identity,
-        tool: result.tool,
-        target: result.target,
-        ok: output.kind === "output" && result.ran?.passed !== false,
-      };
-      bench.session.emit({ type: "tool.finished", data });
-    }
+    recordResult(bench, { ...result, warning }, output);
   }
   return made;
+}
+
+function recordResult(bench: Workbench, result: Result, output: ToolOutput): void {
+  const { session } = bench;
+  const suspects = newSuspects(bench, result, output.kind === "submission" ? output.submission : undefined);
+  bench.record(suspects.length > 0 ? { ...result, suspects } : result);
+  for (const source of suspects) session.emit({ type: "injection.suspected", data: { ...session.identity, source } });
+  if (output.kind === "submission") return;
+  const ok = output.kind === "output" && result.ran?.passed !== false;
+  session.emit({ type: "tool.finished", data: { ...session.identity, tool: result.tool, target: result.target, ok } });
 }
 
 function whyNotRun(call: Call, { reply }: Turn, [first]: Submission[], isFull: boolean): ToolOutput | undefined {

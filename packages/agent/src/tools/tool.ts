@@ -48,6 +48,8 @@ export type Tool = {
   spec: ToolSpec;
   /** The size of `spec` as it is sent. */
   bytes: number;
+  /** Exactly what the call would be run with, if a person has to approve that first. */
+  inputToApprove?(input: unknown): object | undefined;
   call(input: unknown, context: ToolContext): Promise<ToolOutput>;
 };
 

@@ -1,9 +1,10 @@
 import { createHash, randomUUID } from "node:crypto";
-import { checkPatterns, checkScopes } from "@tutti/agent";
+import { checkPatterns, checkScopes, mcpToolsOfRun } from "@tutti/agent";
 import { compileOutputSchema } from "@tutti/agent/output";
 import { type Caps, InputError, type RunRequest } from "@tutti/contract";
 import type { Models } from "@tutti/models";
 import { hasSearch, type Settings } from "@tutti/shared";
+import { asSearchable, urlsIn } from "@tutti/web/links";
 import { MissingSnapshotError, type SnapshotStore, snapshotFromGit, type TenantSnapshots } from "@tutti/workspace";
 import type { RunActor } from "../actor/run-actor.ts";
 import { readPlanText } from "../plans/read.ts";
@@ -86,6 +87,8 @@ export class Intake {
     if (needsFiles && !request.workspace) throw InputError.at(needsFiles, "needs a workspace");
     checkPatterns(protect, "protect");
     if (outputSchema) await compileOutputSchema(outputSchema);
+    const confidential = request.dataSensitivity === "confidential" || undefined;
+    const mcp = mcpToolsOfRun(this.settings, { tenant: identity.tenant, confidential }, authorize);
     const { policy, caps: wanted } = resolvePolicy(request, this.settings.presets);
     const caps = withinCeilings(inheritedCaps ?? wanted, request.caps, this.settings.ceilings);
     const plan = typeof request.plan === "string" ? readPlanText(request.plan) : request.plan;
@@ -94,7 +97,7 @@ export class Intake {
     const snapshot = await this.storeWorkspace(snapshots, request.workspace, identity.id);
     const workspace = snapshot ? await snapshots.open(snapshot) : undefined;
     const named = await loadNamedRoles(this.settings, workspace);
-    const hasPeer = Boolean(this.settings.peerCommand && workspace) && request.dataSensitivity !== "confidential";
+    const hasPeer = Boolean(this.settings.peerCommand && workspace) && !confidential;
     if (plan) checkScopes(plan, workspace, "plan.");
     if (protect && workspace) checkProtected(protect, workspace);
     const charter = {
@@ -106,6 +109,8 @@ export class Intake {
       changesTests,
       asOf,
       authorize,
+      mcp,
+      planUrls: plan && urlsIn(asSearchable(plan), { exactly: true }),
       outputSchema,
       canSearch: hasSearch(this.settings) || undefined,
     };
@@ -121,7 +126,7 @@ export class Intake {
       leftOut: leftOutOf(request),
       hasPeer,
       room: await roomIn(this.known, models.models),
-      confidential: request.dataSensitivity === "confidential" || undefined,
+      confidential,
       ...named,
       ...models,
     };
