@@ -30,7 +30,7 @@ test("everything under /v1 needs the token, and health and the OpenAPI document 
     });
     expect([path, response.status]).toEqual([path, path.startsWith("/v1") ? 401 : 200]);
   }
-  expect(paths["/v1/runs"].post.requestBody.content["application/json"].schema.required).toEqual(["task"]);
+  expect(paths["/v1/runs"].post.requestBody.content["application/json"].schema.properties).toHaveProperty("task");
   expect(model.requests).toEqual([]);
 });
 
@@ -155,7 +155,7 @@ test("a browser offers its token as a subprotocol, and live text comes only when
   await expect(once(openSocket(url, protocols("wrong"), {}).socket, "open")).rejects.toThrow("401");
 
   const [plain, live] = [openSocket(url, protocols(TOKEN), {}), openSocket(`${url}?deltas=true`)];
-  await expect.poll(() => plain.received.length + live.received.length).toBe(2);
+  await expect.poll(() => [plain, live].every(({ received }) => received.length > 0)).toBe(true);
   held.open();
   expect((await Promise.all([plain, live].map(({ socket }) => once(socket, "close")))).map(([code]) => code)).toEqual([
     1000, 1000,

@@ -33,7 +33,9 @@ const XML = "application/xml";
 
 const textOf = (description: string, ...types: string[]) => ({
   description,
-  content: Object.fromEntries(types.map((type) => [type, { schema: z.string() }])),
+  content: Object.fromEntries(
+    types.map((type) => [type, { schema: /json$|yaml$/.test(type) ? z.unknown() : z.string() }]),
+  ),
 });
 
 const send = (reply: FastifyReply, type: string, text: string): FastifyReply =>
