@@ -5,9 +5,10 @@ import { join } from "node:path";
 import { Client } from "@tutti/client";
 import { examineEquipment } from "@tutti/conductor/doctor";
 import { expect, onTestFinished, test } from "vitest";
+import { ledger } from "./mcp/servers.ts";
+import { restrict } from "./redis/workout.ts";
 import { machine } from "./support/cli.ts";
-import { freePort } from "./support/ports.ts";
-import { spawnRedis } from "./support/redis.ts";
+import { ownRedis, startCluster } from "./support/redis-groups.ts";
 import { call } from "./support/scripted-model.ts";
 import { startStack, TOKEN } from "./support/stack.ts";
 
@@ -25,12 +26,6 @@ async function doctor({ tutti }, env = {}, args = []) {
   return { ok, examined, diagnoses, stdout, faults: said("fault"), warnings: said("warning"), fine: said("ok") };
 }
 const like = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
-
-async function redisWith(...options) {
-  const port = await freePort();
-  onTestFinished(await spawnRedis(["--bind", "127.0.0.1", "--port", `${port}`, "--save", "", ...options]));
-  return `redis://127.0.0.1:${port}`;
-}
 
 test("a sound machine passes, after a real trial of Redis, the sandbox, git and the model", async () => {
   const here = await machine(capable);
@@ -90,10 +85,13 @@ test("a model that refuses the key, and a search that is down, are faults that s
 
 test("a Redis that evicts is a fault, and one that keeps nothing on disk a warning", async () => {
   const here = await machine();
-  const examine = async (...options) =>
-    doctor(here, { TUTTI_REDIS_URL: await redisWith(...options) }, ["--calls", "none"]);
+  const examine = async (config) =>
+    doctor(here, { TUTTI_REDIS_URL: (await ownRedis({ config })).url }, ["--calls", "none"]);
 
-  const [evicting, forgetful] = await Promise.all([examine("--maxmemory-policy", "allkeys-lru"), examine()]);
+  const [evicting, forgetful] = await Promise.all([
+    examine({ "maxmemory-policy": "allkeys-lru" }),
+    examine({ appendonly: "no" }),
+  ]);
 
   expect(evicting.faults).toEqual(like(/^redis: .*evicts keys.*noeviction/));
   expect(forgetful.faults).toEqual([]);
@@ -129,6 +127,30 @@ test("a worker that lacks the model's address, or the fleet's cap, is a fault", 
     { message: expect.stringMatching(/^TUTTI_DAILY_TOKENS differs.* against worker on /) },
     { message: expect.stringContaining("set TUTTI_MODEL_URL"), where: like(/^worker on /) },
   ]);
+});
+
+test("an MCP server that does not start, or lacks a tool that the settings name, is a fault", async () => {
+  const { bank } = ledger().settings.mcpServers;
+  const servers = { bank, typo: { ...bank, readOnly: ["balanse"] }, gone: { ...bank, command: "no-such-program" } };
+
+  const { faults, fine } = await doctor(await machine(capable), { TUTTI_MCP_SERVERS: JSON.stringify(servers) });
+
+  expect(fine).toContainEqual(expect.stringMatching(/^mcp bank: Agents get .*balance/));
+  expect(faults).toEqual(like(/^mcp typo: .*"balanse".*also has "balance"/, /^mcp gone: /));
+});
+
+test("on a cluster, with only the manual's permissions, every node and every process is examined", async () => {
+  const { url, masters } = await startCluster();
+  for (const master of masters) await restrict(master, "cluster-password", { cluster: true });
+  const settings = { redisUrl: url.replace("://", "://tutti:cluster-password@"), redisPrefix: "tutti" };
+  const stack = await startStack(capable, { settings, workers: 3 });
+
+  const { diagnoses } = await new Client({ url: stack.url, token: TOKEN }).checkUp({ calls: "none" });
+
+  const fine = diagnoses.filter(({ status }) => status === "ok").map(({ message }) => message);
+  expect(fine).toEqual(
+    expect.arrayContaining(like(...masters.map(({ host }) => `at ${host} `), /builder 3.*checks 1/)),
+  );
 });
 
 test("a running `tutti up` is what is examined", async () => {

@@ -1,5 +1,6 @@
+import { tryMcpServers } from "@tutti/agent";
 import type { CheckupRequest, Diagnosis } from "@tutti/contract";
-import { hasSearch, plural, type Settings } from "@tutti/shared";
+import { hasSearch, plural, type Settings, someOf } from "@tutti/shared";
 import { about } from "./diagnosis.ts";
 
 type Calls = CheckupRequest["calls"];
@@ -25,6 +26,18 @@ export async function examineSearch(settings: Settings, calls: Calls, signal: Ab
   );
 }
 
-export async function examineMcpServers(_settings: Settings, _calls: Calls, _signal: AbortSignal): Promise<Diagnosis[]> {
-  return [];
+export async function examineMcpServers(settings: Settings, calls: Calls): Promise<Diagnosis[]> {
+  if (calls === "none")
+    return Object.keys(settings.mcpServers).map((name) =>
+      about(`mcp ${name}`).skipped("It is set up, and was not tried."),
+    );
+  return (await tryMcpServers(settings)).flatMap((trial) => {
+    const { ok, warning, fault } = about(`mcp ${trial.name}`);
+    if ("fault" in trial) return [fault(trial.fault, "Check its entry in TUTTI_MCP_SERVERS. See docs/mcp-tools.md.")];
+    const { tools, missing, others } = trial;
+    const rest = others.length > 0 ? `It also has ${someOf(others)}.` : "It has no others.";
+    const fix = `Name its tools under readOnly or gated. ${rest}`;
+    if (missing.length > 0) return [fault(`It has no tool ${someOf(missing)}.`, fix)];
+    return [tools.length > 0 ? ok(`Agents get ${someOf(tools)}.`) : warning("Agents get none of its tools.", fix)];
+  });
 }
