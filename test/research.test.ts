@@ -18,7 +18,7 @@ async function research(parts, { settings = {}, pages = PAGES, ...options } = {}
   const site = {
     ...served,
     at,
-    fetch: (path, page) => call("fetch_url", { url: at(path), page }),
+    fetch: (path, page, find) => call("fetch_url", { url: at(path), page, find }),
     cite: (path, quote, more = {}) => ({ claim: `It says ${quote}`, source: at(path), quote, ...more }),
   };
   const stack = await startStack(team(parts(site)), {
@@ -155,7 +155,7 @@ test("a page is fetched once: its later pages, and a teammate on another worker,
       const crack = report({ evidence: [cite("/log", "A crack was found in the east pier")] });
       return {
         s: [fetch("/log"), crack, fetch("/log", 2), crack],
-        t: [together(fetch("/log", 2), fetch("/log", 3)), crack],
+        t: [together(fetch("/log", null, "East  pier"), fetch("/log", 3)), crack],
       };
     },
     { workers: 2 },
@@ -163,7 +163,7 @@ test("a page is fetched once: its later pages, and a teammate on another worker,
   const done = await run({ plan: plan([scout("s"), scout("t", { dependsOn: ["s"] })]) });
   expect(heard("s", 1)).toContain("Page 1 of 2. Go on with page 2. Published 2024-01-05");
   expect(heard("s", 2)).toContain("is not in what was shown");
-  expect(heard("t")).toContain("It has only 2 pages.");
+  expect(heard("t")).toMatch(/Page 2 of 2\. Pages with what you asked to find: 2\..*It has only 2 pages/s);
   expect([done.status, site.requests]).toEqual(["completed", ["/log"]]);
 });
 
@@ -245,7 +245,7 @@ test("on default settings, everyone is told that there is no search, and a priva
   const { site, stack, run, heard } = await research(({ fetch }) => ({ s: [fetch("/a"), blocked] }), {
     settings: { searxngUrl: undefined, allowedHosts: [] },
   });
-  const fromMemory = await stack.run({ task: `${task} Answer with sources.` });
+  const fromMemory = await stack.run({ task: `${task} Answer with sources.`, workspace });
   expect(heard("lead")).toContain("No web search is set up");
   expect(fromMemory.result.gaps).toEqual([
     expect.stringContaining("No web search is set up"),
@@ -260,6 +260,23 @@ test("on default settings, everyone is told that there is no search, and a priva
   ]);
   expect(heard("s")).toContain("TUTTI_ALLOWED_HOSTS");
   expect([site.requests, result.gaps]).toEqual([[], expect.arrayContaining(fromMemory.result.gaps)]);
+});
+
+test("a worker that depends on a scout, and a run that continues this one, can cite its page without a fetch", async () => {
+  const { site, stack, run } = await research(({ fetch, cite }) => {
+    const evidence = [cite("/a", "is 41 tonnes")];
+    return {
+      s: [fetch("/a"), report({ evidence })],
+      judge: [report({ evidence })],
+      lead: [answer({ citations: [...evidence, cite("/b", "38 tonnes")] })],
+    };
+  });
+  const first = await run({ plan: plan([scout(), scout("judge", { role: "specialist", dependsOn: ["s"] })]) });
+  expect(statuses(first)).toEqual({ s: "accepted", judge: "accepted" });
+  const next = await stack.run({ task: "And for a lorry?", from: first.id });
+  expect(next.result.citations).toEqual(first.result.citations);
+  expect(next.result.citations.map(({ backing }) => backing)).toEqual(["quote found", "not fetched"]);
+  expect(site.requests).toEqual(["/a"]);
 });
 
 test("a search that never worked is a gap", async () => {

@@ -80,7 +80,7 @@ test("no path leads out of the workspace", async () => {
 test("a scout cannot read the workspace", async () => {
   const calls = [read("notes.txt"), call("list_files"), call("search", { pattern: "." })];
   const { results, text, offered } = await tryCalls({ role: "scout" }, ...calls);
-  expect(offered).toEqual(["submit_report"]);
+  expect(offered).toEqual(["fetch_url", "submit_report"]);
   expect(results).toEqual([refusal, refusal, refusal]);
   expect(text).not.toMatch(/hunter2|open\.ts/);
 });

@@ -46,7 +46,7 @@ export function scoutingRules(charter: Charter, secrecy: Secrecy): string {
 /** A line for under a citation, if it is of the web or has marks. */
 export const marksOf = (citation: Citation): string =>
   isFromWeb(citation) || citation.inference || citation.conflictsWith
-    ? `\n  ${standingOf(citation)}${citation.date ? `, happened ${citation.date}` : ""}`
+    ? `\n  ${standingOf(citation).replace(`${citation.backing}, `, "")}${citation.date ? `, happened ${citation.date}` : ""}`
     : "";
 
 /** A reviewer cannot open a page, so it is shown each quote as it stands there, and every conflict that was found. */

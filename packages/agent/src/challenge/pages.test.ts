@@ -15,7 +15,7 @@ const task = "Does https://c.test/ say that the limit is 50?";
 const receipts = new Receipts(undefined, [
   { kind: "told", text: task, excerpts: [{ source: "task", of: "words", start: 0, end: task.length }] },
   shown(url, "It is not true that the [load limit](https://a.test/x?is=42) is 41.\n| Deck | 1,200 m |\nThe east pier"),
-  shown(url, "has a crack. Get [the plans](https://a.test/plans.zip)."),
+  shown(url, "has a crack.^[12] It is wide-\nning. Get [the plans](https://a.test/plans.zip)."),
   shown("https://b.test/", `{"rows":[${'{"n":1},'.repeat(500)}{"limit":38,"unit":"t"},${'{"n":2},'.repeat(500)}0]}`),
   { kind: "reply" },
 ]);
@@ -27,6 +27,7 @@ test.each([
   [`[Bridge](${url}), page 2`, "The east pier has a crack"],
   [`https://b.test, ${url}`, "Deck 1,200 m"],
   [url, "https://a.test/plans.zip"],
+  [url, "has a crack. It is widening."],
   [url, undefined, "The deck is 1200 m long"],
 ])("an honest citation is not challenged: %s, %s", async (source, quote, claim) => {
   expect(await check(source, quote, claim)).toMatchObject({ source: url, fetchedAt: "then" });

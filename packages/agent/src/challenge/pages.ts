@@ -36,11 +36,13 @@ export function checkPageEvidence(evidence: Evidence, receipts: Receipts): Citat
   if (seen.length === 0 || seen.some((sightings) => sightings.length === 0)) return undefined;
   const { quote, claim } = evidence;
   for (const { url, sighting, isSnippet } of seen.flat()) {
-    const context = quote && contextOf(quote, sighting.passages);
+    // A quote may run on from one page of a text into the next.
+    const shown = [...new Set(sighting.passages)].join("\n");
+    // A teammate's evidence keeps its marks and its context when it is passed on.
+    const earlier = sighting.vouched.filter((vouched) => vouched.quote === quote);
+    const context = quote && (earlier[0]?.context ?? contextOf(quote, shown) ?? contextOf(quote, mended(shown)));
     if (quote ? !context : !bearsOutFigures(evidence, sighting)) continue;
     const { title, fetchedAt, published, updated } = sighting.page ?? {};
-    // Marks stay on a teammate's evidence when it is passed on.
-    const earlier = sighting.vouched.filter((vouched) => vouched.quote === quote);
     return {
       ...evidence,
       inference: evidence.inference || earlier.find((vouched) => vouched.claim === claim)?.inference || undefined,
@@ -66,12 +68,14 @@ function bearsOutFigures({ claim, inference }: Evidence, { passages, vouched, pa
   return inference === true || figuresIn(claim).every((figure) => shown.has(figure));
 }
 
-/** A quote may have a link's URL and a table's bars, or only their words. */
-const wordsOf = (text: string): string => withoutLinks(text).replace(/\||\^(?=\w)/g, " ");
+/** A quote may have or lack a link's URL, a table's bars and a footnote's mark. */
+const wordsOf = (text: string): string => withoutLinks(text).replace(/\||\^\[[^\]]{1,20}\]|\^(?=\w)/g, " ");
 
-/** The quote with the text around it, if it is there. It may run on from one page of a text into the next. */
-function contextOf(quote: string, passages: string[]): string | undefined {
-  const whole = [...new Set(passages)].join("\n");
+/** A PDF breaks words at the ends of its lines, and a model may mend them or not. */
+const mended = (text: string): string => text.replace(/(?<=\p{Ll})-\n(?=\p{Ll})/gu, "");
+
+/** The quote with the text around it, if it is there. */
+function contextOf(quote: string, whole: string): string | undefined {
   const citesLink = withoutLinks(quote).includes("://");
   const sentences = (citesLink ? whole : withoutLinks(whole)).split(/(?<=\n|[.!?] |[。！？])/).flatMap(inPieces);
   const lines = sentences.map((sentence, number) => ({ text: citesLink ? sentence : wordsOf(sentence), number }));
@@ -80,9 +84,12 @@ function contextOf(quote: string, passages: string[]): string | undefined {
   const { from = 0, to = from } = place;
   const { around, within } = CONTEXT_CHARS;
   const before = sentences.slice(0, from).join("");
+  // An ellipsis may skip a long way, and then both of its ends matter.
+  const span = sentences.slice(from, to + 1).join("");
+  const half = Math.max(within / 2, quote.length);
   return [
     before.length > around ? `…${before.slice(-around).toWellFormed()}` : before,
-    clip(sentences.slice(from, to + 1).join(""), within + quote.length),
+    span.length > 2 * half ? `${clip(span, half)} [far on] …${span.slice(-half).toWellFormed()}` : span,
     clip(sentences.slice(to + 1).join(""), around),
   ]
     .join("")

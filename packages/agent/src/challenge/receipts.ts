@@ -90,7 +90,7 @@ export class Receipts {
       const page = this.sightingOf(backing === "snippet only" ? "snippet" : "page", source);
       page.page ??= citation;
       page.vouched.push(citation);
-      page.passages.push(context ?? "", quote ?? "");
+      page.passages.push(context ?? quote ?? "");
       return;
     }
     const { name, ranges } = parseSource(source);

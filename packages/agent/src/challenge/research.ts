@@ -4,7 +4,7 @@ import { looseUrl, urlsIn } from "@tutti/web/links";
 import type { Workbench } from "../host/workbench.ts";
 import { callsOf, type Entry } from "../loop/journal.ts";
 import { isObject, readJson } from "../tools/arguments.ts";
-import { asksForResearch, withoutCode, withoutCodeBlocks } from "../web/reach.ts";
+import { asksForResearch, namesPages, withoutCode, withoutCodeBlocks } from "../web/reach.ts";
 import { checkPageEvidence, seenAt } from "./pages.ts";
 import type { Receipts } from "./receipts.ts";
 
@@ -41,7 +41,7 @@ export function researchOf(checked: Checked, receipts: Receipts, bench: Workbenc
   const { assignment, charter, journal } = bench;
   const { citations, failed, unfetched } = checked;
   const isScout = assignment.role === "scout";
-  const wasAsked = isScout || (assignment.role === "lead" && asksForResearch(charter));
+  const wasAsked = isScout || (assignment.role === "lead" && (asksForResearch(charter) || namesPages(charter)));
   if (!wasAsked && failed.length + unfetched.length === 0) return {};
   const searches = journal.flatMap((entry) => (entry.kind === "result" && entry.tool === "web_search" ? entry : []));
   const lastFailure = searches.findLast(({ outcome }) => outcome === "refused");

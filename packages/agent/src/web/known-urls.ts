@@ -18,7 +18,8 @@ export async function isKnownUrl(url: string, { workplace, assignment, charter, 
     ...(charter.acceptance ?? []),
     ...(charter.earlier ?? []).map(({ task = "" }) => task),
   ];
-  if (usersWords.some((words) => holds(words, url)) || gave(journal, url)) return true;
+  if (charter.planUrls?.includes(url) || usersWords.some((words) => holds(words, url)) || gave(journal, url))
+    return true;
   const { runs } = workplace.backbone;
   for (const { agent } of (await runs.ledger(assignment.runId)).byAgent) {
     if (agent !== assignment.agent && gave(await runs.journal<Entry>(assignment.runId, agent), url)) return true;

@@ -4,7 +4,10 @@ import { urlsIn } from "@tutti/web/links";
 type Asked = Pick<Charter, "task" | "snapshot" | "asOf">;
 
 const ASKS_FOR_SOURCES =
-  /\b(with (\w+ )?(sources|citations|references)|(cite|give|list|include) (\w+ )?sources|research|(search|on) the (web|internet)|(search|look (it )?up) online)\b/i;
+  /\b(with (\w+ )?(sources|citations)|cite (\w+ )?sources|search the (web|internet)|(search|look (it )?up) online)\b/i;
+/** With a workspace, these are as likely to be about its files. */
+const HINTS_AT_SOURCES =
+  /\b(with (\w+ )?references|(give|list|include) (\w+ )?sources|research|on the (web|internet))\b/i;
 
 export const withoutCodeBlocks = (text: string): string => text.replace(/^ *(```|~~~)[\s\S]*?(^ *\1|(?![\s\S]))/gm, "");
 export const withoutCode = (text: string): string => withoutCodeBlocks(text).replace(/`[^`\n]*`/g, "");
@@ -13,7 +16,9 @@ export const namesPages = ({ task }: Asked): boolean => task.includes("://") && 
 
 /** A guess from the request. It decides only what is said about research, and never what may be done. */
 export const asksForResearch = (charter: Asked): boolean =>
-  charter.asOf !== undefined || (!charter.snapshot && (ASKS_FOR_SOURCES.test(charter.task) || namesPages(charter)));
+  charter.asOf !== undefined ||
+  ASKS_FOR_SOURCES.test(charter.task) ||
+  (!charter.snapshot && (HINTS_AT_SOURCES.test(charter.task) || namesPages(charter)));
 
 /** A query is free text that leaves the fleet, so confidential work makes none. */
 export const maySearch = ({ canSearch }: Charter, { confidential }: Pick<Assignment, "confidential">): boolean =>

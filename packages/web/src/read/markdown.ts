@@ -47,7 +47,7 @@ function render(node: AnyNode, base: string): string {
       return `\`${content()}\``;
     // Without their marks, 10² would read as 102, and an old price as today's.
     case "sup":
-      return `^${content()}`;
+      return `^${content().replace(/^(?![[(]).*\S \S.*/, "($&)")}`;
     case "del":
     case "s":
       return `~~${content()}~~`;

@@ -14,7 +14,7 @@ const signal = new AbortController().signal;
 test("structure, links, tables and code are kept, and menus go last", async () => {
   const body = `<nav><a href="/">Home</a></nav><h1>Guide</h1><script>var x</script>
     <p>Read <a href="../faq?a=1&amp;b=2#top">the
-      FAQ</a>, call <code>go()</code> &amp; pay <del>9</del> 10<sup>2</sup>.</p>
+      FAQ</a>, call <code>go()</code> &amp; pay <del>9</del> 10<sup>2</sup> or 2<sup>n - 1</sup>.</p>
     <ol start="3"><li>One<ul><li>Deep</li></ul></li><li><p>Two</p></li></ol>
     <table><caption>Loads</caption><tr><th>Bridge<th>Season<th>Tonnes
       <tr><td rowspan="2">Harwick<td>Summer<td>41<tr><td>Winter<td>30</table>
@@ -22,7 +22,7 @@ test("structure, links, tables and code are kept, and menus go last", async () =
   expect(await textOf(html(body))).toBe(
     [
       "# Guide",
-      "Read [the FAQ](https://a.test/faq?a=1&b=2), call `go()` & pay ~~9~~ 10^2.",
+      "Read [the FAQ](https://a.test/faq?a=1&b=2), call `go()` & pay ~~9~~ 10^2 or 2^(n - 1).",
       "3. One\n  - Deep\n4. Two",
       "Loads\n| Bridge | Season | Tonnes |\n| Harwick | Summer | 41 |\n| Harwick | Winter | 30 |",
       "```\nif (a < b) {\n    go();\n\n\n}\n```",

@@ -26,7 +26,9 @@ export async function withResearch(
   const backed = [...result.citations, ...conflicts.filter((side) => !isCited(side))];
   const failures = reports.flatMap(({ outcome }) => outcome.research?.searchFailure ?? []);
   const unfetched = answer?.research?.unfetched ?? [];
-  const isResearch = hadScouts || answer?.research?.wasAsked;
+  // The sources that were asked for may have been the project's own files.
+  const restsOnFiles = result.changes.length > 0 || result.citations.some((each) => each.source !== "task");
+  const isResearch = hadScouts || (answer?.research?.wasAsked && !restsOnFiles);
 
   return {
     ...result,
