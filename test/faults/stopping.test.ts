@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { openBackbone } from "@tutti/shared";
 import { expect, onTestFinished, test } from "vitest";
 import * as building from "../support/builders.ts";
@@ -51,23 +52,37 @@ test("a tool that a stop cuts off leaves no result, and is run again", async () 
   expect(requestsOf(stack, "a")[1].lastText).toMatch(/No match|stopped after/);
 });
 
-test("a rolling restart lets a command and a run of the checks end, and repeats neither", async () => {
-  const checks = ["sleep 3", "true"];
-  const a = [building.sh("sleep 2; echo made > src/new.js"), report()];
-  const stack = await startStack(team({ a }), { settings: { stopSeconds: 30 } });
-  const { bus, runs, close } = await openBackbone("test", stack.settings);
-  onTestFinished(close);
-  const run = await stack.submit(building.solo({ checks }));
+async function startWatched(script) {
+  const stack = await startStack(script, { settings: { stopSeconds: 30 } });
+  const backbone = await openBackbone("test", stack.settings);
+  onTestFinished(backbone.close);
+  return { stack, ...backbone };
+}
+
+test("a stop lets a command end, and another worker goes on with what it made", async () => {
+  const { stack, runs } = await startWatched(team({ a: [building.sh("sleep 1; echo made > new.txt"), report()] }));
+  const run = await stack.submit(building.solo({ checks: undefined }));
   await stack.reached(run, "model.finished");
   const [{ agent }] = await dataOf(stack, run, "package.started");
-  await expect.poll(async () => (await runs.journal(run.id, agent)).at(-1).kind, { interval: 20 }).toBe("started");
-  expect((await bus.depths()).checks.active).toBe(1);
-  await Promise.all([stack.workers[0].stop(), stack.verifiers[0].stop()]);
-  expect((await bus.depths()).checks).toEqual({ waiting: 0, active: 0, delayed: 0 });
-
-  await Promise.all([stack.add("worker"), stack.add("verifier")]);
-  const ended = await stack.settled(run);
-  expect([ended.status, building.changed(ended)]).toEqual(["completed", ["src/new.js"]]);
+  await expect.poll(() => runs.journal(run.id, agent), { interval: 10 }).toContainEqual({ kind: "started" });
+  await stack.workers[0].stop();
+  await stack.add("worker");
+  expect(building.changed(await stack.settled(run))).toEqual(["new.txt"]);
   expect(turnsOf(stack, "a")).toEqual([1, 2]);
-  expect(await stack.events(run, "agent.recovered")).toEqual([]);
+});
+
+test("a stop lets a run of the checks end, so that none is run again", async () => {
+  const { stack, bus } = await startWatched(team({ a: [building.fix, report()] }));
+  const run = await stack.submit(building.solo({ checks: ["sleep 1", building.CHECK] }));
+  const queued = async () => bus.jobs("checks", await bus.unfinished("checks"));
+  const isChecking = async () =>
+    (await queued()).some(({ task }) => task === "run") && (await bus.depths()).checks.waiting === 0;
+  await expect.poll(isChecking, { interval: 10 }).toBe(true);
+  const { agent, number } = (await queued()).find(({ task }) => task === "run");
+  // A job that is taken but not yet begun would rightly be handed back.
+  await sleep(300);
+  await stack.verifiers[0].stop();
+  expect(await queued()).not.toContainEqual(expect.objectContaining({ agent, number }));
+  await stack.add("verifier");
+  expect((await stack.settled(run)).status).toBe("completed");
 });

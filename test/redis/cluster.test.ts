@@ -14,7 +14,7 @@ test("everything works on three nodes, with the permissions in the manual", asyn
 
   for (const master of masters) await restrict(master, "cluster-password", { cluster: true });
   await expect(connectTo(url)).rejects.toThrow("NOAUTH");
-  for (const { admin } of masters) await admin.acl("LOG", "RESET");
+  for (const { admin } of masters) await Promise.all([admin.acl("LOG", "RESET"), admin.config("RESETSTAT")]);
   await workOut(url.replace("://", "://tutti:cluster-password@"));
   for (const { admin } of masters) {
     expect(await admin.keys("tutti:run:*")).not.toEqual([]);

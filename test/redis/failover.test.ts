@@ -26,6 +26,32 @@ test("runs in flight outlive a Sentinel failover, and repeat no call", async () 
   expect(stack.model.requests).toHaveLength(4 * 8);
 });
 
+test("a failover to a replica that lagged leaves every run to end, once", async () => {
+  const { url, master, replica } = await startSentinels({ password: "server-side", sentinelPassword: "watchers" });
+  const held = gate();
+  // The runs are at different stages when the master dies.
+  const paced = (reply) => () => ({ ...reply, delayMs: (stack.model.requests.length * 37) % 200 });
+  const script = team({ worker: [held.before(read()), paced(read("b.txt")), paced(report())], lead: paced(answer()) });
+  const stack = await startStack(script, { settings: { redisUrl: url }, conductors: 2, workers: 2 });
+  const request = job(explorers(2), { policy: reviewed, caps: roomFor(2) });
+  const runs = await Promise.all(Array.from({ length: 10 }, () => stack.submit(request)));
+  await asked(stack, "worker", 20);
+  await master.replicated();
+  await replica.admin.config("SET", "masterauth", "no-longer-right");
+  await master.admin.client("KILL", "TYPE", "replica");
+  held.open();
+  await asked(stack, "lead", 3);
+  await master.stop();
+
+  await expect.poll(() => replica.admin.info("replication")).toContain("role:master");
+  await expect.poll(() => requestsOf(stack, "worker").filter(({ turn }) => turn === 1)).toHaveLength(40);
+  for (const run of runs) {
+    expect((await stack.settled(run)).status).toBe("completed");
+    expect(await stack.events(run, "run.finished")).toHaveLength(1);
+    expect(await stack.events(run, "tool.finished")).toHaveLength(4);
+  }
+});
+
 test("an agent whose last steps were lost does them again, and its journal has no hole", async () => {
   const redis = await ownRedis();
   const [before, after] = [gate(), gate()];

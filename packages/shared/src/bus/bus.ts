@@ -3,8 +3,8 @@ import type { Redis } from "ioredis";
 import type { Logger } from "../log.ts";
 import { type Job, type Mail, WORKER_ROLES } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
-import { FairQueue, idWithTenant } from "./fair-queue.ts";
-import { LOCK_OPTIONS, patientBackend } from "./locks.ts";
+import { FairQueue, idWithTenant, PLACES_KEY } from "./fair-queue.ts";
+import { LOCK_OPTIONS, patientBackend, WATCHED_KEY } from "./locks.ts";
 
 /** The queues that services other than the conductor serve. */
 export const SERVICE_ROLES = [...WORKER_ROLES, "verifier", "checks"] as const;
@@ -110,8 +110,11 @@ export class Bus {
 
   /** Deletes this stack's queues, with whatever is in them. */
   async remove(): Promise<void> {
-    const all = QUEUES.map((name) => this.open(name));
-    await Promise.all(all.flatMap(({ queue, line }) => [queue.obliterate({ force: true }), line.remove()]));
+    const remove = async ({ queue }: { queue: Queue }): Promise<void> => {
+      await queue.obliterate({ force: true });
+      await this.redis.del(queue.toKey(PLACES_KEY), queue.toKey(WATCHED_KEY));
+    };
+    await Promise.all(QUEUES.map((name) => remove(this.open(name))));
   }
 
   async close(): Promise<void> {

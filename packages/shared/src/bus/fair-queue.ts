@@ -5,6 +5,8 @@ import lineLua from "./line.lua";
 
 const lineScript = script<[place: number, isEmpty: 0 | 1]>(lineLua);
 
+export const PLACES_KEY = "places";
+
 /** After finding a queue empty, a process adds this many jobs to it without asking for their places. */
 const UNASKED = 16;
 /** Tenants take turns, so each one that waits has a job near the front. */
@@ -21,7 +23,7 @@ export class FairQueue {
   constructor(redis: Redis, queue: Queue) {
     this.redis = redis;
     this.queue = queue;
-    this.keys = [queue.toKey("places"), queue.toKey("prioritized"), queue.toKey("wait")];
+    this.keys = [queue.toKey(PLACES_KEY), queue.toKey("prioritized"), queue.toKey("wait")];
   }
 
   /** Does nothing if the job is there already. `id` must come from `idWithTenant`. */
@@ -44,10 +46,6 @@ export class FairQueue {
   /** The tenant of each job that is near the front. */
   async tenantsInFront(): Promise<string[]> {
     return (await this.queue.getRanges(["wait", "prioritized"], 0, FRONT - 1, true)).map(tenantIn);
-  }
-
-  async remove(): Promise<void> {
-    await this.redis.del(this.keys[0]);
   }
 
   private async placeFor(id: string): Promise<number> {

@@ -12,6 +12,8 @@ export const LOCK_OPTIONS = {
   drainDelay: 1,
 };
 
+export const WATCHED_KEY = "watched";
+
 /** Less than any lock has left. If no consumer has looked at a queue for this long, Redis itself was probably away. */
 const UNWATCHED_MS = 1400;
 /** Time for every live process to reconnect and take its locks back. */
@@ -45,11 +47,11 @@ export function patientBackend(redis: Redis): BackendFactory<RedisQueueBackend> 
     override async moveStalledJobsToWait(): Promise<string[]> {
       await keepWatch(
         redis,
-        [this.toKey("watched"), this.toKey("stalled-check"), this.toKey("active")],
+        [this.toKey(WATCHED_KEY), this.toKey("stalled-check"), this.toKey("active")],
         [this.graceMs],
       );
       this.graceMs = GRACE_MS;
-      return super.moveStalledJobsToWait();
+      return this.closing ? [] : super.moveStalledJobsToWait();
     }
 
     override async extendLocks(ids: string[], tokens: string[], duration: number): Promise<string[]> {
