@@ -211,6 +211,22 @@ test("with a workspace, a URL must come from the user, a search or a page, and n
   expect(done.status).toBe("completed");
 });
 
+test("the user's own plan and messages give URLs too", async () => {
+  const { site, stack, run } = await research(({ fetch }) => ({
+    s: [together(fetch("/a"), fetch("/b")), blocked, fetch("/b"), blocked],
+    lead: [
+      call("ask_user", { question: "Where else?" }),
+      call("follow_up", { package: "s", message: "Again" }),
+      answer(),
+    ],
+  }));
+  const asking = await run({ workspace, plan: plan([scout("s", { context: `Start at ${site.at("/a")}\nfirst` })]) });
+  expect(site.requests).toEqual(["/a"]);
+  await stack.reply(asking, `Try ${site.at("/b")}.`);
+  await stack.settled(asking);
+  expect(site.requests).toEqual(["/a", "/b"]);
+});
+
 test("a trusted host takes any URL, but cannot pass one on by a redirect or a link", async () => {
   const pages = { ...PAGES };
   const elsewhere = (site) => site.at("/b?k=SECRET").replace("127.0.0.1", "localhost");
