@@ -41,7 +41,7 @@ test("tokens a minute hold, with what a call did not use given back", async () =
 test("a reply gets less room under a low limit, and a prompt that is over it fails at once", async () => {
   const roomy = await startStack(team(), { settings: limitedTo({ tokensPerMinute: 12_000 }) });
   expect((await roomy.run({ task })).status).toBe("completed");
-  expect(roomy.model.requests[0].body.max_tokens).toBeLessThan(12_000);
+  expect(roomy.model.requests[0].body.max_tokens).toBeLessThanOrEqual(3000);
 
   const tight = await startStack(team(), { settings: limitedTo({ tokensPerMinute: 1100 }) });
   expect((await tight.run({ task })).error.message).toMatch(/1100 tokens a minute.*no wait would help/);
@@ -121,24 +121,20 @@ test("B12 work on a truncated prompt is never taken, is paid for, and the cause 
 });
 
 test("B12 behind a server that cuts at 8,000 tokens, the only replies taken are to whole prompts", async () => {
-  const lines = Array.from({ length: 3000 }, (_, line) => `It is so that we go on to row ${line} of it`);
-  const cutting = (reply) => (request) =>
-    JSON.stringify(request.body).length / 4 > 8000
-      ? { ...report({ result: "A guess." }), usage: { input: 4002 } }
-      : reply;
-  const stack = await startStack(team({ a: [read("long.txt"), cutting(report())] }));
-  const run = await stack.run(solo({ workspace: { files: { "long.txt": lines.join("\n") } } }));
+  const text = "It is so that we go on to the next row of it\n".repeat(3000);
+  const cutting = ({ body }) =>
+    JSON.stringify(body).length / 4 > 8000 ? { ...report({ result: "A guess." }), usage: { input: 4002 } } : report();
+  const stack = await startStack(team({ a: [read("one.txt"), read("two.txt"), cutting] }));
+  const run = await stack.run(solo({ workspace: { files: { "one.txt": text, "two.txt": text } } }));
   expect(await stack.events(run, "context.compacted")).not.toEqual([]);
   expect(await dataOf(stack, run, "package.reported")).toMatchObject([{ summary: "Found it." }]);
 });
 
-test("a file too large for a minute's tokens is shown in part, and the run goes on", async () => {
-  const stack = await startStack(team({ a: [read("long.txt"), report()] }), {
-    settings: limitedTo({ tokensPerMinute: 30_000 }),
-  });
-  const run = await stack.run(
-    solo({ workspace: { files: { "long.txt": "The limit is 41 in this row.\n".repeat(3000) } } }),
-  );
-  expect(run.status).toBe("completed");
-  expect(await stack.events(run, "context.compacted")).not.toEqual([]);
+test("a prompt too large for a minute's tokens is made smaller, and the run goes on", async () => {
+  const stack = await startStack(team(), { settings: limitedTo({ tokensPerMinute: 20_000 }) });
+  const run = await stack.run({ task: "The limit is 41 in this row.\n".repeat(1000) });
+  expect(run.result.answer).toBe("The answer.");
+  const [{ text, body }] = stack.model.requests;
+  expect(text).toContain("The limit is 41");
+  expect(text.length + body.max_tokens).toBeLessThanOrEqual(20_000);
 });

@@ -26,7 +26,9 @@ export async function obtainPermit(
   const { input } = request;
   const wanted = Math.min(outputWithin(model.maxOutputTokens, request.window), request.output ?? Infinity);
   const floor = Math.min(request.floor ?? OUTPUT_FLOOR, wanted);
-  const output = Math.min(wanted, (fleet.limits[name]?.tokensPerMinute ?? Infinity) - input);
+  // A call that reserved most of a minute's tokens would have to wait for a minute with no other call in it.
+  const minute = fleet.limits[name]?.tokensPerMinute ?? Infinity;
+  const output = Math.min(Math.max(outputWithin(wanted, minute), floor), minute - input);
   const error = output < floor ? tooLarge(bench, name, input + floor) : unenforceable(bench, model);
   if (error) return { kind: "failed", model: name, error };
 
