@@ -136,7 +136,7 @@ test("an MCP server that does not start, or lacks a tool that the settings name,
   const { faults, fine } = await doctor(await machine(capable), { TUTTI_MCP_SERVERS: JSON.stringify(servers) });
 
   expect(fine).toContainEqual(expect.stringMatching(/^mcp bank: Agents get .*balance/));
-  expect(faults).toEqual(like(/^mcp typo: .*"balanse".*also has "balance"/, /^mcp gone: /));
+  expect(faults).toEqual(like(/^mcp typo: .*"balanse".*also has "balance"/, /^mcp gone: It cannot be used: /));
 });
 
 test("on a cluster, with only the manual's permissions, every node and every process is examined", async () => {

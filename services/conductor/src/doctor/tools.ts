@@ -4,6 +4,8 @@ import { hasSearch, plural, type Settings, someOf } from "@tutti/shared";
 import { about } from "./diagnosis.ts";
 
 type Calls = CheckupRequest["calls"];
+/** This is where an operator reads the names of a server's tools. */
+const MOST_NAMES = 500;
 const search = about("search");
 
 /** Each engine alone, since in a run one that works would hide one that does not. */
@@ -33,11 +35,18 @@ export async function examineMcpServers(settings: Settings, calls: Calls): Promi
     );
   return (await tryMcpServers(settings)).flatMap((trial) => {
     const { ok, warning, fault } = about(`mcp ${trial.name}`);
-    if ("fault" in trial) return [fault(trial.fault, "Check its entry in TUTTI_MCP_SERVERS. See docs/mcp-tools.md.")];
+    if ("fault" in trial) {
+      const message = [`It cannot be used: ${trial.fault}.`, trial.output ?? ""].join("\n").trim();
+      return [fault(message, "Check its entry in TUTTI_MCP_SERVERS. See docs/mcp-tools.md.")];
+    }
     const { tools, missing, others } = trial;
-    const rest = others.length > 0 ? `It also has ${someOf(others)}.` : "It has no others.";
+    const rest = others.length > 0 ? `It also has ${someOf(others, MOST_NAMES)}.` : "It has no others.";
     const fix = `Name its tools under readOnly or gated. ${rest}`;
     if (missing.length > 0) return [fault(`It has no tool ${someOf(missing)}.`, fix)];
-    return [tools.length > 0 ? ok(`Agents get ${someOf(tools)}.`) : warning("Agents get none of its tools.", fix)];
+    return [
+      tools.length > 0
+        ? ok(`Agents get ${someOf(tools, MOST_NAMES)}. ${rest}`)
+        : warning("Agents get none of its tools.", fix),
+    ];
   });
 }
