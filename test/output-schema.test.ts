@@ -11,7 +11,7 @@ const outputSchema = {
 const job = { task: "Count them", outputSchema };
 
 test("a valid output is in the result, and the lead and the reviewer are shown what they need", async () => {
-  const stack = await startStack(team({ lead: [answer({ output: { count: 3 } })] }));
+  const stack = await startStack(team({ lead: [answer({ output: { count: 3 } })] }), { processes: ["conductor"] });
   const run = await stack.run({ ...job, policy: { verification: "V2" } });
   expect(run).toMatchObject({ status: "completed", result: { output: { count: 3 } } });
   const [{ body }] = requestsOf(stack, "lead");

@@ -15,11 +15,7 @@ const inTime = <Value>(work: () => Value): Value => runInNewContext("work()", { 
 export async function compileOutputSchema({ $schema, ...schema }: Record<string, unknown>): Promise<ValidateFunction> {
   if (JSON.stringify(schema).length > MOST_SCHEMA_CHARS)
     throw InputError.at("outputSchema", `has more than ${MOST_SCHEMA_CHARS} characters`, "too_large");
-  const [{ Ajv }, { Ajv2020 }, { fullFormats }] = await Promise.all([
-    import("ajv"),
-    import("ajv/dist/2020.js"),
-    import("ajv-formats/dist/formats.js"),
-  ]);
+  const { Ajv, Ajv2020, fullFormats } = await import("./ajv.ts");
   // Strict about keywords, since a misspelt one would let anything through.
   const options = { allErrors: true, strict: false, strictSchema: true, logger: false, formats: fullFormats } as const;
   const ajv = /draft-0[4-7]/.test(`${$schema}`) ? new Ajv(options) : new Ajv2020(options);
