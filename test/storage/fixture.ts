@@ -1,11 +1,11 @@
+import { isUtf8 } from "node:buffer";
 import { textOf } from "./scenes.ts";
 
 /** Keys as plain values, which any version of Redis takes, and what the runs read as when they were written. */
 export const FIXTURE = new URL("format-1.json", import.meta.url);
 
-const isGzip = (bytes) => bytes[0] === 0x1f && bytes[1] === 0x8b;
-const encode = (bytes) => (isGzip(bytes) ? { gzip: bytes.toString("base64") } : bytes.toString());
-const decode = (value) => (value.gzip ? Buffer.from(value.gzip, "base64") : value);
+const encode = (value) => (typeof value === "string" || isUtf8(value) ? `${value}` : { base64: value.toString("base64") });
+const decode = (value) => (value.base64 ? Buffer.from(value.base64, "base64") : value);
 
 /** The command that writes the key, and its arguments. */
 export async function dumpKey(redis, key) {

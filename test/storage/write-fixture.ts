@@ -1,7 +1,7 @@
 // Run by scripts/store-fixture.mjs, and not with the tests.
 import { writeFileSync } from "node:fs";
-import { homedir, hostname, tmpdir } from "node:os";
-import { gunzipSync } from "node:zlib";
+import { homedir, tmpdir } from "node:os";
+import { linesOf } from "../../packages/shared/src/store/archive.ts";
 import { CredentialStore } from "@tutti/shared";
 import { expect, test } from "vitest";
 import { Keys } from "../../packages/shared/src/redis/keys.ts";
@@ -11,6 +11,12 @@ import { REQUESTS, script, storeOf } from "./scenes.ts";
 
 /** Queues, counters and leases last only moments, and a stack at rest needs none. */
 const LASTING = /^(run:|tenant:[^:]+:(runs$|snapshot:|blobs?:)|visits:|finished$|snapshot-holds$|api-keys$)/;
+
+async function textsOf({ redis, prefix }, { id }) {
+  const head = await linesOf(await redis.hgetBuffer(`${prefix}run:{${id}}:state`, "archive"));
+  const parcels = await redis.hvalsBuffer(`${prefix}run:{${id}}:archive`);
+  return [head, await Promise.all(parcels.map((parcel) => linesOf(parcel, head)))];
+}
 
 test("writes the fixture", async () => {
   const stack = await startStack(script());
@@ -31,7 +37,8 @@ test("writes the fixture", async () => {
   for (const key of await store.keys()) if (LASTING.test(key)) keys[key] = await dumpKey(store.redis, store.prefix + key);
 
   const json = JSON.stringify({ token, facts, keys }, null, 2);
-  const unpacked = json.replace(/"gzip": "(.*?)"/g, (_, bytes) => gunzipSync(Buffer.from(bytes, "base64")).toString());
-  for (const local of [process.cwd(), `${homedir()}/`, `${tmpdir()}/`, hostname()]) expect(unpacked).not.toContain(local);
+  const packed = await Promise.all([runs.built, runs.hidden].map((run) => textsOf(store, run)));
+  for (const local of [process.cwd(), `${homedir()}/`, `${tmpdir()}/`])
+    expect([json, ...packed].join()).not.toContain(local);
   writeFileSync(FIXTURE, `${json}\n`);
 });

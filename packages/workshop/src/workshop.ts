@@ -21,7 +21,7 @@ export class Workshop {
   copy({
     setup,
     history = true,
-    tenant = "default",
+    tenant = "",
   }: {
     setup?: string;
     history?: boolean;

@@ -1,9 +1,10 @@
-import { packed, unpacked } from "./gzip.ts";
+import { packed, unpacked } from "./compression.ts";
 import type { Ledger } from "./ledger.ts";
 
 /**
- * A finished run is kept as parcels: gzipped lines of JSON. Parcel 0 is the head. It starts with the `Contents`, and
- * holds the smallest documents too, so that showing a run seldom needs another.
+ * A finished run is kept as parcels: compressed lines of JSON. Parcel 0 is the head. It starts with the `Contents`, and
+ * holds the smallest documents too, so that showing a run seldom needs another. Journals repeat those documents, which
+ * are therefore the dictionary of every other parcel.
  */
 const HEAD_CHARS = 64 * 1024;
 const PARCEL_CHARS = 256 * 1024;
@@ -46,18 +47,21 @@ export class ArchiveWriter {
   async finish(summary: Summary): Promise<Buffer[]> {
     await this.seal();
     const contents: Contents = { ...summary, places: this.places };
-    return [await parcelOf([JSON.stringify(contents), ...this.head]), ...this.parcels];
+    return [await packed(bytesOf([JSON.stringify(contents), ...this.head])), ...this.parcels];
   }
 
   private async seal(): Promise<void> {
-    if (this.lines.length > 0) this.parcels.push(await parcelOf(this.lines));
+    if (this.lines.length > 0) this.parcels.push(await packed(bytesOf(this.lines), bytesOf(this.head)));
     this.lines = [];
     this.chars = 0;
   }
 }
 
-const parcelOf = (lines: string[]): Promise<Buffer> => packed(Buffer.from(lines.join("\n")));
-export const linesOf = async (parcel: Buffer): Promise<string[]> => (await unpacked(parcel)).toString().split("\n");
+const bytesOf = (lines: string[]): Buffer => Buffer.from(lines.join("\n"));
+
+/** With the head's lines, for any parcel but the head itself. */
+export const linesOf = async (parcel: Buffer, head?: string[]): Promise<string[]> =>
+  (await unpacked(parcel, head && bytesOf(head.slice(1)))).toString().split("\n");
 
 export class Archive {
   readonly contents: Contents;

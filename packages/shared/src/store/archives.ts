@@ -41,8 +41,11 @@ export class Archives {
 
   async open(runId: string, head: Buffer): Promise<Archive> {
     // After a failover a run may be compacted anew, so its parcels are cached under the head's checksum.
-    const edition = head.subarray(-8).toString("hex");
-    const archive = new Archive(await linesOf(head), (number) => this.parcel(runId, edition, number));
+    const edition = `${runId}:${head.subarray(-4).toString("hex")}`;
+    const lines = await linesOf(head);
+    const archive = new Archive(lines, (number) =>
+      this.once(`${edition}:${number}`, () => this.fetch(runId, number, lines)),
+    );
     this.opened.set(runId, archive);
     return archive;
   }
@@ -51,20 +54,19 @@ export class Archives {
     this.opened.delete(runId);
   }
 
-  private async parcel(runId: string, edition: string, number: number): Promise<string[]> {
-    const name = `${runId}:${edition}:${number}`;
+  private async once(name: string, fetch: () => Promise<string[]>): Promise<string[]> {
     const known = this.parcels.get(name) ?? this.fetching.get(name);
     if (known) return known;
-    const fetching = this.fetch(runId, number).finally(() => this.fetching.delete(name));
+    const fetching = fetch().finally(() => this.fetching.delete(name));
     this.fetching.set(name, fetching);
     const lines = await fetching;
     this.parcels.set(name, lines);
     return lines;
   }
 
-  private async fetch(runId: string, number: number): Promise<string[]> {
+  private async fetch(runId: string, number: number, head: string[]): Promise<string[]> {
     const parcel = await this.redis.hgetBuffer(runKeys(this.keys, runId).archive, `${number}`);
     if (!parcel) throw new RunDeleted(runId);
-    return linesOf(parcel);
+    return linesOf(parcel, head);
   }
 }

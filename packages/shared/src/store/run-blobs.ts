@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { script } from "../redis/script.ts";
-import { packed, unpacked } from "./gzip.ts";
+import { packed, unpacked } from "./compression.ts";
 import { Fenced } from "./refusals.ts";
 import type { RunKeys } from "./run-keys.ts";
 

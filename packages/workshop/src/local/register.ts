@@ -30,7 +30,7 @@ export async function registerFolder(
   home: string,
   snapshotId: string,
   folder: string,
-  tenant = "default",
+  tenant = "",
 ): Promise<void> {
   const real = await realpath(folder);
   const registration: Registration = { folder: real, repository: await repositoryOf(real) };

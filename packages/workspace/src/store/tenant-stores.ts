@@ -17,8 +17,7 @@ export class TenantSnapshots {
   readonly #reviews: Reviews;
   readonly #stores = new Map<string, SnapshotStore>();
 
-  constructor(redis: Redis, given: Prefixes | Prefixes["tenant"], caches = new Caches()) {
-    const prefixes = typeof given === "function" ? { prefix: given("").slice(0, -8), tenant: given } : given;
+  constructor(redis: Redis, prefixes: Prefixes, caches = new Caches()) {
     this.#redis = redis;
     this.#prefixes = prefixes;
     this.#caches = caches;
