@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { loadSettings, openBackbone } from "@tutti/shared";
 import { expect } from "vitest";
-import { asked } from "../faults/scenes.ts";
+import { asked, firstThen, tooManyRequests } from "../faults/scenes.ts";
 import { CHECK, fix, patched, project, sh, solo } from "../support/builders.ts";
 import { startStack, TOKEN } from "../support/stack.ts";
 import { gate, never, report, team } from "../support/team.ts";
@@ -21,8 +21,14 @@ export async function restrict({ admin }, password, { cluster = false } = {}) {
 /** Uses as much of Tutti on this Redis as one test can. */
 export async function workOut(redisUrl) {
   const held = gate();
-  const a = [fix, sh(CHECK), held.before(report())];
-  const settings = { redisUrl, redisPrefix: "tutti", fleetModelCalls: 4 };
+  const a = [firstThen(tooManyRequests(0.1), fix), sh(CHECK), held.before(report())];
+  const limits = {
+    fleetModelCalls: 4,
+    modelLimits: { "openai-compatible/scripted": { requestsPerMinute: 10_000, tokensPerMinute: 1e9 } },
+    dailyTokens: 1e9,
+    tenantLimits: { owl: { liveRuns: 100, streams: 100, requestsPerMinute: 10_000 } },
+  };
+  const settings = { redisUrl, redisPrefix: "tutti", retentionDays: 1, ...limits };
   const stack = await startStack(team({ a }), { settings });
   const owl = await stack.tenant("owl");
 
@@ -40,6 +46,7 @@ export async function workOut(redisUrl) {
   const many = await Promise.all(Array.from({ length: 20 }, () => owl.run({ task: "Hello", workspace: project })));
   expect(many.map(({ status }) => status)).toEqual(Array(20).fill("completed"));
   expect((await owl.http("GET", "/v1/runs?limit=50")).body.runs).toHaveLength(20);
+  expect((await stack.http("DELETE", `/v1/keys/${owl.key.id}`)).status).toBeLessThan(300);
   expect((await stack.http("GET", "/v1/fleet")).status).toBe(200);
   expect((await stack.http("DELETE", `/v1/runs/${run.id}`)).status).toBeLessThan(300);
 

@@ -5,6 +5,7 @@ import type { Settings } from "@tutti/shared/settings";
 import { BIN } from "../installation.ts";
 import { adopt } from "./child.ts";
 import type { LogFile } from "./log-file.ts";
+import { killWhenHung } from "./pulse.ts";
 import type { Starting } from "./supervise.ts";
 
 export const SERVICE_NAMES = ["conductor", "worker", "verifier"] as const;
@@ -40,6 +41,7 @@ export function startServiceProcess(name: ServiceName, options: ServiceOptions):
     const report = await Promise.race([reported, service.failure()]);
     if (report instanceof Error) throw report;
     if (report.type === "refused") throw new InputError(report.code, report.errors);
+    killWhenHung(child, () => log.write(`The ${name} hangs, and is killed.`));
     if (report.url) onListening(report.url);
   }
   return { ready: untilReady(), ended: service.ended, stop: service.stop };

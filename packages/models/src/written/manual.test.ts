@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
@@ -73,6 +74,7 @@ test("any ids give safe and distinct names, and abort withdraws each request", a
   const controller = new AbortController();
   const agents = ["../../up", "a/b", "a:b", "A/B", "", "-rf", "😀".repeat(300)];
   const callers = ["r1", "r2"].flatMap((runId) => agents.map((agent) => ({ runId, agent, turn: 1 })));
+  setMaxListeners(callers.length, controller.signal);
   const outcomes = Promise.allSettled(callers.map((caller) => ask(model, { caller, signal: controller.signal })));
   await read(".waiting.md", callers.length);
   controller.abort("why");
