@@ -96,7 +96,8 @@ test("a revised brief reaches a worker that is under way, in the same seat", asy
   const run = await stack.submit({ task, workspace, plan: plan([explorer("a"), explorer("b")]) });
   await expect.poll(() => requestsOf(stack, "a")).toHaveLength(1);
   stuck.open();
-  expect(await stack.settled(run)).toMatchObject({ status: "completed", usage: { agents: 2 } });
+  const settled = await stack.settled(run);
+  expect(settled).toMatchObject({ packages: [{ id: "a", status: "accepted" }, { id: "b" }], usage: { agents: 2 } });
 });
 
 test("accepted work is redone when its input is", async () => {
