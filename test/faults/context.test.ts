@@ -220,3 +220,24 @@ test("a window that cannot hold the lead's instructions fails the run, and says 
   expect(run.error.message).toMatch(/maximum context length is 1200.*no room to work in/);
   expect(stack.model.rejections).toHaveLength(1);
 });
+
+test("one very long line is read to its end, column by column", async () => {
+  const line = Array.from({ length: 3000 }, (_, index) => index).join(",");
+  const stack = await startStack(team({ a: readsOn("long.txt", () => report()) }), configured);
+  await stack.run(solo(withFile(line)));
+  const pieces = requestsOf(stack, "a")
+    .slice(1)
+    .map((request) => /^1\t(.*)$/m.exec(lastResult(request))[1]);
+  expect(pieces.length).toBeGreaterThan(2);
+  expect(pieces.join("")).toBe(line);
+});
+
+test("a builder cannot write a hidden secret's placeholder over the secret", async () => {
+  const files = { "conf.txt": `token: tutti_key_${"ab".repeat(24)}\nport: 1\n` };
+  const a = [read("conf.txt"), write("conf.txt", "token: [secret]\nport: 2\n"), report({ status: "partial" })];
+  const stack = await startStack(team({ a }));
+  await stack.run(job([builder("a")], { workspace: { files } }));
+  const [, shown, refused] = requestsOf(stack, "a");
+  expect(shown.lastText).toContain("1\ttoken: [secret]\n2\tport: 1");
+  expect(refused.lastText).toContain("Nothing was changed");
+});

@@ -4,7 +4,7 @@ export const HISTORY = "@history";
 export const historyName = (place: number): string => `${HISTORY}/${place}`;
 export const outputName = (place: number): string => `@output/${place}`;
 
-export const linesIn = (text: string): number => text.split("\n").length;
+const linesIn = (text: string): number => text.split("\n").length;
 
 export function mergeGaps(gaps: readonly Gap[]): Gap[] {
   const merged: Gap[] = [];
@@ -34,6 +34,7 @@ export function withGaps<Shown extends Told | Result>(entry: Shown, place: numbe
   const excerpts: Excerpt[] = [];
   let text = "";
   let from = 0;
+  let onward = "";
   let line = page?.line ?? 1;
   for (const [start, end] of [...gaps, [whole.length, whole.length] as Gap]) {
     excerpts.push(...excerptsWithin(whole, entry.excerpts ?? [], [from, start], text.length));
@@ -46,13 +47,17 @@ export function withGaps<Shown extends Told | Result>(entry: Shown, place: numbe
       text && !text.endsWith("\n") ? "\n" : "",
       end < whole.length && whole[end] !== "\n" ? "\n" : "",
     ];
+    onward ||= `offset ${line}${column > 1 ? ` and column ${column}` : ""}`;
     text += `${before}[Hidden for room: read_file ${JSON.stringify(where)}]${after}`;
     line += linesIn(whole.slice(start, end)) - 1;
     from = end;
   }
   if (entry.kind === "told") return { ...entry, text, excerpts };
   // A page's own remark tells of lines that are no longer there.
-  return { ...entry, data: text, excerpts, remark: page ? `The file has ${page.lines} lines.` : entry.remark };
+  const remark = page
+    ? `Cut short. The file has ${page.lines} lines. Go on with ${onward}.`
+    : `${entry.remark ?? ""} Not all of this is shown.`.trim();
+  return { ...entry, data: text, excerpts, remark };
 }
 
 function columnAt(text: string, index: number, page: Result["page"]): number {

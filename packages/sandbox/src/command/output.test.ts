@@ -45,3 +45,17 @@ test("one failure among many passing tests is not lost with the middle", () => {
   expect(text).toMatch(/left out\]\n\[among them:\]\nnot ok 2 - euro\n {2}expected: 1\n/);
   expect(text.length).toBeLessThan(17_000);
 });
+
+test("the whole of a long output is kept too, and of a flood its start and its end", () => {
+  const wholeOf = (content) => {
+    const output = new Output();
+    for (let at = 0; at < content.length; at += 65_536) output.add(Buffer.from(content.slice(at, at + 65_536)));
+    return output.whole();
+  };
+  const limit = 8 * 2 ** 20;
+  const justPast = `${"a".repeat(limit)}the end`;
+  expect(wholeOf("short")).toBeUndefined();
+  expect(wholeOf(justPast) === justPast).toBe(true);
+  const flood = wholeOf(`${"a".repeat(limit)}${"b".repeat(100_000)}the end`);
+  expect(flood.slice(limit)).toBe(`\n[20,007 bytes of output left out]\n${"b".repeat(79_993)}the end`);
+});
