@@ -222,7 +222,7 @@ test("a window that cannot hold the lead's instructions fails the run, and says 
 });
 
 test("one very long line is read to its end, column by column", async () => {
-  const line = Array.from({ length: 3000 }, (_, index) => index).join(",");
+  const line = Array.from({ length: 9000 }, (_, index) => index).join(",");
   const stack = await startStack(team({ a: readsOn("long.txt", () => report()) }), configured);
   await stack.run(solo(withFile(line)));
   const pieces = requestsOf(stack, "a")
