@@ -2,8 +2,11 @@ import { z } from "zod";
 import { closedObject, filledText, numeric } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
 
-/** `routing` allows `?view=full`. `admin` is the operator's: it holds the others, manages keys and sees the fleet. */
-export const Scope = z.enum(["read", "write", "routing", "admin"]);
+/**
+ * `setup` allows a run's `setup`, which has a worker's network. `routing` allows `?view=full`. `admin` is the
+ * operator's: it holds the others, manages keys and sees the fleet.
+ */
+export const Scope = z.enum(["read", "write", "setup", "routing", "admin"]);
 export type Scope = z.infer<typeof Scope>;
 
 /** Lower case only, since it names folders on disks that ignore case. */

@@ -9,7 +9,7 @@ export function addKeyCommands(program: Command, finish: Finish): void {
     .command("create <tenant>")
     .description("make a key and print it, this once")
     .option("--name <text>", "what it is for")
-    .option("--scopes <a,b>", "of read, write, routing and admin (default: read,write)")
+    .option("--scopes <a,b>", "of read, write, setup, routing and admin (default: read,write)")
     .option("--days <n>", "end it after this long")
     .addOption(json("the key"))
     .action(async (tenant, flags) => finish((await commands()).create(tenant, flags)));

@@ -24,6 +24,8 @@ export const PROBLEMS = {
   503: { description: "Redis is out of reach, or nearly full.", content },
 };
 
+const INPUT_STATUSES: Record<string, number> = { idempotency_conflict: 422, missing_scope: 403 };
+
 export function problemText(status: number, code: string, detail: string, errors?: FieldError[]): string {
   const problem: Problem = { type: "about:blank", title: STATUS_CODES[status] ?? "", status, code, detail, errors };
   return redactMessage(JSON.stringify(problem));
@@ -38,7 +40,7 @@ export function sendError(error: FastifyError, request: FastifyRequest, reply: F
       .send(problemText(status, code, detail, errors));
   };
   if (error instanceof InputError) {
-    return send(error.code === "idempotency_conflict" ? 422 : 400, error.code, error.message, error.errors);
+    return send(INPUT_STATUSES[error.code] ?? 400, error.code, error.message, error.errors);
   }
   if (error instanceof HttpError) {
     if (error.retryAfterSeconds) reply.header("retry-after", Math.ceil(error.retryAfterSeconds));

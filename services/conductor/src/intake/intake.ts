@@ -28,6 +28,9 @@ export const runIdFor = (tenant: string, idempotencyKey: string = randomUUID()):
 
 type Identity = Pick<Submission, "id" | "tenant" | "request">;
 
+const setupRefusal = (field: string, cause: string): InputError =>
+  InputError.at(field, `${cause} a worker's whole network, so it needs a key with the scope "setup"`, "missing_scope");
+
 /** Turns a request into a stored run, or refuses it with an `InputError` before anything starts. */
 export class Intake {
   private readonly settings: Settings;
@@ -46,25 +49,34 @@ export class Intake {
     this.models = new ModelChooser(settings, models);
   }
 
-  async submit(id: string, tenant: string, request: RunRequest, mayRepeat: boolean): Promise<RunState> {
+  async submit(
+    id: string,
+    tenant: string,
+    request: RunRequest,
+    mayRepeat: boolean,
+    maySetUp = true,
+  ): Promise<RunState> {
     const hash = mayRepeat ? fingerprint(request) : undefined;
     const earlier = mayRepeat ? await this.actor.read(id) : undefined;
     if (mayRepeat && !earlier) await this.actor.refuseIfDeleted(id);
-    const state = earlier ?? (await this.create({ id, tenant, request: hash }, request)) ?? (await this.actor.read(id));
+    const state =
+      earlier ?? (await this.create({ id, tenant, request: hash }, request, maySetUp)) ?? (await this.actor.read(id));
     if (!state || state.request !== hash) {
       throw InputError.at("Idempotency-Key", "was already used for a different request", "idempotency_conflict");
     }
     return state;
   }
 
-  private async create(identity: Identity, asked: RunRequest): Promise<RunState | undefined> {
+  private async create(identity: Identity, asked: RunRequest, maySetUp: boolean): Promise<RunState | undefined> {
     const { from, task = "" } = asked;
+    if (asked.setup && !maySetUp) throw setupRefusal("setup", "runs with");
     if (from === undefined) return this.actor.create(await this.prepare(identity, { ...asked, task }));
 
     const state = RUN_ID.test(from) ? await this.actor.read(from) : undefined;
     if (state?.tenant !== identity.tenant)
       throw InputError.at("from", `there is no run ${JSON.stringify(from)}`, "not_found");
     const { request, caps, earlier, resumes } = await continuationOf(asked, state, this.actor.runs);
+    if (request.setup && !maySetUp) throw setupRefusal("from", "brings that run's setup, which runs with");
     const submission = await this.prepare(identity, request, caps);
     return this.actor.create(
       {
