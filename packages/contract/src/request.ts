@@ -22,6 +22,24 @@ export type SomeCaps = z.infer<typeof SomeCaps>;
 
 export const Sha256 = z.string().regex(/^[0-9a-f]{64}$/, "must be a SHA-256 hash in lower-case hex");
 
+export const WEBHOOK_EVENTS = ["run.waiting", "run.finished"] as const;
+
+export const Webhook = closedObject({
+  url: z
+    .url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" })
+    .max(LIMITS.pathChars)
+    .refine((url) => !URL.canParse(url) || !(new URL(url).username || new URL(url).password), "may not hold a login"),
+  secret: z
+    .string()
+    .regex(
+      /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/,
+      "must be a secret of this webhook's own: whsec_, then the output of `openssl rand -base64 32`",
+    )
+    .describe("Signs each delivery. It is never given back."),
+  events: z.array(z.enum(WEBHOOK_EVENTS)).min(1).optional().describe("Both, unless given."),
+});
+export type Webhook = z.infer<typeof Webhook>;
+
 export const RunRequest = closedObject({
   task: filledText(LIMITS.taskChars).optional().describe("Required, except with `from`."),
   from: filledText(LIMITS.nameChars)
@@ -71,6 +89,7 @@ export const RunRequest = closedObject({
     .record(z.string().max(LIMITS.nameChars), text(LIMITS.shortTextChars))
     .refine((entries) => Object.keys(entries).length <= 100, "may have 100 entries at most")
     .optional(),
+  webhook: Webhook.optional().describe("Is told when the run waits for a person, and when it ends."),
 }).refine(({ task, from }) => task !== undefined || from !== undefined, {
   path: ["task"],
   message: "is required (string)",

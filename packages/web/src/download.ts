@@ -44,7 +44,7 @@ export async function download(first: string, options: DownloadOptions): Promise
 }
 
 /** Every connection, a redirect's too, is made to the very addresses that passed the rule. */
-function guardedAgent(allowedHosts: readonly string[]): Agent {
+export function guardedAgent(allowedHosts: readonly string[]): Agent {
   const connect: buildConnector.connector = (target, done) => {
     addressesOf(target.hostname, allowedHosts)
       .then((addresses) => {
