@@ -34,6 +34,8 @@ function freshClone({ main = ECHO, programs = { "redis-server": "", bwrap: "" } 
   const manifest = JSON.parse(fs.readFileSync(join(root, "package.json"), "utf8"));
   write("clone/package.json", JSON.stringify({ ...manifest, devDependencies: {} }));
   write("clone/packages/cli/src/main.ts", main);
+  write("clone/packages/web/src/read/reader.ts", "");
+  write("clone/packages/dashboard/index.html", "<!doctype html>");
   addPackage("cli");
   fs.symlinkSync(join(root, "node_modules"), join(base, "node_modules"));
   fs.mkdirSync(join(base, "path"));

@@ -31,9 +31,17 @@ const CONTAINER_PROGRAMS = (isLinux && isRoot ? Object.entries({ nft: "nftables"
   ([command, apt]) => ({ commands: [command], packages: { apt }, without: "The tests of container mode will fail." }),
 );
 
+/** The dashboard's tests and its benchmark drive it. */
+export const CHROMIUM = {
+  commands: ["chromium", "chromium-browser", "google-chrome"],
+  packages: { apt: "chromium", brew: "chromium", dnf: "chromium", pacman: "chromium" },
+  without: "The tests of the dashboard will fail.",
+};
+
 /** The tests of the CLI look for leftover processes with `ps`, which a minimal Linux lacks. */
 export const TEST_PROGRAMS = [
   { commands: ["ps"], packages: { conda: "procps-ng", apt: "procps", dnf: "procps-ng", pacman: "procps-ng" } },
+  CHROMIUM,
   ...CONTAINER_PROGRAMS,
 ];
 

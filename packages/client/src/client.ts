@@ -1,9 +1,12 @@
 import {
+  type AgentRecord,
   type ApiKey,
   type ApprovalRequest,
   type BlobBatch,
   type Checkup,
   type CheckupRequest,
+  type Claim,
+  type ClaimList,
   type Delta,
   type Event,
   type FleetStatus,
@@ -19,16 +22,19 @@ import {
   type RunChanges,
   type RunList,
   type RunRequest,
+  type RunStatus,
   type SignInCode,
   type SnapshotManifest,
   type SnapshotUpload,
   type StoredPage,
 } from "@tutti/contract";
 import { ProblemError } from "./errors.ts";
-import { type EventOptions, eventPage, followEvents } from "./events.ts";
+import { type EventOptions, eventPage, followEvents, followLifecycle, type ViewOptions } from "./events.ts";
 import { type ClientOptions, Http } from "./http.ts";
 
 export type CallOptions = { signal?: AbortSignal };
+
+export type ListOptions = CallOptions & { limit?: number; cursor?: string; status?: RunStatus[]; search?: string };
 
 const runPath = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
 
@@ -64,8 +70,7 @@ export class Client {
     return this.#http.retrying({ method: "POST", path: "/v1/runs", json: request, headers, workSeconds, signal });
   }
 
-  /** `view: "full"` shows the routing of a run whose policy hides it. */
-  get(id: string, { signal, view }: CallOptions & { view?: "full" } = {}): Promise<Run> {
+  get(id: string, { signal, view }: ViewOptions = {}): Promise<Run> {
     return this.#http.retrying({ path: runPath(id), query: { view }, signal });
   }
 
@@ -78,9 +83,9 @@ export class Client {
     }
   }
 
-  /** One page, newest first. */
-  list({ signal, ...query }: CallOptions & { limit?: number; cursor?: string } = {}): Promise<RunList> {
-    return this.#http.retrying({ path: "/v1/runs", query, signal });
+  /** One page, newest first. With a filter it may be short or empty, and still have a `next`. */
+  list({ signal, status, ...query }: ListOptions = {}): Promise<RunList> {
+    return this.#http.retrying({ path: "/v1/runs", query: { ...query, status: status?.join(",") }, signal });
   }
 
   cancel(id: string, { signal }: CallOptions = {}): Promise<Run> {
@@ -126,6 +131,16 @@ export class Client {
   /** The run's model replies, as the `replay/FILE` model reads them. */
   recording(id: string, { signal }: CallOptions = {}): Promise<unknown> {
     return unhidden((view) => this.#http.retrying({ path: `${runPath(id)}/recording`, query: { view }, signal }));
+  }
+
+  /** What one agent was told, did and handed in. Long texts are cut, except in the one `step` that is asked for. */
+  record(id: string, agent: string, { signal, ...query }: ViewOptions & { step?: number } = {}): Promise<AgentRecord> {
+    return this.#http.retrying({ path: `${runPath(id)}/record`, query: { ...query, agent }, signal });
+  }
+
+  /** The claims of a run that has ended, each with its receipt or the reason why it has none. */
+  async claims(id: string, { signal, view }: ViewOptions = {}): Promise<Claim[]> {
+    return (await this.#http.retrying<ClaimList>({ path: `${runPath(id)}/claims`, query: { view }, signal })).claims;
   }
 
   /** What the run changed, as `git apply` takes it. Refused with `no_patch` if it changed nothing. */
@@ -204,14 +219,19 @@ export class Client {
   }
 
   /** The events that are stored by now. */
-  async history(id: string, { signal }: CallOptions = {}): Promise<Event[]> {
+  async history(id: string, options: ViewOptions = {}): Promise<Event[]> {
     const events: Event[] = [];
     for (let after = 0; ; ) {
-      const page = await eventPage(this.#http, runPath(id), after, signal);
+      const page = await eventPage(this.#http, runPath(id), after, options);
       if (page.events.length === 0) return events;
       events.push(...page.events);
       after = page.next;
     }
+  }
+
+  /** Each run of the tenant that starts, waits, goes on or ends from now on. Some may be missed before a "connected". */
+  lifecycle(options: ViewOptions = {}): AsyncGenerator<Event | "connected"> {
+    return followLifecycle(this.#http, options);
   }
 
   /** Replays the run's events and follows them to `run.finished`, reconnecting from the last `seq` by itself. */

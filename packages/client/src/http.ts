@@ -1,5 +1,5 @@
 import { ConnectionError, ProblemError, parseJson } from "./errors.ts";
-import { Outage } from "./outage.ts";
+import { Outage, PASSING_STATUSES } from "./outage.ts";
 
 export type ClientOptions = {
   url: string;
@@ -9,6 +9,8 @@ export type ClientOptions = {
   retrySeconds?: number;
   /** How long the conductor may say nothing before a connection counts as dead. The default is 60. */
   silenceSeconds?: number;
+  /** Told after each attempt whether the conductor could be reached, since retries are otherwise silent. */
+  onContact?: (isReachable: boolean) => void;
 };
 
 export type Call = {
@@ -29,12 +31,14 @@ export class Http {
   readonly retrySeconds: number;
   readonly silenceSeconds: number;
   readonly #token: string | undefined;
+  readonly #onContact: ClientOptions["onContact"];
 
-  constructor({ url, token, retrySeconds = 30, silenceSeconds = 60 }: ClientOptions) {
+  constructor({ url, token, retrySeconds = 30, silenceSeconds = 60, onContact }: ClientOptions) {
     this.url = url.replace(/\/+$/, "");
     this.retrySeconds = retrySeconds;
     this.silenceSeconds = silenceSeconds;
     this.#token = token;
+    this.#onContact = onContact;
   }
 
   /** For calls that do no harm when they arrive twice. */
@@ -96,6 +100,7 @@ export class Http {
         return await pending;
       } catch (error) {
         call.signal?.throwIfAborted();
+        this.#onContact?.(false);
         throw new ConnectionError(this.url, error);
       } finally {
         clearTimeout(timer);
@@ -103,6 +108,7 @@ export class Http {
     };
 
     const response = await hear(this.#fetch(call, signal));
+    this.#onContact?.(!PASSING_STATUSES.includes(response.status));
     async function* read(): AsyncGenerator<Piece> {
       const reader = response.body?.getReader();
       if (!reader) return;

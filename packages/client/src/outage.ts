@@ -1,6 +1,6 @@
 import { ConnectionError, ProblemError } from "./errors.ts";
 
-const PASSING_STATUSES = [502, 503, 504];
+export const PASSING_STATUSES = [502, 503, 504];
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 2000;
 

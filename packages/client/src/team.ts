@@ -27,6 +27,8 @@ export type Member = {
   batches?: number;
 };
 
+export type TeamRow = { member: Member; depth: number };
+
 /** Who is doing what in a run, as far as its events have told. Give it each event once, in order. */
 export class Team {
   readonly members = new Map<string, Member>();
@@ -86,6 +88,19 @@ export class Team {
     }
   }
 
+  /** Each member after its parent. */
+  outline(): TeamRow[] {
+    const children = new Map<string | undefined, Member[]>();
+    for (const member of this.members.values()) {
+      const siblings = children.get(member.parent) ?? [];
+      children.set(member.parent, siblings);
+      siblings.push(member);
+    }
+    const under = (key: string | undefined, depth: number): TeamRow[] =>
+      (children.get(key) ?? []).flatMap((member) => [{ member, depth }, ...under(member.key, depth + 1)]);
+    return under(undefined, 0);
+  }
+
   #plan({ packages, parent }: EventData["plan.accepted"]): void {
     for (const { id, role, dependsOn } of packages)
       Object.assign(this.#package(id), {
@@ -113,7 +128,7 @@ export class Team {
   }
 
   #agent(id: string): Member {
-    return this.#member(`agent:${id}`, id, [id]);
+    return this.#member(agentKey(id), id, [id]);
   }
 
   #member(key: string, name: string, agents: string[]): Member {
@@ -138,6 +153,8 @@ export class Team {
 }
 
 export const packageKey = (id: string): string => `package:${id}`;
+
+export const agentKey = (id: string): string => `agent:${id}`;
 
 export const busyMs = ({ spans }: Member, now: number): number =>
   spans.reduce((sum, { from, to = now }) => sum + Math.max(0, to - from), 0);

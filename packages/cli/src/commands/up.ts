@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { Client } from "@tutti/client";
 import { InputError } from "@tutti/contract";
 import { adminToken, loadSettings, unusableModels } from "@tutti/shared/settings";
 import { EXIT, type ExitCode } from "../exit.ts";
@@ -29,7 +30,9 @@ export async function up(flags: { host?: string; port?: string }): Promise<ExitC
     const problem = unusableModels(settings);
     const advice = problem && `${problem}\nThen start \`tutti up\` again.`;
     publish({ url: stack.url, token, pid: process.pid, unusableModels: advice });
+    const { code } = await new Client({ url: stack.url, token }).signInCode();
     print(`Tutti is up at ${stack.url}`);
+    print(`Open:  ${stack.url}/#code=${code} (signs one browser in, within 5 minutes)`);
     print(`Token: in ${settings.token ? "your settings (TUTTI_TOKEN)" : join(home, "token")}`);
     print(`Logs:  ${logPath(home, settings.stack)}`);
     if (advice) say(`Runs will be refused. ${advice}`);

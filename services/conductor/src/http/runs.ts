@@ -1,17 +1,6 @@
 import { randomUUID } from "node:crypto";
-import {
-  closedObject,
-  InputError,
-  isFinal,
-  LIMITS,
-  MessageRequest,
-  numeric,
-  Run,
-  RunList,
-  RunRequest,
-} from "@tutti/contract";
+import { closedObject, isFinal, LIMITS, MessageRequest, numeric, Run, RunRequest } from "@tutti/contract";
 import { Recording } from "@tutti/models";
-import { RunDeleted } from "@tutti/shared";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { dailyCapGate } from "../intake/daily-cap.ts";
@@ -21,6 +10,7 @@ import type { RunState } from "../run/state.ts";
 import { recordingOf, viewOf } from "../view/run-view.ts";
 import type { GatedApi } from "./access/gate.ts";
 import { type App, findRun, RunParams, type RunRequested, requireRoom } from "./api.ts";
+import { may } from "./caller.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
 import { requireRouting, ViewQuery } from "./views.ts";
 
@@ -68,7 +58,9 @@ export function runRoutes(app: App, api: GatedApi): void {
         if (!(await actor.read(id))) throw refusal;
       });
       const state = await settled(api, { caller, params: { id } }, wait, reply, () =>
-        api.gate.quotas.startRun(caller, id, () => intake.submit(id, caller.tenant, body, key !== undefined)),
+        api.gate.quotas.startRun(caller, id, () =>
+          intake.submit(id, caller.tenant, body, key !== undefined, may(caller, "setup")),
+        ),
       );
       const run = await view(state, query);
       const isSettled = wait !== undefined && (isFinal(run.status) || run.status === "waiting");
@@ -86,25 +78,6 @@ export function runRoutes(app: App, api: GatedApi): void {
     },
     async (request, reply) =>
       view(await settled(api, request, request.query.wait, reply, () => findRun(api, request)), request.query),
-  );
-
-  const PageQuery = closedObject({
-    ...ViewQuery.shape,
-    limit: numeric().int().min(1).max(200).default(50),
-    cursor: z.string().optional(),
-  });
-  app.get(
-    "/v1/runs",
-    { schema: { summary: "List runs, newest first", querystring: PageQuery, response: { 200: RunList, ...PROBLEMS } } },
-    async ({ caller, query: { limit, cursor, ...query } }) => {
-      const ids = await actor.index.page(caller.tenant, limit + 1, cursor);
-      if (!ids) throw InputError.at("cursor", "is not the `next` of any page");
-      const states = await Promise.all(ids.slice(0, limit).map((id) => actor.read(id)));
-      const runs = (
-        await Promise.all(states.map((state) => (state ? view(state, query).catch(skipDeleted) : [])))
-      ).flat();
-      return { runs, next: (ids.length > limit && ids[limit - 1]) || null };
-    },
   );
 
   app.post(
@@ -160,11 +133,6 @@ export function runRoutes(app: App, api: GatedApi): void {
     async ({ caller, params, query }) =>
       recordingOf(requireRouting(await findRun(api, { caller, params }), query), backbone.runs),
   );
-}
-
-function skipDeleted(error: unknown): Run[] {
-  if (error instanceof RunDeleted) return [];
-  throw error;
 }
 
 /** The run that `obtain` gives, once it has ended or waits for a person, or `seconds` have passed. */

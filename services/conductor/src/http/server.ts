@@ -10,12 +10,15 @@ import type { Api, App } from "./api.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { readBodiesAsJson } from "./bodies.ts";
 import { changeRoutes } from "./changes.ts";
+import { dashboardRoutes } from "./dashboard.ts";
 import { deletionRoutes } from "./deletion.ts";
 import { eventRoutes } from "./events.ts";
 import { keyRoutes } from "./keys.ts";
+import { listingRoutes } from "./listing.ts";
 import { operationRoutes } from "./operations.ts";
 import { pageRoutes } from "./pages.ts";
 import { HttpError, sendError } from "./problems.ts";
+import { recordRoutes } from "./records.ts";
 import { reportRoutes } from "./reports.ts";
 import { routerRoutes } from "./route.ts";
 import { runRoutes } from "./runs.ts";
@@ -88,6 +91,7 @@ export async function buildServer(api: Api): Promise<App> {
     return { ok: true };
   });
   app.get("/openapi.json", { schema: { summary: "This document", security: [] } }, () => app.swagger());
+  dashboardRoutes(app);
 
   await app.register(async (guarded: App) => {
     const gate = await Gate.open(api);
@@ -106,8 +110,10 @@ export async function buildServer(api: Api): Promise<App> {
       eventRoutes,
       deletionRoutes,
       keyRoutes,
+      listingRoutes,
       operationRoutes,
       pageRoutes,
+      recordRoutes,
       reportRoutes,
       routerRoutes,
       sessionRoutes,

@@ -1,0 +1,3 @@
+export { parseSource } from "../challenge/sources.ts";
+export { stepsOf } from "./steps.ts";
+export { type Trace, Trail } from "./trace.ts";

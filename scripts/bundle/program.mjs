@@ -1,0 +1,25 @@
+/** The CLI and the services. `sources` are relative to the root. */
+export async function bundleProgram(root) {
+  const esbuild = await import("esbuild");
+  const { outputFiles, metafile } = await esbuild.build({
+    absWorkingDir: root,
+    // The second is the program of the threads that read web pages.
+    entryPoints: { main: "packages/cli/src/main.ts", "page-reader": "packages/web/src/read/reader.ts" },
+    outdir: "dist",
+    chunkNames: "[name]-[hash]",
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "node20.19",
+    loader: { ".md": "text", ".lua": "text" },
+    // CommonJS dependencies call require() for Node's own modules.
+    banner: {
+      js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+    },
+    metafile: true,
+    write: false,
+    logLevel: "warning",
+  });
+  return { outputFiles, sources: Object.keys(metafile.inputs).map((input) => input.replace(/ with \{.*$/, "")) };
+}
