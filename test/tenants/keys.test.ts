@@ -57,6 +57,24 @@ test("a plain key gets plans and reports through the client, and hidden routing 
   expect(await new Client(trusted).plan(hidden.id)).toContain("Objective <a>");
 });
 
+test("a run with setup takes its own scope, also when `from` brings the setup along", async () => {
+  const stack = await startStack(never, alone);
+  const plain = await stack.tenant("owl");
+  const trusted = await stack.tenant("owl", { scopes: ["read", "write", "setup"] });
+  const request = { task, workspace, setup: "true" };
+  const earlier = await trusted.cancel(await trusted.submit(request));
+  const again = { task, from: earlier.id };
+  for (const [field, refused] of [
+    ["setup", request],
+    ["from", again],
+  ]) {
+    const { body } = await plain.http("POST", "/v1/runs", refused);
+    expect(body).toMatchObject({ status: 403, code: "missing_scope", errors: [{ field }] });
+  }
+  expect((await plain.http("GET", "/v1/runs")).body.runs).toHaveLength(1);
+  expect((await trusted.http("POST", "/v1/runs", again)).status).toBe(202);
+});
+
 test("a revocation reaches every conductor, and closes that key's streams and waits alone", async () => {
   const stack = await startStack(never, { ...alone, conductors: 2 });
   const [leaked, kept] = await Promise.all([stack.tenant("owl"), stack.tenant("owl")]);

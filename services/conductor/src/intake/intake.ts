@@ -54,7 +54,7 @@ export class Intake {
     tenant: string,
     request: RunRequest,
     mayRepeat: boolean,
-    maySetUp = true,
+    maySetUp: boolean,
   ): Promise<RunState> {
     const hash = mayRepeat ? fingerprint(request) : undefined;
     const earlier = mayRepeat ? await this.actor.read(id) : undefined;
