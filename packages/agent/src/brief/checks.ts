@@ -17,7 +17,7 @@ import type { Documents } from "./reports.ts";
 const DIFF_CHARS = 30_000;
 /** Shared among the checks that failed. */
 const OUTPUT_CHARS = 22_000;
-const PASSING_OUTPUT_CHARS = 1000;
+const PASSING_OUTPUT_CHARS = 400;
 const MOST_FILES = 100;
 
 /** `isOld`: the changes have been checked by now, and how the checks went before is said with that. */
@@ -41,7 +41,7 @@ export function writeResults(
   const { runs, withOriginals, withoutNewTests } = documents<ChecksOutcome>(results);
   for (const run of runs) {
     const { before, required } = checks.find(({ command }) => command === run.command) ?? {};
-    const history = `It ${before ? "passed" : "failed"} before${required || run.passed ? "" : ", so it does not bind"}`;
+    const history = `It ${before ? "passed" : "failed"} before${run.passed ? "" : required ? ", and must pass" : ", so it does not bind"}`;
     writeRun(letter, run, runs, `on the merged changes. ${history}`);
   }
   const needy = withoutNewTests.filter(({ passed }) => !passed);

@@ -20,9 +20,9 @@ export function writeEarlier({ letter, charter: { earlier = [] }, assignment }: 
 
 export function writeCarried({ letter, documents }: Desk, { contract, open }: NoteOf<"carried">): void {
   letter.say(
-    "This run continues an earlier one. The work accepted there is kept, with its changes, so do not plan it again. Its plan had these terms.",
+    "This run continues an earlier one. The work accepted there is kept, with its changes, so do not plan it again. Answer the task from it, or plan what is missing. A follow-up to an earlier package takes a new worker.",
   );
-  writeContract(letter, documents(contract));
+  if (contract) writeContract(letter, documents(contract));
   if (open.length === 0) return;
   letter.data(
     "Work that did not come in",

@@ -75,10 +75,9 @@ function writeNote(desk: Desk, note: Note): void | Promise<void> {
       if (documents<MergeOutcome>(note.merge).conflicts.length === 0) return;
       return letter.say("No check was run. Follow up the later of the two packages: it will get both sides to settle.");
     case "failed_checks":
+      letter.say("Not accepted yet: the service ran the checks on a fresh copy with your changes, and they must pass.");
       writeResults(letter, note.results, note.checks, documents);
-      return letter.say(
-        "The service ran these on a fresh copy with your changes. Mend what fails, then hand in a whole report again.",
-      );
+      return letter.say("Mend what fails, run it yourself, then hand in a whole report again.");
     case "follow_up":
       letter.list("You may now also change", note.writes);
       return letter.section(

@@ -19,7 +19,7 @@ export function writeHandbacks(letter: Letter, handbacks: Handback[], documents:
     const report = outcome ? documents<ReportOutcome>(outcome) : undefined;
     const text = report ? reportText(report) : "";
     const body = [objective, remark, problem && `Why not: ${problem}.`, head(text, room)].filter(Boolean).join("\n");
-    letter.data(heading, body, report && { source: id, of: "report" });
+    letter.data(heading, body, report || remark ? { source: id, of: "report" } : undefined);
     if (report) letter.vouch(agent, report.citations);
     if (behind) writeBehind(letter, behind);
     if (outcome && text.length > room) {

@@ -11,6 +11,9 @@ type Secrecy = Pick<Assignment, "confidential">;
 const noSearch = ({ confidential }: Secrecy): string =>
   confidential ? "This work is confidential, so there is no web search" : "No web search is set up";
 
+export const dateRule = ({ asOf, today }: Charter): string =>
+  asOf ? `Use nothing that was published or happened after ${asOf}.` : `Today is ${today}.`;
+
 /** For whoever plans. A run that has no use for the web is told nothing, or one sentence if search is set up. */
 export function writeWebAccess({ letter, charter, assignment }: Desk): void {
   const searches = maySearch(charter, assignment);
@@ -23,7 +26,7 @@ export function writeWebAccess({ letter, charter, assignment }: Desk): void {
       : `${noSearch(assignment)}. A scout, which sees no files, can still fetch pages ${known}, and follow their links.`,
     isAsked &&
       "Split research by question or kind of source. Cite only pages that a scout fetched, and say plainly what comes from memory: that is not research. Where sources disagree, give each side and say which you trust, and why.",
-    charter.asOf && `Use nothing that was published or happened after ${charter.asOf}.`,
+    dateRule(charter),
   ];
   letter.say(sentences.filter(Boolean).join(" "));
 }
@@ -38,7 +41,8 @@ export function scoutingRules(charter: Charter, secrecy: Secrecy): string {
     isGuarded &&
       `This run holds private text. You can fetch only URLs that the user${searches ? ", a search result" : ""} or a fetched page gave, unchanged.`,
     isGuarded && searches && "A query is seen by others, so put no code, secret or private name in it.",
-    charter.asOf && `Use nothing that was published or happened after ${charter.asOf}. Later pages are withheld.`,
+    dateRule(charter),
+    charter.asOf && "Later pages are withheld.",
   ];
   return rules.filter(Boolean).join(" ");
 }

@@ -1,4 +1,4 @@
-import type { Edit, Finding, Plan, TaskContract, WorkPackage } from "@tutti/contract";
+import { type Edit, type Finding, isFromWeb, type Plan, type TaskContract, type WorkPackage } from "@tutti/contract";
 import {
   type AnswerOutcome,
   clip,
@@ -15,7 +15,7 @@ import type { Desk, NoteOf } from "./desk.ts";
 import { writeEarlier } from "./earlier.ts";
 import { bullets, USERS_WORDS } from "./letter.ts";
 import { citationText } from "./reports.ts";
-import { writeResearchForReview } from "./research.ts";
+import { dateRule, writeResearchForReview } from "./research.ts";
 import { writeDesign } from "./task.ts";
 
 const EVIDENCE_CHARS = 40_000;
@@ -25,7 +25,7 @@ function writeOpening(desk: Desk, again: boolean, subject: string): void {
   const { letter, charter } = desk;
   if (again) {
     letter.say(
-      `The ${subject} has been revised. Check that each finding is mended, and that nothing else broke. Repeat word for word a finding that stands unchanged: that shows that repairing is not helping.`,
+      `The ${subject} has been revised. Check that each blocker and major finding is mended, and that nothing else broke. Repeat word for word one that stands unchanged: that shows that repairing is not helping.`,
     );
   } else {
     writeEarlier(desk);
@@ -60,6 +60,8 @@ export function writeReview(desk: Desk, note: NoteOf<"review">): void {
       "Evidence that the team gathered and the answer does not cite",
       clip(bullets(others.map(citationText)), EVIDENCE_CHARS),
     );
+  if (citations.some(isFromWeb)) letter.say(dateRule(desk.charter));
+  if (note.coverage) letter.say(`The service counted what the team read. ${note.coverage}`);
   writeResearchForReview(letter, citations, gathered);
   if (note.integration) writeIntegration(letter, note.integration, documents);
   writeOpinions(desk, note.verdicts);
@@ -112,7 +114,7 @@ export function writeFindings(desk: Desk, { verdicts, repairsLeft }: NoteOf<"fin
   const dispute = subject === "change" ? "let a test or a comment show so" : "add the evidence that shows so";
   const last = repairsLeft === 0 ? " This is the last repair." : "";
   letter.say(
-    `Check each blocker and major finding. Mend what is right in it${how}; where it is wrong, ${dispute}${rejecting}. Then call ${persona.submit} again with the whole of it, for another review.${last}`,
+    `Check each blocker and major finding. Mend what is right in it${how}; where it is wrong, ${dispute}${rejecting}. Lesser findings that you leave are shown to the user. Then call ${persona.submit} again with the whole of it, for another review.${last}`,
   );
 }
 

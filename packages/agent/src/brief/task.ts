@@ -19,7 +19,7 @@ export async function writeTask(desk: Desk): Promise<void> {
   const { workerSeats, atOnce } = charter;
   const { fanout, agents } = charter.caps;
   const scope = workerSeats === fanout && fanout < agents ? "one plan" : "this run";
-  const team = `You may use ${plural(workerSeats, "worker")} in ${scope}, ${Math.min(atOnce, workerSeats)} at a time. Follow-ups and byLead packages do not count.`;
+  const team = `You may use ${plural(workerSeats, "worker")} in ${scope}, ${Math.min(atOnce, workerSeats)} at a time. ${assignment.role === "lead" ? "Follow-ups and byLead" : "byLead"} packages do not count.`;
   letter.say(workerSeats > 0 ? team : "This run has no workers. If you plan, mark every package byLead.");
   const habits = [...planningHabits(charter), ...(assignment.role === "lead" ? leadingHabits(charter) : [])];
   for (const habit of habits) letter.say(habit);

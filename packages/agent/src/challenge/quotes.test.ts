@@ -46,3 +46,9 @@ test("lines that were not neighbours do not make one quote", () => {
   expect(findQuote("it is safe", apart)).toEqual([]);
   expect(findQuote("it is ... safe", apart)).toEqual([{ from: 1, to: 9 }]);
 });
+
+test("a quote that closes where its source goes on is of other code", () => {
+  const found = (quote, text) => findQuote(quote, [{ text }]).length > 0;
+  expect(found("set(get() + months);", "set(get() + months + 1, 0);")).toBe(false);
+  expect(found("set(get()+months);", "set( get() + months ) // next")).toBe(true);
+});

@@ -35,11 +35,17 @@ export function findQuote(quote: string, lines: readonly SeenLine[]): Place[] {
     const text = new FoldedText(lines, fold);
     for (const reading of readings) {
       const pieces = reading.split(ELLIPSIS).map((piece) => piece.split("\n").flatMap(fold).join(" "));
-      const places = text.find(pieces.filter(Boolean));
+      const places = text.find(pieces.filter(Boolean), endingOf(reading));
       if (places.length > 0) return places;
     }
   }
   return [];
+}
+
+/** Punctuation is folded, but `f(a);` is not in `f(a + 1);`: where a quote closes after a word, so must its line. */
+function endingOf(quote: string): RegExp | undefined {
+  const word = /(\w+)["'`]*[)\];]+$/.exec(quote.slice(-200))?.[1];
+  return word ? new RegExp(`${word}[\\s"'\`.,]*([)\\]};]|$)`, "i") : undefined;
 }
 
 /** "is 4" is not in "is 41", nor "safe" in "unsafe". */
@@ -55,7 +61,7 @@ const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu;
 const spaced = (text: string): string => text.replace(UNSPACED, " $& ").replace(/ +/g, " ").trim();
 
 class FoldedText {
-  private readonly starts: { offset: number; number?: number }[] = [];
+  private readonly starts: { offset: number; number?: number; line: string }[] = [];
   private readonly text: string;
 
   constructor(lines: readonly SeenLine[], fold: (line: string) => string[]) {
@@ -66,14 +72,14 @@ class FoldedText {
       if (number !== undefined && previous !== undefined && number !== previous + 1) text += "\n ";
       previous = number;
       const folded = spaced(fold(line).join(" "));
-      this.starts.push({ offset: text.length, number });
+      this.starts.push({ offset: text.length, number, line });
       if (folded) text += `${folded} `;
     }
     this.text = text;
   }
 
   /** Each place where the pieces follow one another. */
-  find(pieces: string[]): Place[] {
+  find(pieces: string[], ending?: RegExp): Place[] {
     const [first, ...rest] = pieces.map((piece) => ` ${spaced(piece)} `);
     const places: Place[] = [];
     if (!first) return places;
@@ -84,12 +90,14 @@ class FoldedText {
         if (at < 0) return places;
         end = at + piece.length - 1;
       }
-      if (places.push({ from: this.lineAt(start + 1), to: this.lineAt(end - 1) }) === MOST_PLACES) break;
+      const last = this.lineAt(end - 1);
+      if (ending && !ending.test(last?.line ?? "")) continue;
+      if (places.push({ from: this.lineAt(start + 1)?.number, to: last?.number }) === MOST_PLACES) break;
     }
     return places;
   }
 
-  private lineAt(offset: number): number | undefined {
-    return this.starts.findLast((start) => start.offset <= offset)?.number;
+  private lineAt(offset: number): { number?: number; line: string } | undefined {
+    return this.starts.findLast((start) => start.offset <= offset);
   }
 }

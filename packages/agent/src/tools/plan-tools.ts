@@ -38,7 +38,8 @@ const PACKAGE = {
     "A builder's own paths, folders or globs. Builders run side by side only if these do not overlap. With none, it owns everything",
   excludes: "Paths that it must not see",
   acceptance: "",
-  items: "When many things each need the same work. Code shares them out in batches. Write the objective for one batch",
+  items:
+    "When many things each need the same work. Code shares them out in batches, among all the free workers. Write the objective for one batch",
   tier: "fast by default. strong only for hard reasoning",
 };
 
@@ -94,7 +95,7 @@ function wholePlan(
     },
     checks: "Commands that must exit 0 on the merged changes, besides the user's",
     fixesChecks:
-      "True if these checks may be failing now because of the fault to be mended. Otherwise one that already fails is only reported",
+      "True if your checks may be failing now because of the fault to be mended. Otherwise one that already fails is only reported. The user's always bind",
     changesTests: "Why existing tests or their configuration must be edited, only if the task needs that",
   };
 }

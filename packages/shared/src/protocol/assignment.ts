@@ -48,6 +48,8 @@ export type Charter = {
   mcp?: { tool: string; roles: string[]; needsApproval: boolean }[];
   /** The URLs in the plan that the user gave. */
   planUrls?: string[];
+  /** The day on which the run began. */
+  today: string;
   outputSchema?: Record<string, unknown>;
   /** The runs that this one continues, oldest first. */
   earlier?: Earlier[];
@@ -90,7 +92,7 @@ export type Decision = { approval: string; approved: boolean; reason?: string };
 export type Note =
   | { kind: "task" }
   /** The run continues another. `open` is the work that did not come in there, and has not been started again. */
-  | { kind: "carried"; contract: DocumentKey; open: DocumentKey[] }
+  | { kind: "carried"; contract?: DocumentKey; open: DocumentKey[] }
   | { kind: "given_plan"; contract: DocumentKey; by: "user" | "planner" }
   /** For the planner: the architect's plan, which has passed its review. */
   | { kind: "design"; outcome: DocumentKey; review: Opinion }
@@ -133,6 +135,8 @@ export type Note =
       reports: DocumentKey[];
       messages: DocumentKey[];
       integration?: Integration;
+      /** How much of its sweeps' files was read, in words. */
+      coverage?: string;
       /** The verdicts of the stages before its own. */
       verdicts: Opinion[];
     };
@@ -205,7 +209,7 @@ export function documentsOf(note: Note): DocumentKey[] {
     case "given_plan":
       return [note.contract];
     case "carried":
-      return [note.contract, ...note.open];
+      return [note.contract ?? [], note.open].flat();
     case "brief":
       return [note.contract, note.spec, ...note.inputs.flatMap(ofHandback)];
     case "handbacks":

@@ -36,9 +36,15 @@ export function carryOver(change: Change, earlier: RunState, resumes: boolean): 
   for (const pkg of earlier.packages.filter(isCarried)) change.put(carried(pkg, resumes));
   if (resumes) for (const { id } of unfinished) reopen(change, id);
 
+  // A new task is not held to the old one's goal.
+  if (contract && !resumes)
+    state.contract = change.store(`contract.${++state.plans}`, { goal: state.title, design: designText });
   const open = resumes ? [] : unfinished.map(({ spec }) => spec);
   const notes = [...state.lead.notes, ...messageNotes(state)];
-  state.lead = { ...state.lead, notes: contract ? [...notes, { kind: "carried", contract, open }] : notes };
+  state.lead = {
+    ...state.lead,
+    notes: contract ? [...notes, { kind: "carried", contract: resumes ? contract : undefined, open }] : notes,
+  };
 }
 
 /** Reviews stay behind too, so whatever the tier asks is asked of the whole result. */

@@ -2,6 +2,7 @@ import type { Lens, Verdict } from "@tutti/contract";
 import { CHARTER, type DocumentKey, type Note, type Outcome } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
 import { conclude } from "./cleanup.ts";
+import { coverageOf, describeCoverage } from "./coverage.ts";
 import { finish } from "./finish.ts";
 import { integrationOf } from "./integration.ts";
 import { mergedLayer } from "./layers.ts";
@@ -47,8 +48,10 @@ function material({ contract, packages, messages, merged }: RunState) {
 function reviewNote(state: RunState, draft: Draft, { shown }: Reviewer): Note {
   const known = new Set(shown);
   const isNew = (key: DocumentKey | undefined): boolean => key !== undefined && !known.has(key);
+  const coverage = coverageOf(state.packages);
   return {
     kind: "review",
+    coverage: coverage && describeCoverage(coverage),
     tier: state.tier,
     again: known.has(CHARTER),
     answer: draft.answer,

@@ -35,7 +35,7 @@ type Fixed =
   | "brokenRoles";
 
 export type Submission = Pick<RunState, Fixed> & {
-  charter: Omit<Charter, "caps" | "policy" | "roles" | "workerSeats" | "atOnce">;
+  charter: Omit<Charter, "caps" | "policy" | "roles" | "workerSeats" | "atOnce" | "today">;
   roles: NamedRole[];
   warnings: string[];
   checks?: string[];
@@ -64,6 +64,7 @@ export function start(submission: Submission, at: number): Transition {
     ...charter,
     caps,
     policy,
+    today: new Date(at).toISOString().slice(0, 10),
     roles: listed,
     workerSeats,
     atOnce: packagesAtOnce(caps),
