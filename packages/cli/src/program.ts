@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { addKeyCommands } from "./arguments/keys.ts";
 import { addRunCommands } from "./arguments/runs.ts";
 import { addServiceCommands } from "./arguments/services.ts";
+import { addSettingsCommands } from "./arguments/settings.ts";
 import { addStorageCommands } from "./arguments/storage.ts";
 import { EXIT, type ExitCode } from "./exit.ts";
 import { installedPath } from "./installation.ts";
@@ -30,7 +31,8 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .exitOverride()
     .addHelpText("after", EXAMPLES);
   // Each command's code is loaded when it runs, which keeps `--help` and every child process quick to start.
-  for (const add of [addRunCommands, addStorageCommands, addServiceCommands, addKeyCommands]) add(program, finish);
+  for (const add of [addRunCommands, addSettingsCommands, addStorageCommands, addServiceCommands, addKeyCommands])
+    add(program, finish);
   await program.parseAsync(args, { from: "user" });
   return code;
 }

@@ -16,12 +16,13 @@ export const numeric = (what = "a number"): z.ZodCoercedNumber =>
 
 export const count = z.int().min(0);
 
-/** The known name that `name` was probably meant to be. */
+/** The known name that `name` was probably meant to be, in any letter case and with any separators. */
 export function nearest(name: string, known: readonly string[]): string | undefined {
   if (known.length === 0 || name.length > 100) return undefined;
-  const sameLetters = known.find((candidate) => candidate.toLowerCase() === name.toLowerCase());
-  const candidate = sameLetters ?? closest(name, known);
-  return sameLetters || distance(name, candidate) <= Math.ceil(candidate.length / 2) ? candidate : undefined;
+  const letters = (spelling: string): string => spelling.toLowerCase().replace(/[-_ ]/g, "");
+  const candidates = known.map(letters);
+  const best = closest(letters(name), candidates);
+  return distance(letters(name), best) <= Math.ceil(best.length / 2) ? known[candidates.indexOf(best)] : undefined;
 }
 
 /** An object that refuses unknown fields, and suggests the nearest known one. */

@@ -1,6 +1,5 @@
 import type { Diagnosis } from "@tutti/contract";
-import { SETTING_NAMES, type Settings, traceExport, variableOf } from "@tutti/shared";
-import { closest } from "fastest-levenshtein";
+import { type Settings, strayVariables, traceExport } from "@tutti/shared";
 import { about } from "./diagnosis.ts";
 
 const { ok, warning } = about("settings");
@@ -15,10 +14,4 @@ export function examineSettings({ opsPort, metricsToken }: Settings): Diagnosis[
   return [ok("They are valid."), ...warnings];
 }
 
-/** Nothing else notices a misspelt variable. */
-export function examineVariables(): Diagnosis[] {
-  const known = [...SETTING_NAMES.map(variableOf), "TUTTI_CONFIG"];
-  return Object.keys(process.env)
-    .filter((name) => name.startsWith("TUTTI_") && !known.includes(name))
-    .map((name) => warning(`${name} is no setting, and does nothing.`, `The nearest is ${closest(name, known)}.`));
-}
+export const examineVariables = (): Diagnosis[] => strayVariables().map(({ fault, advice }) => warning(fault, advice));

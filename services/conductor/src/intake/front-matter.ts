@@ -1,5 +1,5 @@
+import { beyondYamlBounds } from "@tutti/shared/yaml";
 import { isMap, isNode, LineCounter, parseDocument } from "yaml";
-import { beyondYamlBounds } from "./yaml-bounds.ts";
 
 /** `key` is in lower case, without dashes or underscores. `line` counts in the file as it was saved. */
 export type Field = { key: string; value: unknown; line: number };

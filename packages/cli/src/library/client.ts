@@ -1,0 +1,11 @@
+// `tutti/client`, for Node and browsers.
+export {
+  type CallOptions,
+  Client,
+  type ClientOptions,
+  ConnectionError,
+  type EventOptions,
+  ProblemError,
+} from "@tutti/client";
+export type * from "@tutti/contract";
+export { isFinal } from "@tutti/contract";
