@@ -5,7 +5,9 @@ export {
   type ClientOptions,
   ConnectionError,
   type EventOptions,
+  type ListOptions,
   ProblemError,
+  type ViewOptions,
 } from "@tutti/client";
 export type * from "@tutti/contract";
 export { isFinal } from "@tutti/contract";
