@@ -60,7 +60,11 @@ function faultOfNames(document: Document): YamlFault | undefined {
 }
 
 /** Where the entry at `path` starts, or else the nearest thing that holds it. `spelt` makes keys comparable. */
-export function offsetIn<Step>(document: Document, path: Step[], spelt: (key: Step | string) => string): number {
+export function offsetIn(
+  document: Document,
+  path: readonly PropertyKey[],
+  spelt: (key: PropertyKey) => string,
+): number {
   let node: unknown = document.contents;
   let offset = 0;
   for (const step of path) {
