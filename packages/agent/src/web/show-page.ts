@@ -16,6 +16,8 @@ export function showPage(
   const { url, text, cut, ...facts } = page;
   const parts = partsOf(text);
   const holding = find ? pagesWith(find, parts) : [];
+  if (find && holding.length === 0 && parts.length > 1)
+    return refusal(asked, `That is on none of its ${plural(parts.length, "page")}. Leave out find to read them.`);
   const number = holding.find((each) => each >= from) ?? from;
   const part = parts[number - 1];
   if (part === undefined) return refusal(asked, `It has only ${plural(parts.length, "page")}.`);
