@@ -25,7 +25,7 @@ test("a run is started, answered, approved, followed through a conductor's death
   });
   const page = await openDashboard(stack, "/new");
 
-  await page.getByLabel("Task").fill("Compare the plans");
+  await page.getByRole("textbox", { name: "Task" }).fill("Compare the plans");
   await page.getByLabel("Policy").fill("nonsense");
   await page.getByLabel("Most agents").fill("3");
   await page.getByLabel("Ask me to approve the plan").check();
@@ -69,7 +69,7 @@ test("a run is started, answered, approved, followed through a conductor's death
 
   stack.model.setScript(team({ lead: [answer({ answer: "They are alike." })], worker: [report()] }));
   await page.getByRole("link", { name: "Continue" }).click();
-  await page.getByLabel("Task").fill("Sum it up");
+  await page.getByRole("textbox", { name: "Task" }).fill("Sum it up");
   await press(page, "Continue the run");
   await sees(page, "They are alike.");
   await sees(page, "Continues an earlier run");
