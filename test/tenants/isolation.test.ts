@@ -18,6 +18,7 @@ const BODIES = {
   "/v1/snapshots": { files: [] },
   "/v1/snapshots/blobs": { blobs: {} },
   "/v1/fleet/checkup": { calls: "none" },
+  "/v1/chat/completions": { model: "tutti", messages: [{ role: "user", content: "Hello" }] },
   "/v1/keys": { tenant: "owl" },
 };
 

@@ -1,7 +1,6 @@
-import { InputError } from "@tutti/contract";
 import { loadSettings } from "@tutti/shared/settings";
 import type { ExitCode } from "../exit.ts";
-import { applyCommand, applyRun } from "../runs/changes.ts";
+import { applyCommand, applyRun, requireApplicable } from "../runs/changes.ts";
 import { withConductor } from "../runs/connection.ts";
 import { checkFolder } from "../runs/folder.ts";
 
@@ -11,13 +10,7 @@ export function apply(id: string, { dir = ".", partial, json }: ApplyFlags): Pro
   checkFolder(dir);
   return withConductor(loadSettings(), async (client) => {
     const run = await client.get(id);
-    if (run.status === "partial" && !partial) {
-      const advice = `\`tutti show ${id}\` says what is missing. To apply it even so: ${applyCommand(run, dir)}`;
-      throw InputError.at("", `Run ${id} is only partial. ${advice}`);
-    }
-    if (run.status !== "partial" && run.status !== "completed") {
-      throw InputError.at("", `Run ${id} is ${run.status}. Only a completed or a partial run can be applied.`);
-    }
+    requireApplicable(run, partial, applyCommand(run, dir));
     return applyRun(client, run, { dir, json });
   });
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Client } from "@tutti/client";
-import type { Run } from "@tutti/contract";
+import { InputError, type Run } from "@tutti/contract";
 import type { Applied } from "@tutti/workspace/apply";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { printJson, say } from "../terminal/output.ts";
@@ -42,27 +42,41 @@ export async function applyRun(
   void firstSignal("SIGINT", "SIGTERM", "SIGHUP").then(() => stop.abort());
   let applied: Applied;
   try {
-    const { applyEdits } = await import("@tutti/workspace/apply");
-    const { edits, landmarks } = hasChanges(run)
-      ? await client.changes(run.id, { signal })
-      : { edits: [], landmarks: [] };
-    const isKnown = (path: string): boolean => existsSync(join(dir, path));
-    // New files would fit into any folder at all.
-    applied =
-      landmarks.filter(isKnown).length * 2 < landmarks.length
-        ? { outcome: "refused", refusals: [{ path: resolve(dir), reason: "does not look like the run's folder" }] }
-        : await applyEdits(dir, edits, { readBlob: (hash) => client.blob(run.id, hash, { signal }), signal });
+    applied = await applyChanges(client, run, dir, signal);
   } catch (error) {
     if (!signal.aborted) throw error;
     say("Interrupted. Nothing was applied.");
     return EXIT.interrupted;
   }
   if (json) printJson(applied);
-  say(describe(applied, run, dir));
+  say(describeApplied(applied, run, dir));
   return applied.outcome === "refused" ? EXIT.failed : EXIT.ok;
 }
 
-function describe(applied: Applied, run: Run, dir: string): string {
+export async function applyChanges(client: Client, run: Run, dir: string, signal: AbortSignal): Promise<Applied> {
+  const { applyEdits } = await import("@tutti/workspace/apply");
+  const { edits, landmarks } = hasChanges(run)
+    ? await client.changes(run.id, { signal })
+    : { edits: [], landmarks: [] };
+  const isKnown = (path: string): boolean => existsSync(join(dir, path));
+  // New files would fit into any folder at all.
+  return landmarks.filter(isKnown).length * 2 < landmarks.length
+    ? { outcome: "refused", refusals: [{ path: resolve(dir), reason: "does not look like the run's folder" }] }
+    : await applyEdits(dir, edits, { readBlob: (hash) => client.blob(run.id, hash, { signal }), signal });
+}
+
+/** `evenSo` tells how to ask for a partial run to be applied. */
+export function requireApplicable({ id, status }: Run, partial: boolean | undefined, evenSo: string): void {
+  if (status === "partial" && !partial) {
+    const advice = `\`tutti show ${id}\` says what is missing. To apply it even so: ${evenSo}`;
+    throw InputError.at("", `Run ${id} is only partial. ${advice}`);
+  }
+  if (status !== "partial" && status !== "completed") {
+    throw InputError.at("", `Run ${id} is ${status}. Only a completed or a partial run can be applied.`);
+  }
+}
+
+export function describeApplied(applied: Applied, run: Run, dir: string): string {
   switch (applied.outcome) {
     case "no_changes":
       return `Run ${run.id} changed no file, so there is nothing to apply.`;

@@ -1,17 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { closedObject, isFinal, LIMITS, MessageRequest, numeric, Run, RunRequest } from "@tutti/contract";
 import { Recording } from "@tutti/models";
-import type { FastifyReply } from "fastify";
-import { z } from "zod";
-import { dailyCapGate } from "../intake/daily-cap.ts";
 import { runIdFor } from "../intake/intake.ts";
 import { messageKey } from "../run/messages.ts";
 import type { RunState } from "../run/state.ts";
 import { recordingOf, viewOf } from "../view/run-view.ts";
-import type { GatedApi } from "./access/gate.ts";
-import { type App, findRun, RunParams, type RunRequested, requireRoom } from "./api.ts";
-import { may } from "./caller.ts";
+import { type App, findRun, RunParams } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
+import { IdempotencyHeader, type RunsApi, settled } from "./starting.ts";
 import { requireRouting, ViewQuery } from "./views.ts";
 
 const WaitQuery = closedObject({
@@ -23,15 +19,9 @@ const WaitQuery = closedObject({
     .describe("Seconds to wait for the run to end, or to wait for a person."),
 });
 
-export function runRoutes(app: App, api: GatedApi): void {
-  const { actor, intake, backbone } = api;
+export function runRoutes(app: App, api: RunsApi): void {
+  const { actor, backbone } = api;
   const view = (state: RunState, query: ViewQuery): Promise<Run> => viewOf(state, backbone.runs, query.view);
-  const whyNotToday = dailyCapGate(backbone);
-  const requireWelcome = async (tenant: string): Promise<void> => {
-    await requireRoom(api);
-    const spent = await whyNotToday(tenant);
-    if (spent) throw new HttpError(429, "daily_cap", spent.message, spent.retryAfterSeconds);
-  };
 
   app.post(
     "/v1/runs",
@@ -40,7 +30,7 @@ export function runRoutes(app: App, api: GatedApi): void {
       schema: {
         summary: "Start a run",
         querystring: WaitQuery,
-        headers: z.object({ "idempotency-key": z.string().min(1).max(255).optional() }),
+        headers: IdempotencyHeader,
         body: RunRequest,
         response: {
           200: Run.describe("With `wait`: it has ended, or waits."),
@@ -53,14 +43,8 @@ export function runRoutes(app: App, api: GatedApi): void {
       const { wait } = query;
       const key = headers["idempotency-key"];
       const id = runIdFor(caller.tenant, key);
-      await requireWelcome(caller.tenant).catch(async (refusal: unknown) => {
-        // A repeated request stores nothing.
-        if (!(await actor.read(id))) throw refusal;
-      });
       const state = await settled(api, { caller, params: { id } }, wait, reply, () =>
-        api.gate.quotas.startRun(caller, id, () =>
-          intake.submit(id, caller.tenant, body, key !== undefined, may(caller, "setup")),
-        ),
+        api.startRun(caller, { id, request: body, mayRepeat: key !== undefined }),
       );
       const run = await view(state, query);
       const isSettled = wait !== undefined && (isFinal(run.status) || run.status === "waiting");
@@ -133,45 +117,4 @@ export function runRoutes(app: App, api: GatedApi): void {
     async ({ caller, params, query }) =>
       recordingOf(requireRouting(await findRun(api, { caller, params }), query), backbone.runs),
   );
-}
-
-/** The run that `obtain` gives, once it has ended or waits for a person, or `seconds` have passed. */
-async function settled(
-  api: GatedApi,
-  request: RunRequested,
-  seconds: number | undefined,
-  reply: FastifyReply,
-  obtain: () => Promise<RunState>,
-): Promise<RunState> {
-  if (!seconds) return obtain();
-  const revoked = api.gate.hold(reply.request, reply);
-  let isOver = false;
-  let wake = (): void => {};
-  const nextWake = (): Promise<void> =>
-    new Promise((resolve) => {
-      wake = resolve;
-    });
-  const giveUp = (): void => {
-    isOver = true;
-    wake();
-  };
-  // Watching begins before each read, so that no change falls between the two.
-  let woken = nextWake();
-  const unwatch = api.lifecycle.watch(request.params.id, () => wake());
-  const timer = setTimeout(giveUp, seconds * 1000);
-  reply.raw.once("close", giveUp);
-  revoked.addEventListener("abort", giveUp);
-  try {
-    let state = await obtain();
-    while (!state.end && !state.waiting && !isOver && !api.stopping.aborted) {
-      await woken;
-      woken = nextWake();
-      state = await findRun(api, request);
-    }
-    revoked.throwIfAborted();
-    return state;
-  } finally {
-    clearTimeout(timer);
-    unwatch();
-  }
 }

@@ -4,6 +4,9 @@ import { fieldErrors, InputError, SOCKET_PROTOCOL } from "@tutti/contract";
 import Fastify, { type FastifyBaseLogger } from "fastify";
 import { jsonSchemaTransform, type ZodTypeProvider } from "fastify-type-provider-zod";
 import type { z } from "zod";
+import { chatRoutes } from "../chat/routes.ts";
+import { mcpRoutes } from "../mcp/routes.ts";
+import { Webhooks } from "../webhooks/webhooks.ts";
 import { Gate } from "./access/gate.ts";
 import { SESSION_COOKIE } from "./access/offer.ts";
 import type { Api, App } from "./api.ts";
@@ -26,6 +29,7 @@ import { sessionRoutes } from "./sessions.ts";
 import { dropUnreadReplies, slowRequestOptions } from "./slow-clients.ts";
 import { snapshotRoutes } from "./snapshots.ts";
 import { spendRoutes } from "./spend.ts";
+import { runStarter } from "./starting.ts";
 
 export async function buildServer(api: Api): Promise<App> {
   const { settings, log, redis } = api.backbone;
@@ -95,6 +99,9 @@ export async function buildServer(api: Api): Promise<App> {
 
   await app.register(async (guarded: App) => {
     const gate = await Gate.open(api);
+    const webhooks = new Webhooks(api);
+    guarded.addHook("onClose", () => webhooks.stop());
+    const startRun = runStarter({ ...api, gate }, webhooks);
     guarded.decorateRequest("caller");
     guarded.decorateRequest("offer");
     guarded.addHook("onRequest", async (request) => {
@@ -107,10 +114,12 @@ export async function buildServer(api: Api): Promise<App> {
       runRoutes,
       approvalRoutes,
       changeRoutes,
+      chatRoutes,
       eventRoutes,
       deletionRoutes,
       keyRoutes,
       listingRoutes,
+      mcpRoutes,
       operationRoutes,
       pageRoutes,
       recordRoutes,
@@ -120,7 +129,7 @@ export async function buildServer(api: Api): Promise<App> {
       snapshotRoutes,
       spendRoutes,
     ])
-      routes(guarded, { ...api, gate });
+      routes(guarded, { ...api, gate, startRun });
   });
   return app;
 }
