@@ -13,6 +13,11 @@ export function addServiceCommands(program: Command, finish: Finish): void {
   withAddress(program.command("up"))
     .description("keep Redis, a conductor, a worker and a verifier running")
     .action(async (flags) => finish((await import("../commands/up.ts")).up(flags)));
+  program
+    .command("mcp")
+    .description("let a coding assistant hand tasks to Tutti: an MCP server on stdio")
+    .option("--dir <folder>", "the project, if it is not the current folder")
+    .action(async (flags) => finish((await import("../commands/mcp.ts")).mcp(flags)));
   withAddress(program.command("conductor"))
     .description("serve the HTTP API and lead runs, in this process")
     .action(async (flags) => finish((await serviceCommands()).service("conductor", flags)));
