@@ -1,5 +1,5 @@
-// Bundles the CLI and the services into dist/, and the dashboard into dist/dashboard/. Each is built only if one of its
-// own inputs has changed.
+// Bundles the CLI and the services into dist/, the dashboard into dist/dashboard/, and what users import into
+// dist/library/. Each is built only if one of its own inputs has changed.
 //
 // A running process or an open page loads chunks lazily, so a build only ever adds to dist/: chunks are named by their
 // content, each file appears by rename, and the entry points go last. Delete dist/ to be rid of old chunks.
@@ -7,20 +7,28 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { bundleDashboard } from "./bundle/dashboard.mjs";
+import { bundleLibrary } from "./bundle/library.mjs";
 import { bundleProgram } from "./bundle/program.mjs";
 import { licenceNotices } from "./notices.mjs";
 import { root } from "./setup/commands.mjs";
 
 const RECORD = ".build.json";
 const BUILD_FILES = [
-  ...["build", "notices", "bundle/dashboard", "bundle/program"].map((name) => `scripts/${name}.mjs`),
+  ...["build", "notices"].map((name) => `scripts/${name}.mjs`),
+  ...["dashboard", "declarations", "library", "program"].map((name) => `scripts/bundle/${name}.mjs`),
   ...["package.json", "package-lock.json", "tsconfig.json"],
 ];
 
 /** Of a target's `entries`, the last is the one that is started. */
 const TARGETS = [
   { folder: join(root, "dist/dashboard"), entries: ["index.html"], bundle: bundleDashboard },
-  { folder: join(root, "dist"), entries: ["page-reader.js", "main.js"], bundle: bundleProgram, holds: ["dashboard"] },
+  { folder: join(root, "dist/library"), entries: ["folder.js", "client.js"], bundle: bundleLibrary },
+  {
+    folder: join(root, "dist"),
+    entries: ["page-reader.js", "main.js"],
+    bundle: bundleProgram,
+    holds: ["dashboard", "library"],
+  },
 ];
 
 const digest = (contents) => createHash("sha256").update(contents).digest("hex");

@@ -36,6 +36,7 @@ function freshClone({ main = ECHO, programs = { "redis-server": "", bwrap: "" } 
   write("clone/packages/cli/src/main.ts", main);
   write("clone/packages/web/src/read/reader.ts", "");
   write("clone/packages/dashboard/index.html", "<!doctype html>");
+  for (const name of ["client", "folder"]) write(`clone/packages/cli/src/library/${name}.ts`, "export {};");
   addPackage("cli");
   fs.symlinkSync(join(root, "node_modules"), join(base, "node_modules"));
   fs.mkdirSync(join(base, "path"));

@@ -28,6 +28,8 @@ jobs:
           sudo apt-get install --yes bubblewrap
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+      - name: Install from a git URL, as .ci/run did from a tarball
+        run: npm run try:install -- git
       - name: Test the sandbox as root, which container mode needs
         run: sudo env "PATH=$PATH" npm test -- packages/sandbox
 

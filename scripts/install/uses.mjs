@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 import { root } from "../setup/commands.mjs";
 import { output, TIMEOUT_MS } from "./output.mjs";
 
@@ -45,11 +46,13 @@ async function typesTheClient({ place }) {
 async function serves({ place, tutti, installed }) {
   const demo = join(installed, "examples/demo");
   const env = { ...place.env, TUTTI_TOKEN: TOKEN, TUTTI_MODEL: `replay/${demo}/recording.json` };
-  const up = spawn(tutti, ["up", "--port", "0"], { ...place, env, stdio: ["ignore", "pipe", 2], timeout: TIMEOUT_MS });
+  const up = spawn(tutti, ["up", "--port", "0"], { ...place, env, timeout: TIMEOUT_MS });
+  const complaints = text(up.stderr);
   const ended = once(up, "exit");
   try {
     const { value: firstLine } = await createInterface(up.stdout)[Symbol.asyncIterator]().next();
-    const url = /http:\S+/.exec(firstLine)?.[0] ?? assert.fail("`tutti up` did not start.");
+    if (firstLine === undefined) assert.fail(`tutti up did not start: ${await complaints}`);
+    const [url] = /http:\S+/.exec(firstLine);
     await loadDashboard(url);
 
     const task = readFileSync(join(demo, "task.txt"), "utf8").trim();

@@ -24,10 +24,10 @@ test("flags win over the environment, which wins over the file", () => {
 
 test("a file with a BOM, CRLF and blank lines reads like a clean one", () => {
   const settings = loadSettings({
-    folder: folderWith("\uFEFF\r\nmodel: a/b\r\n\r\nmodelStream: False\r\nport:\r\n"),
+    folder: folderWith("\uFEFF\r\nmodel: a/b\r\n\r\nmodelStream: False\r\nlogLevel: WARN\r\nport:\r\n"),
     env: {},
   });
-  expect(settings).toMatchObject({ model: "a/b", modelStream: false, port: 7420 });
+  expect(settings).toMatchObject({ model: "a/b", modelStream: false, logLevel: "warn", port: 7420 });
 });
 
 test.each([
