@@ -32,6 +32,8 @@ const SHARES = {
   answer: 19,
 };
 const FLEET_CALLS = 16;
+/** On a slow machine the next fault waits, or the last runs would all be left for the calm after the last fault. */
+const MOST_BEHIND = 50;
 const SLOWEST_REPLY_MS = 400;
 /** With no fault under way: more than the 30 s between a run's visits, which are the last resort. */
 const PATIENCE_MS = 45_000;
@@ -81,7 +83,8 @@ export async function runChaos({ runs: runCount, faults: faultCount, seed, say =
       }
       started = count;
     };
-    const faults = await inflict(plan, targets, (place) => {
+    const faults = await inflict(plan, targets, async (place) => {
+      await untilNone(() => [...playing].slice(MOST_BEHIND), PATIENCE_MS);
       if (place % 20 === 0) say(`${place} faults, ${started - playing.size} runs ended, ${playing.size} under way`);
       startUpTo(Math.ceil(((place + 1) * runCount) / faultCount));
     });

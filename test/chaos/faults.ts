@@ -45,7 +45,7 @@ export async function inflict(plan, targets, beforeEach) {
   for (const [place, fault] of plan.entries()) {
     await underWay.get(fault.target);
     while (underWay.size >= MOST_AT_ONCE) await Promise.race(underWay.values());
-    beforeEach(place);
+    await beforeEach(place);
     await sleep(fault.afterMs);
     const record = { kind: fault.kind, target: fault.target, from: Date.now() };
     inflicted.push(record);
@@ -53,6 +53,8 @@ export async function inflict(plan, targets, beforeEach) {
       record.until = Date.now();
       underWay.delete(fault.target);
     });
+    // One that fails stays in the map, and is thrown by the next wait for it.
+    over.catch(() => {});
     underWay.set(fault.target, over);
   }
   await Promise.all(underWay.values());

@@ -16,7 +16,7 @@ export function groupBy(items, keyOf) {
 const touches = (fault, from, until) => fault.from <= until && fault.until + AFTERMATH_MS >= from;
 
 /** What befell a call's process before the reply could be stored. Neither SIGTERM nor a restart of Redis is an excuse. */
-function faultOn(call, { faults, stalls }) {
+export function faultOn(call, { faults, stalls }) {
   let storedBy = call.until + STORING_MS;
   const outages = faults.filter(({ kind }) => kind === "redis");
   for (const outage of outages)

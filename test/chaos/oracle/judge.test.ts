@@ -133,6 +133,10 @@ const DOCTORED = {
     "another status": (_, run) => Object.assign(run, { scene: "callCap" }),
     "an edit is missing": (_, run) => Object.assign(run, { patch: run.patch.replace("+fixed\n", "") }),
     "a command that was cut off left its change": (_, run) => Object.assign(run, { patch: `${run.patch}+2\n` }),
+    "it failed at a cap, though its lead was never lost": (_, run) => {
+      run.scene = "callCap";
+      Object.assign(run.stored, { status: "failed", error: { code: "cap" } });
+    },
     "a reply never came": (_, run) => Object.assign(run, { scene: "question" }),
   },
   "calls lost for no reason": {

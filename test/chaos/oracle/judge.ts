@@ -1,4 +1,4 @@
-import { groupBy, mostAtOnce, sortCalls } from "./calls.ts";
+import { faultOn, groupBy, mostAtOnce, sortCalls } from "./calls.ts";
 import { whyCapPassed, whyEndedTwice, whyHoles, whyLost, whyWrong } from "./runs.ts";
 
 const NOTHING_WRITTEN = { replies: [], events: [], holds: 0 };
@@ -26,7 +26,8 @@ export function judge(records) {
       });
       return fault ? `run ${run.number} (${run.scene}, ${id}): ${fault}` : [];
     });
-  const inFlight = mostAtOnce(calls.filter(({ serial }) => sorted.finished.has(serial)));
+  // A process that is frozen or cut off loses its slots, and may still finish its calls.
+  const inFlight = mostAtOnce(calls.filter((call) => sorted.finished.has(call.serial) && !faultOn(call, records)));
 
   const violations = {
     "runs lost": inRuns(whyLost),

@@ -50,6 +50,9 @@ export function whyCapPassed({ stored: { caps, usage } }, { calls, finished }) {
 export function whyWrong({ scene, stored, events, patch }, { calls, commands }) {
   if (!stored.finishedAt) return undefined;
   const { status, patched = [] } = SCENES[scene];
+  // What is kept back for the answer is forfeited with a lead that is taken over, and then there is nothing to hand in.
+  const leadWasLost = events.some(({ type, data }) => type === "agent.recovered" && data.agent === "lead");
+  if (status === "partial" && stored.error?.code === "cap" && leadWasLost) return undefined;
   if (stored.status !== status)
     return `it is ${stored.status}, not ${status}: ${stored.error?.message ?? stored.result?.gaps.join(" ")}`;
   if (scene === "question" && !events.some(({ data }) => data.text === REPLY)) return "it never got its reply";

@@ -1,4 +1,4 @@
-import { type Job as BullJob, DelayedError, type JobsOptions, Queue, WaitingError, Worker } from "bullmq";
+import { type Job as BullJob, DelayedError, ErrorCode, type JobsOptions, Queue, WaitingError, Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "../log.ts";
 import { type Job, type Mail, WORKER_ROLES } from "../protocol/index.ts";
@@ -76,9 +76,11 @@ export class Bus {
     );
     // These are lost locks and lost connections. Fencing makes the first harmless, and the second is logged once.
     worker.on("error", (err) => this.log.debug({ err, queue: name }, "queue error"));
-    worker.on("failed", (job, err) =>
-      this.log.error({ err, runId: job?.data.runId }, "job failed; it will be retried"),
-    );
+    worker.on("failed", (job, err: Error & { code?: unknown }) => {
+      // The work was done, and only its acknowledgement met a lapsed lock.
+      const level = err.code === ErrorCode.JobLockNotExist ? "debug" : "error";
+      this.log[level]({ err, runId: job?.data.runId }, "job failed; it will be retried");
+    });
     await worker.waitUntilReady();
     return worker;
   }

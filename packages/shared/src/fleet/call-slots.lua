@@ -2,6 +2,8 @@
 -- A place lapses unless it is renewed, so a dead process frees its own. Returns the tickets, of those given, that hold.
 local line_key, leases_key = KEYS[1], KEYS[2]
 local action, limit, lease_ms, channel = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4]
+-- A waiter whose turn has come must answer this soon, or a dead process's waiters would come to hold every slot.
+local ANSWER_MS = 1000
 
 local function leave(ticket)
   local place = redis.call('ZRANK', line_key, ticket)
@@ -9,13 +11,24 @@ local function leave(ticket)
   redis.call('ZREM', leases_key, ticket)
   if place and place < limit then
     local promoted = redis.call('ZRANGE', line_key, limit - 1, limit - 1)[1]
-    if promoted then redis.call('PUBLISH', channel, promoted) end
+    if promoted then
+      redis.call('ZADD', leases_key, 'LT', now + ANSWER_MS, promoted)
+      redis.call('PUBLISH', channel, promoted)
+    end
   end
 end
 
 if action == 'leave' then
   leave(ARGV[5])
   return {}
+end
+
+-- If nobody at all has renewed for half a lease, Redis itself was probably away. Holders get that long to come back.
+local latest = redis.call('ZRANGE', leases_key, -1, -1, 'WITHSCORES')[2]
+if latest and tonumber(latest) < now + lease_ms / 2 then
+  for _, ticket in ipairs(redis.call('ZRANGE', line_key, 0, limit - 1)) do
+    redis.call('ZADD', leases_key, now + lease_ms / 2, ticket)
+  end
 end
 
 for index = 5, #ARGV do

@@ -27,8 +27,9 @@ export class CallSlots {
 
   static async open(redis: Redis, keys: Keys, channels: Channels, limit: number): Promise<CallSlots> {
     const slots = new CallSlots(redis, keys, limit);
-    // A turn that is missed is found by the next renewal.
-    await channels.listen(keys.channel("call-slots"), { message: (ticket) => slots.admit(ticket), missed: () => {} });
+    // The news of a turn may be old, as after a freeze, so Redis is asked. One that is missed is found by the next renewal.
+    const message = (ticket: string): void => void (slots.tickets.has(ticket) && slots.stand([ticket]));
+    await channels.listen(keys.channel("call-slots"), { message, missed: () => {} });
     return slots;
   }
 
@@ -57,13 +58,9 @@ export class CallSlots {
     clearInterval(this.renewal);
   }
 
-  private admit(ticket: string): void {
-    this.tickets.get(ticket)?.();
-  }
-
   private async stand(tickets: string[]): Promise<void> {
     if (tickets.length === 0) return;
-    for (const ticket of await this.send("stand", tickets)) this.admit(ticket);
+    for (const ticket of await this.send("stand", tickets)) this.tickets.get(ticket)?.();
   }
 
   /** A failure is mended by the next renewal, or by the lease running out. */
