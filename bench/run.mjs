@@ -3,6 +3,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { measureAudit } from "./audit.mjs";
 import { measureBuilderRun } from "./builder-run.mjs";
+import { measureDashboard } from "./dashboard.mjs";
 import { measureStandardRun } from "./standard-run.mjs";
 import { measureWorkspaces } from "./workspaces.mjs";
 
@@ -22,6 +23,7 @@ const PARTS = {
   standard: () => measureStandardRun(options),
   builder: () => measureBuilderRun(sizes, options),
   audit: () => measureAudit(options.audited.map(Number), options),
+  dashboard: () => measureDashboard(),
   workspaces: () => measureWorkspaces(sizes),
 };
 

@@ -70,10 +70,40 @@ export const auditRequest = (files, unique) => ({
   caps: { modelCalls: 10_000, tokens: 1e9 },
 });
 
+// The wide run: 500 packages in chains of five, each of which reads every file. That makes some 20,000 events.
+
+const WIDE_TASK = "Survey every part.";
+const WIDE_FILES = Array.from({ length: 36 }, (_, n) => [`f${n}.txt`, words(120, n)]);
+const wideEvidence = WIDE_FILES.slice(0, 5).map(([source, quote]) => ({ claim: "It has a defect", source, quote }));
+
+export const wideRequest = {
+  task: WIDE_TASK,
+  workspace: { files: Object.fromEntries(WIDE_FILES) },
+  plan: {
+    goal: "Survey",
+    packages: Array.from({ length: 500 }, (_, n) => ({
+      id: `part-${n}`,
+      role: "specialist",
+      objective: `Survey part ${n}.`,
+      dependsOn: n % 5 ? [`part-${n - 1}`] : [],
+    })),
+  },
+  caps: { agents: 600, fanout: 600, concurrency: 16, modelCalls: 10_000, tokens: 1e9 },
+};
+
+function nextWideCalls({ tools, messages }) {
+  if (tools.some((tool) => tool.function.name === "submit_answer"))
+    return [["submit_answer", { answer: words(800, 6), citations: wideEvidence }]];
+  return messages.length === 2
+    ? WIDE_FILES.map(([path]) => ["read_file", { path }])
+    : [["submit_report", { status: "complete", result: words(100, 4) }]];
+}
+
 /** The tool calls that the model makes next, each as its name and arguments. */
 export function nextCalls(request) {
   const { tools, messages } = request;
   const brief = messages[1].content;
+  if (brief.includes(WIDE_TASK)) return nextWideCalls(request);
   if (!brief.includes("Audit every file.")) return [nextCall(request)];
   if (tools.some((tool) => tool.function.name === "submit_answer"))
     return [["submit_answer", { answer: words(800, 6) }]];

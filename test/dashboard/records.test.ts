@@ -78,16 +78,30 @@ test("a receipt is the page that holds the quote, however many reports passed it
 });
 
 test("records and receipts of a run that hides its routing need the full view, and that needs its scope", async () => {
-  const stack = await startStack(team());
+  const citations = [
+    { claim: "It is 41", source: "a.txt", quote: "The limit is 41." },
+    { claim: "The explorer secret-part says so", source: "b.txt", quote: "never there" },
+  ];
+  const stack = await startStack(team({ lead: [answer({ citations })] }));
   const [plain, trusted] = await Promise.all(
     [undefined, ["read", "routing"]].map((scopes) => stack.tenant("owl", { scopes })),
   );
-  const { id } = await plain.run({ task: "Hello", policy: "recursive" });
-  for (const path of [`/v1/runs/${id}/record?agent=lead`, `/v1/runs/${id}/record?agent=x`, `/v1/runs/${id}/claims?`]) {
+  const { id } = await plain.run({
+    task: "Hello",
+    workspace,
+    policy: "recursive",
+    plan: plan([explorer("secret-part")]),
+  });
+  const claims = await new Client(trusted).claims(id);
+  expect(claims.map(({ backing }) => backing)).toEqual(["quote found", "unbacked"]);
+  expect(JSON.stringify(claims)).not.toMatch(/receipt|explorer|secret-part/);
+  expect((await plain.http("GET", `/v1/runs/${id}/claims?view=full`)).body.code).toBe("missing_scope");
+  for (const path of [`/v1/runs/${id}/record?agent=lead`, `/v1/runs/${id}/record?agent=x`]) {
     expect((await trusted.http("GET", path)).body.code).toBe("routing_hidden");
     expect((await plain.http("GET", `${path}&view=full`)).body.code).toBe("missing_scope");
   }
-  expect((await new Client(trusted).record(id, "lead", { view: "full" })).handIns).toHaveLength(1);
+  const { handIns } = await new Client(trusted).record(id, "lead", { view: "full" });
+  expect(handIns[0].claims[0].receipt.agent).toBe("explorer:secret-part");
 });
 
 test("runs are filtered by status and by words, and a filter's pages miss none", async () => {

@@ -46,7 +46,7 @@ const MADE_UP = { claim: "The gateway forgets keys after 24 hours", source: "src
 
 /** A whole run as a user would have it: two explorers, one of them challenged, a builder, checks and a review. */
 export const shopRequest = {
-  task: "Customers are charged twice when the payment gateway times out. Find the cause and fix it.",
+  task: "Find and fix why customers are charged twice after a gateway timeout",
   workspace: {
     files: {
       "package.json": '{ "type": "module" }\n',

@@ -57,6 +57,10 @@ export class Client {
     this.#http = new Http(options);
   }
 
+  get url(): string {
+    return this.#http.url;
+  }
+
   /** Resolves if a conductor answers at the URL. */
   async ping({ signal }: CallOptions = {}): Promise<void> {
     await this.#http.retrying({ path: "/healthz", signal });

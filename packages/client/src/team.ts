@@ -88,14 +88,20 @@ export class Team {
     }
   }
 
-  /** Each member after its parent. */
-  outline(): TeamRow[] {
+  /** Those with no parent are under `undefined`. */
+  byParent(): Map<string | undefined, Member[]> {
     const children = new Map<string | undefined, Member[]>();
     for (const member of this.members.values()) {
       const siblings = children.get(member.parent) ?? [];
       children.set(member.parent, siblings);
       siblings.push(member);
     }
+    return children;
+  }
+
+  /** Each member after its parent. */
+  outline(): TeamRow[] {
+    const children = this.byParent();
     const under = (key: string | undefined, depth: number): TeamRow[] =>
       (children.get(key) ?? []).flatMap((member) => [{ member, depth }, ...under(member.key, depth + 1)]);
     return under(undefined, 0);

@@ -96,6 +96,8 @@ export class Trail {
       text: clip(line.text, LINE_CHARS),
       cited: isCited(line),
     }));
+    if (entry.kind === "result" && entry.ran)
+      lines.push({ number: undefined, text: entry.remark ?? "", cited: !place });
     const call = entry.kind === "result" ? { tool: entry.tool, target: entry.target } : { target: source };
     return { agent: this.agent, step, ...call, lines };
   }

@@ -8,6 +8,7 @@ import { startStack } from "../stack/stack.ts";
 import { claimUp, findUp, type UpRecord } from "../stack/up-claim.ts";
 import { print, say } from "../terminal/output.ts";
 import { firstSignal } from "../terminal/signals.ts";
+import { LINK_TERMS, signInLink } from "./dashboard.ts";
 
 export async function up(flags: { host?: string; port?: string }): Promise<ExitCode> {
   const settings = loadSettings({ flags });
@@ -30,9 +31,10 @@ export async function up(flags: { host?: string; port?: string }): Promise<ExitC
     const problem = unusableModels(settings);
     const advice = problem && `${problem}\nThen start \`tutti up\` again.`;
     publish({ url: stack.url, token, pid: process.pid, unusableModels: advice });
-    const { code } = await new Client({ url: stack.url, token }).signInCode();
+    const link = await signInLink(new Client({ url: stack.url, token }));
     print(`Tutti is up at ${stack.url}`);
-    print(`Open:  ${stack.url}/#code=${code} (signs one browser in, within 5 minutes)`);
+    print(`Open:  ${link}`);
+    print(`       It ${LINK_TERMS}. \`tutti dashboard\` prints another.`);
     print(`Token: in ${settings.token ? "your settings (TUTTI_TOKEN)" : join(home, "token")}`);
     print(`Logs:  ${logPath(home, settings.stack)}`);
     if (advice) say(`Runs will be refused. ${advice}`);

@@ -33,13 +33,9 @@ function duration(ms: number): string {
 }
 
 /** The team as lines that fit the screen, since a line that has wrapped or scrolled away cannot be redrawn. */
-export function drawTree({ members, total }: Team, { columns, rows, now, startedAt }: Screen): string[] {
-  const children = new Map<string | undefined, Member[]>();
-  for (const member of members.values()) {
-    const siblings = children.get(member.parent) ?? [];
-    children.set(member.parent, siblings);
-    siblings.push(member);
-  }
+export function drawTree(team: Team, { columns, rows, now, startedAt }: Screen): string[] {
+  const { total } = team;
+  const children = team.byParent();
   const under = (key: string | undefined, depth: number): Row[] =>
     (children.get(key) ?? []).flatMap((member) => [
       { member: withBatches(member, children.get(member.key)), depth },

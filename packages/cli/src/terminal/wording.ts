@@ -1,21 +1,14 @@
 import type { GatedCall } from "@tutti/contract";
+
+export { briefly, counted, number } from "@tutti/client/wording";
+
 /** Keeps outside text to its own line, where it cannot pass for a line of Tutti's. */
 export function oneLine(text: string, mostCharacters = Infinity): string {
   const line = text.replace(/\s+/g, " ").trim();
   return line.length > mostCharacters ? `${line.slice(0, mostCharacters - 1).toWellFormed()}…` : line;
 }
 
-export const number = (value: number): string => value.toLocaleString("en-US");
-
-export const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-
 export const dollars = (usd: number | undefined): string => (usd === undefined ? "no price" : `$${usd.toFixed(4)}`);
-
-/** The first few of a list, and how many more there are. */
-export function briefly(items: string[], most = 5): string {
-  const more = items.length > most ? ` and ${number(items.length - most)} more` : "";
-  return items.slice(0, most).join(", ") + more;
-}
 
 export function table(rows: string[][]): string[] {
   const widths: number[] = [];

@@ -2,7 +2,7 @@ import type { Standing } from "@tutti/client";
 import type { RunStatus } from "@tutti/contract";
 import {
   Ban,
-  Circle,
+  Check,
   CircleAlert,
   CircleCheck,
   CircleDashed,
@@ -28,7 +28,7 @@ const LOOKS: Record<State, [label: string, Tone, LucideIcon]> = {
   cancelled: ["Cancelled", "quiet", Ban],
   pending: ["Pending", "quiet", CircleDashed],
   working: ["Working", "live", LoaderCircle],
-  resting: ["Idle", "quiet", Circle],
+  resting: ["Done", "quiet", Check],
   accepted: ["Accepted", "good", CircleCheck],
   stuck: ["Not accepted", "bad", CircleX],
 };

@@ -12,7 +12,7 @@ import { downloadPatch, useAction } from "./actions.ts";
 import { linkTo, type Place } from "./place.ts";
 import { elapsedMs } from "./spend.tsx";
 
-export function RunHeader({ place, run }: { place: Place; run: Run }): ReactNode {
+export function RunHeader({ place, run, isHidden }: { place: Place; run: Run; isHidden: boolean }): ReactNode {
   const { id, title, status, createdAt, from, result, usage } = run;
   const hasEnded = isFinal(status);
   const now = useNow(!hasEnded && 1000);
@@ -30,6 +30,9 @@ export function RunHeader({ place, run }: { place: Place; run: Run }): ReactNode
           <span>{duration(elapsedMs(run, now))}</span>
           {usage.usd !== undefined && <span>{dollars(usage.usd)}</span>}
           <span className="mono wide-only">{id}</span>
+          {title.endsWith("…") && !isHidden && (
+            <Link href={linkTo(place, "agents", { agent: "lead", step: 0 })}>The whole task</Link>
+          )}
           {from && <Link href={`/runs/${from}`}>Continues an earlier run</Link>}
         </p>
         <Problem error={download.error} />

@@ -75,7 +75,7 @@ function FollowedRun({ place, path }: { place: Place; path: string }): ReactNode
   return (
     <div className="page run">
       <title>{`${run.status === "waiting" ? "Needs you: " : ""}${run.title} · Tutti`}</title>
-      <RunHeader place={place} run={run} />
+      <RunHeader place={place} run={run} isHidden={isHidden} />
       {run.waiting && <WaitingPanel place={place} waiting={run.waiting} isHidden={isHidden} />}
       <nav className="tabs" aria-label="Views of the run">
         {[ANSWER, ...tabs].map(({ path, label, count }: Omit<Tab, "View">) => (
@@ -89,7 +89,7 @@ function FollowedRun({ place, path }: { place: Place; path: string }): ReactNode
       {error ? (
         <Failure error={error} retry={() => location.reload()} />
       ) : !tab ? (
-        <AnswerTab place={place} run={run} story={story} isHidden={isHidden} />
+        <AnswerTab place={place} run={run} story={story} />
       ) : (
         <Suspense fallback={<Loading what={tab.label} />}>
           {story ? <tab.View place={place} run={run} story={story} /> : <Loading what={tab.label} />}

@@ -24,7 +24,7 @@ export function RunRow({ run, now }: { run: Run; now: number }): ReactNode {
         </div>
       </td>
       <td className="figure wide-only">
-        {usage.usd === undefined ? `${compact(tokensOf(usage))} tokens` : dollars(usage.usd)}
+        {usage.usd === undefined && tokensOf(usage) > 0 ? `${compact(tokensOf(usage))} tokens` : dollars(usage.usd)}
       </td>
       <td className="figure wide-only">{duration(elapsedMs(run, now))}</td>
       <td className="figure muted wide-only" title={dateTime(createdAt)}>

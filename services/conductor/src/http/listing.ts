@@ -3,7 +3,7 @@ import { RunDeleted, type RunStore } from "@tutti/shared";
 import { z } from "zod";
 import { METADATA } from "../run/start.ts";
 import type { RunState } from "../run/state.ts";
-import { viewOf } from "../view/run-view.ts";
+import { statusOf, viewOf } from "../view/run-view.ts";
 import type { Api, App } from "./api.ts";
 import { PROBLEMS } from "./problems.ts";
 import { ViewQuery } from "./views.ts";
@@ -66,17 +66,14 @@ export function listingRoutes(app: App, { actor, backbone: { runs } }: Api): voi
 
 /** It reads only what every view shows, so that a search cannot probe hidden routing. */
 async function matches(state: RunState, { status, words }: Filter, runs: RunStore): Promise<boolean> {
-  const { id, title, hasMetadata } = state;
-  if (status && !status.includes(await statusOf(state, runs))) return false;
+  const { id, title, end, hasMetadata } = state;
+  if (status && !status.includes(statusOf(state, !end && (await runs.ledger(id)).started))) return false;
   const missing = words.filter((word) => !`${title} ${id}`.toLowerCase().includes(word));
   if (missing.length === 0 || !hasMetadata) return missing.length === 0;
   const [metadata = {}] = await runs.documents<Run["metadata"]>(id, [METADATA]);
   const labels = Object.entries(metadata).map(([name, value]) => `${name}=${value}`.toLowerCase());
   return missing.every((word) => labels.some((label) => label.includes(word)));
 }
-
-const statusOf = async ({ id, end, waiting }: RunState, runs: RunStore): Promise<RunStatus> =>
-  end?.status ?? (waiting ? "waiting" : (await runs.ledger(id)).started ? "running" : "queued");
 
 function skipDeleted(error: unknown): undefined {
   if (!(error instanceof RunDeleted)) throw error;

@@ -2,7 +2,7 @@ import { AgentRecord, ClaimList, closedObject, filledText, LIMITS, numeric } fro
 import { claimsOfResult, recordOf } from "../record/record.ts";
 import { type Api, type App, findRun, RunParams } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
-import { requireRouting, ViewQuery } from "./views.ts";
+import { isHidden, requireRouting, ViewQuery } from "./views.ts";
 
 const RecordQuery = closedObject({
   ...ViewQuery.shape,
@@ -41,10 +41,10 @@ export function recordRoutes(app: App, api: Api): void {
       },
     },
     async ({ caller, params, query }) => {
-      const state = requireRouting(await findRun(api, { caller, params }), query);
+      const state = await findRun(api, { caller, params });
       if (!state.end) throw new HttpError(409, "run_live", "The run has not ended, so its claims are not final.");
       const hasResult = state.end.status === "completed" || state.end.status === "partial";
-      return { claims: hasResult ? await claimsOfResult(state, runs) : [] };
+      return { claims: hasResult ? await claimsOfResult(state, runs, isHidden(state, query)) : [] };
     },
   );
 }

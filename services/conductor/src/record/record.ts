@@ -12,6 +12,7 @@ import {
 } from "@tutti/contract";
 import { type Outcome, outcomeKey, type RunStore } from "@tutti/shared";
 import { agentsOf, type RunState } from "../run/state.ts";
+import { hiddenClaimsOf, hiddenResultOf } from "../view/hidden/result.ts";
 import { materialOf } from "../view/material.ts";
 import { withResearch } from "../view/research.ts";
 import { resultOf } from "../view/result.ts";
@@ -21,15 +22,19 @@ const PREVIEW_CHARS = 2000;
 
 const asClaim = (unbacked: UnbackedClaim): Claim => ({ ...unbacked, backing: "unbacked" });
 
-/** The claims of the run's result: the lead's or, where it gave no answer, the reports'. */
-export async function claimsOfResult(state: RunState, runs: RunStore): Promise<Claim[]> {
+/**
+ * The claims of the run's result: the lead's or, where it gave no answer, the reports'. A receipt names an agent, so
+ * there are none where routing is `hidden`.
+ */
+export async function claimsOfResult(state: RunState, runs: RunStore, hidden: boolean): Promise<Claim[]> {
   const material = await materialOf(state, runs);
-  const tracer = new Tracer(state, runs);
   const { answer, reports } = material;
-  if (answer) {
-    const { citations } = await withResearch(resultOf(state, material), { state, material, runs, hidden: false });
-    return [...(await tracer.claimsOf(state.lead.id, citations)), ...notAmong(citations, answer.unbacked)];
-  }
+  const result = (hidden ? hiddenResultOf : resultOf)(state, material);
+  const { citations } = await withResearch(result, { state, material, runs, hidden });
+  if (hidden) return [...citations, ...notAmong(citations, hiddenClaimsOf(state, material).unbacked)];
+
+  const tracer = new Tracer(state, runs);
+  if (answer) return [...(await tracer.claimsOf(state.lead.id, citations)), ...notAmong(citations, answer.unbacked)];
   const claims: Claim[] = [];
   for (const { pkg, outcome } of reports)
     claims.push(...(await tracer.claimsOf(pkg.agent?.id ?? "", outcome.citations)));

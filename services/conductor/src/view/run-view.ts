@@ -1,5 +1,5 @@
 import type { Entry } from "@tutti/agent";
-import type { Run } from "@tutti/contract";
+import type { Run, RunStatus } from "@tutti/contract";
 import { type Recording, toRecording } from "@tutti/models";
 import type { RunStore } from "@tutti/shared";
 import { seatsTaken } from "../run/seats.ts";
@@ -10,6 +10,9 @@ import { hiddenResultOf } from "./hidden/result.ts";
 import { materialOf } from "./material.ts";
 import { withResearch } from "./research.ts";
 import { resultOf } from "./result.ts";
+
+export const statusOf = ({ end, waiting }: RunState, hasStarted: boolean): RunStatus =>
+  end?.status ?? (waiting ? "waiting" : hasStarted ? "running" : "queued");
 
 /** The run as callers see it. One whose policy hides its routing shows that only in the `full` view. */
 export async function viewOf(state: RunState, runs: RunStore, view?: "full"): Promise<Run> {
@@ -22,7 +25,7 @@ export async function viewOf(state: RunState, runs: RunStore, view?: "full"): Pr
   ]);
   const outline = {
     id,
-    status: end?.status ?? (waiting ? "waiting" : ledger.started ? "running" : "queued"),
+    status: statusOf(state, ledger.started),
     title: state.title,
     createdAt: new Date(state.createdAt).toISOString(),
     finishedAt: end && new Date(end.at).toISOString(),

@@ -53,8 +53,10 @@ function StepRow({
       <summary ref={summary}>
         <Icon className="toned quiet" />
         <b className={call && "mono"}>{call?.tool ?? (isBrief ? "Brief" : LABELS[kind])}</b>
-        <span className={call ? "mono clipped" : "muted clipped"}>{(call?.target ?? text).slice(0, GIST_CHARS)}</span>
-        {isMarked && <Badge tone="live">receipt</Badge>}
+        <span className={call ? "mono clipped" : "muted clipped"}>
+          {call?.target ?? text.slice(0, GIST_CHARS).replace(/^#+ (.*)/gm, "$1:")}
+        </span>
+        {isMarked && call && <Badge tone="live">receipt</Badge>}
         {trouble && <Badge tone={trouble}>{call.outcome}</Badge>}
         <ChevronRight className="chevron" />
       </summary>

@@ -17,18 +17,18 @@ import { Progress } from "./progress.tsx";
 import { Checks, Findings } from "./review.tsx";
 import { checksStanding, claimsStanding, gapsStanding, reviewStanding } from "./standings.ts";
 
-type Props = { place: Place; run: Run; story: Story | undefined; isHidden: boolean };
+type Props = { place: Place; run: Run; story: Story | undefined };
 
 /** It does not wait for the story, so that a long run's answer shows at once. */
-export function AnswerTab({ place, run, story, isHidden }: Props): ReactNode {
+export function AnswerTab({ place, run, story }: Props): ReactNode {
   const { result, metadata } = run;
   const traced = useQuery({
     queryKey: ["claims", place],
     queryFn: ({ signal }) => reader.claims(place.id, { view: place.view, signal }),
-    enabled: result !== undefined && !isHidden,
+    enabled: result !== undefined,
     staleTime: Number.POSITIVE_INFINITY,
   });
-  const claims = isHidden ? result?.citations : traced.data;
+  const claims = traced.data;
   return (
     <>
       {result && (

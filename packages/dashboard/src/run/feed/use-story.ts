@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useReducer, useState } from "react";
-import { noticeSignOut, reader } from "../../session/conductor.ts";
+import { isReachable, noticeSignOut, reader } from "../../session/conductor.ts";
 import { refresher } from "../../session/refresher.ts";
 import { pageIsVisible, useSignal } from "../../session/signal.ts";
 import { Story } from "./story.ts";
@@ -57,9 +57,11 @@ export function useStory(id: string, view: "full" | undefined): Followed {
       noticeSignOut(failure);
       setError(failure);
     });
+    // What is sent while nobody listens is lost, and text with a hole in it would mislead.
+    const stopWatching = isReachable.subscribe(() => story.liveText.clear());
     return () => {
       leaving.abort();
-      // What is sent meanwhile is lost, and text with a hole in it would mislead.
+      stopWatching();
       story.liveText.clear();
     };
   }, [id, view, story, isVisible]);

@@ -16,6 +16,7 @@ import { Link } from "wouter";
 import { Empty } from "../../parts/states.tsx";
 import { toneOf } from "../../parts/status.tsx";
 import { useNow } from "../../parts/use-now.ts";
+import { Signal, useSignal } from "../../session/signal.ts";
 import { compact, duration } from "../../text/figures.ts";
 import { MemberName } from "../agents/member-name.tsx";
 import { isPackage, linkToMember, type Scene } from "../place.ts";
@@ -24,15 +25,18 @@ import { type Arrow, arrowsOf, NODE, positionsOf } from "./layout.ts";
 type Card = Node<{ member: Member; href: string; figures: string; isUpright: boolean }, "member">;
 
 const NODE_TYPES = { member: MemberCard };
-/** A large plan opens at its start, at a size that can be read. */
-const READABLE_ZOOM = 0.6;
-const FIT = { maxZoom: 1.1, minZoom: READABLE_ZOOM, padding: 0.06 };
+const SMALLEST_FIT = 0.4;
+const FIT = { maxZoom: 1.1, minZoom: SMALLEST_FIT, padding: "28px" } as const;
+const narrow = matchMedia("(max-width: 720px)");
+const isNarrow = new Signal(narrow.matches);
+narrow.addEventListener("change", ({ matches }) => isNarrow.set(matches));
+/** A larger plan opens at its start, at a size that can be read. */
 const MOST_FITTED = 24;
 
 export default function PlanTab({ place, story: { team, goal, hasEnded } }: Scene): ReactNode {
   const now = useNow(!hasEnded && 1000);
   const members = [...team.members.values()].filter(({ key }) => key !== agentKey("baseline"));
-  const isUpright = matchMedia("(max-width: 720px)").matches;
+  const isUpright = useSignal(isNarrow);
   // Only a change in the plan's shape is worth a new layout.
   const shape = JSON.stringify([members.map(({ key }) => key), arrowsOf(members)]);
   const { positions, arrows } = useMemo(() => {
@@ -79,6 +83,7 @@ export default function PlanTab({ place, story: { team, goal, hasEnded } }: Scen
       </div>
       <section className="card pane graph" aria-label="Plan">
         <ReactFlow
+          key={`${isUpright}`}
           nodes={nodes}
           edges={edges}
           nodeTypes={NODE_TYPES}

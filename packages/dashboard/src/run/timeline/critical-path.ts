@@ -1,4 +1,5 @@
 import type { Member } from "@tutti/client";
+import { isPackage } from "../place.ts";
 
 type Span = Member["spans"][number];
 type Stretch = { member: Member; span: Span; to: number };
@@ -10,7 +11,7 @@ type Stretch = { member: Member; span: Span; to: number };
 export function criticalPath(members: Iterable<Member>, now: number): Set<Span> {
   const all = [...members];
   // An orchestrator or a sweep only waits for its packages.
-  const waiters = new Set(all.flatMap(({ key, parent }) => (key.startsWith("package:") && parent) || []));
+  const waiters = new Set(all.flatMap((member) => (isPackage(member) && member.parent) || []));
   const stretches = all
     .filter(({ key }) => !waiters.has(key))
     .flatMap((member) => member.spans.map((span): Stretch => ({ member, span, to: span.to ?? now })))

@@ -1,10 +1,10 @@
-import type { Citation, RunResult } from "@tutti/contract";
+import type { Citation, RunResult, UnbackedClaim } from "@tutti/contract";
 import { overallVerdict } from "../../run/review.ts";
 import type { RunState } from "../../run/state.ts";
 import type { Material } from "../material.ts";
 import { admittedGaps, agentsWarnings, deliverablesOf, droppedWork, NO_ANSWER, withUnbacked } from "../result.ts";
 import { describeMissingReview, doneByPeer, doubtIn, joined, kindOfReview, ofCitations } from "../verification.ts";
-import { type Mask, namesIn, notesMask, ownWordsMask } from "./mask.ts";
+import { type Mask, namesIn, notesMask, ownWordsMask, type Routing } from "./mask.ts";
 import { routingOf } from "./routing.ts";
 
 const UNFINISHED = "Part of the work was not finished.";
@@ -32,9 +32,16 @@ function hiddenGap(gap: string, mask: Mask): string {
 
 const isInternal = ({ source }: Citation): boolean => /(^|, )(report of |@report\/|brief($|, ))/.test(source);
 
-/** Written afresh from the material, and not from the full result, so that a field added there cannot leak. */
-export function hiddenResultOf(state: RunState, material: Material): RunResult {
-  const { answer, reports, reviews, files, intakeWarnings } = material;
+type HiddenClaims = {
+  cited: Citation[];
+  citations: Citation[];
+  unbacked: UnbackedClaim[];
+  routing: Routing;
+  mask: Mask;
+};
+
+/** `citations` are those of `cited` that may be shown. The project's names in them are no secret. */
+export function hiddenClaimsOf(state: RunState, { answer, reports, files }: Material): HiddenClaims {
   const cited = answer?.citations ?? reports.flatMap(({ outcome }) => outcome.citations);
   const citations = cited.filter((citation) => !isInternal(citation));
   const ofTheProject = [
@@ -44,6 +51,13 @@ export function hiddenResultOf(state: RunState, material: Material): RunResult {
   const routing = routingOf(state, [...(state.usersNames ?? []), ...namesIn(ofTheProject.join("\n"))]);
   const mask = notesMask(routing);
   const unbacked = answer?.unbacked.map(({ claim, reason }) => ({ claim: mask(claim), reason: mask(reason) })) ?? [];
+  return { cited, citations, routing, mask, unbacked };
+}
+
+/** Written afresh from the material, and not from the full result, so that a field added there cannot leak. */
+export function hiddenResultOf(state: RunState, material: Material): RunResult {
+  const { answer, reviews, files, intakeWarnings } = material;
+  const { cited, citations, routing, mask, unbacked } = hiddenClaimsOf(state, material);
   const verdict = overallVerdict(state);
   const gaps = [
     ...(state.end?.gaps ?? []).map((gap) => hiddenGap(gap, mask)),
