@@ -32,18 +32,18 @@ const PACKAGE = {
   objective: "",
   dependsOn: "Ids of the packages whose reports it needs",
   context: "What you know that would save it time",
-  reads:
-    "Paths, folders or globs from the root. Nothing else exists for it, even for its commands, so usually leave this out",
-  writes:
-    "A builder's own paths, folders or globs. Builders run side by side only if these do not overlap. With none, it owns everything",
-  excludes: "Paths that it must not see",
   acceptance: "",
   items:
     "When many things each need the same work. Code shares them out in batches, among all the free workers. Write the objective for one batch",
   tier: "fast by default. strong only for hard reasoning",
 };
 
-const FOR_EACH = {
+const ON_FILES = {
+  reads:
+    "Paths, folders or globs from the root. Nothing else exists for it, even for its commands, so usually leave this out",
+  writes:
+    "A builder's own paths, folders or globs. Builders run side by side only if these do not overlap. With none, it owns everything",
+  excludes: "Paths that it must not see",
   forEach:
     "A glob or folder in place of items, when each of many files must be read or changed. What was read is counted",
 };
@@ -87,16 +87,18 @@ function wholePlan(
     ...own.plan,
     packages: {
       ...PACKAGE,
-      ...(hasWorkspace && FOR_EACH),
+      ...(hasWorkspace && ON_FILES),
       ...own.package,
       ...(routed && CHILD),
       ...(groups && GROUP),
       ...(unitReviews && UNITS),
     },
-    checks: "Commands that must exit 0 on the merged changes, besides the user's",
-    fixesChecks:
-      "True if your checks may be failing now because of the fault to be mended. Otherwise one that already fails is only reported. The user's always bind",
-    changesTests: "Why existing tests or their configuration must be edited, only if the task needs that",
+    ...(hasWorkspace && {
+      checks: "Commands that must exit 0 on the merged changes, besides the user's",
+      fixesChecks:
+        "True if your checks may be failing now because of the fault to be mended. Otherwise one that already fails is only reported. The user's always bind",
+      changesTests: "Why existing tests or their configuration must be edited, only if the task needs that",
+    }),
   };
 }
 
@@ -148,7 +150,7 @@ export const submitSubPlan = perRun(({ hasWorkspace, groups }) =>
     WAITS_FOR_WORK,
     {
       goal: "Your objective, in one sentence",
-      packages: { ...PACKAGE, ...(hasWorkspace && FOR_EACH), ...(groups && GROUP) },
+      packages: { ...PACKAGE, ...(hasWorkspace && ON_FILES), ...(groups && GROUP) },
     },
     ({ goal, packages }) => ({ goal, packages }),
   ),
