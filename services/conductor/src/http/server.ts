@@ -40,6 +40,8 @@ export async function buildServer(api: Api): Promise<App> {
       { level: settings.logLevel === "info" ? "warn" : settings.logLevel },
     ) as FastifyBaseLogger,
     frameworkErrors: sendError,
+    // Routes subscribe to Redis as they are set up, and an outage then must be waited out like any other.
+    pluginTimeout: 0,
     trustProxy: settings.trustedProxies.length > 0 && settings.trustedProxies,
     ...slowRequestOptions(settings),
   }).withTypeProvider<ZodTypeProvider>();
