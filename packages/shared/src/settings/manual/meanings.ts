@@ -114,6 +114,14 @@ export const TOPICS: Topic[] = [
     },
   },
   {
+    title: "Other programs",
+    pages: ["openai.md", "webhooks.md"],
+    meanings: {
+      chatKeepAliveSeconds: "The longest silence of a chat completion whose run is still at work.",
+      webhooks: "For each tenant, a list of `{ url, secret, events? }` that is told when a run waits or ends.",
+    },
+  },
+  {
     title: "Services",
     pages: ["operations.md"],
     meanings: {
