@@ -57,7 +57,7 @@ export const SCENES = {
     status: "completed",
   },
   largeFile: {
-    request: (run) => ({ workspace: { files: { "a.txt": textOf(run).repeat(1000) } }, plan: plan([explorer("p1")]) }),
+    request: (run) => ({ workspace: { files: { "a.txt": textOf(run).repeat(1500) } }, plan: plan([explorer("p1")]) }),
     worker: [call("read_file", { path: "a.txt", limit: 5 }), report(quoted)],
     status: "completed",
   },

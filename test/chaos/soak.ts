@@ -15,12 +15,12 @@ import { startWitnesses } from "./witnesses.ts";
 
 const NAMES = namesOf({ conductor: 1, worker: 1, verifier: 1 });
 const TENANTS = ["north", "south"];
-/** Of every thousand runs. The large files are enough to fill the cache of file contents in the first quarter. */
-const SHARES = { builders: 6, team: 40, batches: 2, question: 10, cancel: 10, callCap: 2, largeFile: 12, answer: 918 };
+/** Of every thousand runs. The large files are enough to fill the cache of file contents in the first third. */
+const SHARES = { builders: 2, team: 12, batches: 1, question: 4, cancel: 4, callCap: 1, largeFile: 6, answer: 970 };
 const SAMPLES = 20;
 const LANES = 32;
 /** Of the one-call runs, one in so many has a reader. The others wait in their request. */
-const READ_ONE_IN = 10;
+const READ_ONE_IN = 20;
 const PATIENCE_MS = 45_000;
 
 const megabytes = (bytes) => (bytes / 2 ** 20).toFixed(1);

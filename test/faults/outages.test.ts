@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { startLocalRedis } from "../support/redis.ts";
 import { apiAt, startStack } from "../support/stack.ts";
@@ -30,6 +31,19 @@ test("a Redis restart in the middle of a run repeats no model call", async () =>
   expect(stack.model.requests).toHaveLength(11);
   expect(await stack.events(run, "tool.finished")).toHaveLength(6);
   expect(await stack.events(run, "agent.recovered")).toEqual([]);
+});
+
+test("a conductor that loses Redis while it sets up its routes waits, however long that takes", async () => {
+  const relay = await startRedisRelay();
+  const stack = await startStack(team(), { conductors: 0, workers: 0, verifiers: 0 });
+  const subscribing = relay.hold(/:revoked/);
+  const starting = stack.add("conductor", { redisUrl: relay.url });
+  await subscribing;
+  const heal = relay.cut();
+  // Left to itself, Fastify gives up after 10 s.
+  await Promise.race([starting, sleep(10_500)]);
+  heal();
+  expect((await apiAt((await starting).url).run({ task })).status).toBe("completed");
 });
 
 test("a cancel just after a Redis restart still reaches the model call", async () => {

@@ -38,6 +38,8 @@ const JOB_OPTIONS: JobsOptions = {
   backoff: { type: "fixed", delay: 1000 },
 };
 
+const LAPSED_LOCK: unknown[] = [ErrorCode.JobLockNotExist, ErrorCode.JobLockMismatch];
+
 /** The queues: one for each service's role, the conductor's, and the mailbox that all runs share. Each stack has its own set. */
 export class Bus {
   private readonly redis: Redis;
@@ -78,7 +80,7 @@ export class Bus {
     worker.on("error", (err) => this.log.debug({ err, queue: name }, "queue error"));
     worker.on("failed", (job, err: Error & { code?: unknown }) => {
       // The work was done, and only its acknowledgement met a lapsed lock.
-      const level = err.code === ErrorCode.JobLockNotExist ? "debug" : "error";
+      const level = LAPSED_LOCK.includes(err.code) ? "debug" : "error";
       this.log[level]({ err, runId: job?.data.runId }, "job failed; it will be retried");
     });
     await worker.waitUntilReady();
