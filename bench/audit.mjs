@@ -1,8 +1,6 @@
 // Times an audit of every file in a project, through HTTP, on a fresh stack for each size.
-import { startStack, TOKEN } from "./stack.mjs";
+import { SERVICES, startStack, TOKEN } from "./stack.mjs";
 import { auditRequest } from "./workload.mjs";
-
-const SERVICES = ["conductor", "worker", "verifier"];
 
 async function audit({ url }, files, unique) {
   const body = JSON.stringify(auditRequest(files, unique));

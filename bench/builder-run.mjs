@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { here, startStack, TOKEN } from "./stack.mjs";
+import { startStack, TOKEN, TUTTI } from "./stack.mjs";
 import { BUILDER_TASK } from "./workload.mjs";
 import { makeProject } from "./workspaces.mjs";
 
@@ -17,7 +17,7 @@ export async function measureBuilderRun(sizes, { profile }) {
     const env = { PATH: process.env.PATH, TUTTI_HOME: stack.folder, TUTTI_URL: stack.url, TUTTI_TOKEN: TOKEN };
     const timeRun = async (name) => {
       const began = performance.now();
-      const args = [here("../bin/tutti.js"), "run", BUILDER_TASK, "--check", "true", "--json"];
+      const args = [TUTTI, "run", BUILDER_TASK, "--check", "true", "--json"];
       const run = JSON.parse((await promisify(execFile)(process.execPath, args, { cwd: project, env })).stdout);
       const rows = {
         [`${name}: the whole command`]: performance.now() - began,

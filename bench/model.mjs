@@ -1,22 +1,58 @@
-// A model that answers at once, in a process of its own so that its CPU is not counted.
+// The scripted model, in a process of its own so that its CPU is not counted. start-model.mjs starts and steers it.
 import { createServer } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { clock } from "./figures.mjs";
+import { graphTurn } from "./graphs/script.mjs";
 import { nextCalls } from "./workload.mjs";
 
 const STREAMED_CHARS = 16;
-const received = { calls: 0, bytes: 0 };
+const { replyMs = 0, keepsRequests = false } = JSON.parse(process.argv[2]);
+const received = { calls: 0, bytes: 0, mostAtOnce: 0 };
+const kept = [];
+let atOnce = 0;
+let held;
+let release;
 
-function reply(response, request, bytes) {
-  const calls = nextCalls(request).map(([name, args], index) => ({ index, name, text: JSON.stringify(args) }));
+const CONTROLS = {
+  "/counters": () => received,
+  "/requests": () => kept.splice(0),
+  "/hold": () => {
+    held = new Promise((resolve) => {
+      release = resolve;
+    });
+  },
+  "/release": () => {
+    release();
+    held = undefined;
+  },
+};
+
+async function answer(response, body) {
+  const began = clock();
+  const request = JSON.parse(body);
+  const { calls, ms } = graphTurn(request) ?? { calls: nextCalls(request), ms: replyMs };
+  const facts = { stream: request.stream, bytes: body.length, number: ++received.calls };
+  received.bytes += body.length;
+  received.mostAtOnce = Math.max(received.mostAtOnce, ++atOnce);
+  if (held) await held;
+  if (ms > 0) await sleep(ms);
+  atOnce--;
+  if (keepsRequests) kept.push({ request, began, ended: clock() });
+  reply(response, calls, facts);
+}
+
+function reply(response, scripted, { stream, bytes, number }) {
+  const calls = scripted.map(([name, args], index) => ({ index, name, text: JSON.stringify(args) }));
   const usage = {
     prompt_tokens: bytes >> 2,
     completion_tokens: calls.reduce((sum, { text }) => sum + text.length, 0) >> 2,
   };
   const toolCall = ({ index, name, text }) => ({
-    id: `call_${received.calls}_${index}`,
+    id: `call_${number}_${index}`,
     type: "function",
     function: { name, arguments: text },
   });
-  if (!request.stream) {
+  if (!stream) {
     const message = { role: "assistant", content: null, tool_calls: calls.map(toolCall) };
     response.setHeader("content-type", "application/json");
     return response.end(JSON.stringify({ choices: [{ index: 0, message, finish_reason: "tool_calls" }], usage }));
@@ -38,11 +74,9 @@ const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) =
   const parts = [];
   request.on("data", (part) => parts.push(part));
   request.on("end", () => {
-    if (request.method === "GET") return response.end(JSON.stringify(received));
-    const body = Buffer.concat(parts);
-    received.calls++;
-    received.bytes += body.length;
-    reply(response, JSON.parse(body), body.length);
+    const control = CONTROLS[request.url];
+    if (control) response.end(JSON.stringify(control() ?? null));
+    else answer(response, Buffer.concat(parts));
   });
 });
 server.listen({ host: "127.0.0.1", port: 0, backlog: 4096 }, () => console.log(`ready ${server.address().port}`));

@@ -1,106 +1,80 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { Redis } from "ioredis";
 import { findOnPath } from "../scripts/path.mjs";
+import { sum } from "./figures.mjs";
+import { cpuMsOf, here, Processes, peakBytesOf } from "./processes.mjs";
+import { startModel } from "./start-model.mjs";
 
 export const TOKEN = "bench";
-export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+export const TUTTI = here("../bin/tutti.js");
+export const SERVICES = ["conductor", "worker", "verifier"];
 
-/** The model, Redis with every write synced to disk, and the three services, each a process that logs to a file. */
-export async function startStack({ stream, profile }) {
-  const nodeOptions = profile ? ["--cpu-prof", `--cpu-prof-dir=${profile}`] : [];
-  const folder = mkdtempSync(join(tmpdir(), "tutti-bench-"));
+const DURABILITY = { save: "", appendonly: "yes", appendfsync: "always", "auto-aof-rewrite-percentage": "0" };
+const SETTLE_MS = 60_000;
+
+/** The model, Redis with every write synced to disk, and the three services. */
+export async function startStack({ stream, profile, model: modelOptions, settings }) {
+  const processes = new Processes();
+  const { folder } = processes;
+  const model = await startModel(processes, modelOptions);
+
   const socket = join(folder, "redis.sock");
-  const children = [];
-  process.once("exit", () => {
-    for (const child of children) child.kill("SIGKILL");
-  });
-
-  const launch = async (name, [program, ...args], ready, env = {}) => {
-    const log = join(folder, `${name}.log`);
-    const options = { cwd: folder, env: { PATH: process.env.PATH, ...env }, stdio: ["ignore", openSync(log, "w"), 2] };
-    const child = spawn(program, args, options);
-    children.push(child);
-    while (child.exitCode === null) {
-      const match = ready.exec(readFileSync(log, "utf8"));
-      if (match) return { name, pid: child.pid, found: match[1] };
-      await sleep(20);
-    }
-    throw new Error(`${name} did not start:\n${readFileSync(log, "utf8")}`);
-  };
-
-  const model = await launch("model", [process.execPath, here("model.mjs")], /ready (\d+)/);
-  const durability = [
-    "--save",
-    "",
-    "--appendonly",
-    "yes",
-    "--appendfsync",
-    "always",
-    "--auto-aof-rewrite-percentage",
-    "0",
-  ];
+  const flags = Object.entries({ port: "0", unixsocket: socket, ...DURABILITY });
   const redisServer = [
     findOnPath("redis-server", "valkey-server"),
-    "--port",
-    "0",
-    "--unixsocket",
-    socket,
-    ...durability,
+    ...flags.flatMap(([name, to]) => [`--${name}`, to]),
   ];
-  const redis = await launch("redis", redisServer, /ready to accept/i);
+  const redis = await processes.launch("redis", redisServer, { ready: /ready to accept/i });
+
   const env = {
     TUTTI_HOME: folder,
     TUTTI_REDIS_URL: `unix://${socket}`,
     TUTTI_TOKEN: TOKEN,
     TUTTI_PORT: "0",
-    TUTTI_MODEL: "openai-compatible/bench",
-    TUTTI_MODEL_URL: `http://127.0.0.1:${model.found}/v1`,
     TUTTI_MODEL_STREAM: `${stream}`,
+    ...model.settings,
+    ...settings,
   };
-  const service = (name) =>
-    launch(
-      name,
-      [process.execPath, ...nodeOptions, here("../bin/tutti.js"), name],
-      /(?:"url":"([^"]+)",)?"msg":"ready"/,
-      env,
-    );
-  const services = await Promise.all(["conductor", "worker", "verifier"].map(service));
-  const client = new Redis({ path: socket });
+  const node = [process.execPath, ...(profile ? ["--cpu-prof", `--cpu-prof-dir=${profile}`] : [])];
+  const ready = /(?:"url":"([^"]+)",)?"msg":"ready"/;
+  const services = await Promise.all(
+    SERVICES.map((name) => processes.launch(name, [...node, TUTTI, name], { ready, env })),
+  );
+  const client = new Redis({ path: socket, retryStrategy: null });
+
+  async function memory() {
+    const info = await client.info("memory");
+    const field = (name) => Number(new RegExp(`^${name}:(\\d+)`, "m").exec(info)[1]);
+    const buffers = field("mem_clients_normal") + field("mem_aof_buffer");
+    return { stored: field("used_memory") - buffers, mostStored: field("used_memory_peak") };
+  }
 
   return {
     url: services[0].found,
     folder,
+    model,
+    cpu: () => cpuMsOf([...services, redis]),
+    storedBytes: async () => (await memory()).stored,
+    peaks: () => Object.fromEntries(services.map(({ name, pid }) => [name, peakBytesOf(pid)])),
     /** Counters that only grow. */
     async counters() {
-      const cpu = Object.fromEntries([...services, redis].map(({ name, pid }) => [name, cpuMs(pid)]));
-      const memory = await client.info("memory");
-      const [stored, mostStored] = [/used_memory:(\d+)/, /used_memory_peak:(\d+)/].map((field) =>
-        Number(field.exec(memory)[1]),
-      );
-      const peakBytes = services.reduce((sum, { pid }) => sum + peakBytesOf(pid), 0);
-      return { ...cpu, stored, mostStored, peakBytes, ...(await (await fetch(env.TUTTI_MODEL_URL)).json()) };
+      const peakBytes = sum(Object.values(this.peaks()));
+      return { ...this.cpu(), peakBytes, ...(await memory()), ...(await model.counters()) };
     },
+    /** A run is compacted a moment after its caller was answered, and that is part of its cost. */
+    async settle() {
+      const deadline = Date.now() + SETTLE_MS;
+      while ((await client.zcard("tutti:visits:main")) > 0) {
+        if (Date.now() > deadline) throw new Error("Finished runs were not compacted.");
+        await sleep(25);
+      }
+    },
+    /** The finished runs that the store holds. */
+    countRuns: () => client.zcard("tutti:finished"),
     async stop() {
       client.disconnect();
-      for (const child of children.toReversed()) {
-        child.kill();
-        await once(child, "exit");
-      }
-      rmSync(folder, { recursive: true });
+      await processes.stop();
     },
   };
 }
-
-/** User and system time of all a process's threads. Linux counts it in hundredths of a second. */
-function cpuMs(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return (Number(fields[11]) + Number(fields[12])) * 10;
-}
-
-const peakBytesOf = (pid) => 1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);

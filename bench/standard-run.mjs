@@ -1,68 +1,111 @@
-// Times the standard 12-call run through HTTP.
-import { Agent, request } from "node:http";
-import { json } from "node:stream/consumers";
-import { startStack, TOKEN } from "./stack.mjs";
-import { runRequest } from "./workload.mjs";
+// Times the standard 12-call run through HTTP, on Tutti and on each peer.
+import { finishStandardRun, inLanes, STANDARD_CALLS } from "./calls.mjs";
+import { median, rounded, sum } from "./figures.mjs";
+import { PEERS, preparePeers, startPeer } from "./peer-stack.mjs";
+import { startStack } from "./stack.mjs";
 
-const PROCESSES = ["conductor", "worker", "verifier", "redis"];
-const agent = new Agent({ keepAlive: true });
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-let submitted = 0;
+export const SYSTEMS = ["tutti", ...Object.keys(PEERS), "floor"];
+const FULL = { warmUpSeconds: 12, windowSeconds: 2, windows: 3, inFlight: 64 };
+const QUICK = { warmUpSeconds: 0.1, windowSeconds: 0.1, windows: 1, inFlight: 2 };
+/** The floor does twenty times the runs in a second. */
+const FLOOR_SHARE = 0.25;
 
-async function oneRun(url) {
-  const headers = { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" };
-  const run = await new Promise((resolve, reject) => {
-    request(`${url}/v1/runs?wait=60`, { method: "POST", headers, agent }, (response) => resolve(json(response)))
-      .on("error", reject)
-      .end(JSON.stringify(runRequest(++submitted)));
-  });
-  if (run.status !== "completed" || run.usage.modelCalls !== 12)
-    throw new Error(`A run went wrong: ${JSON.stringify(run)}`);
-}
-
-async function measure(stack, { inFlight, seconds }) {
-  const before = await stack.counters();
+/** Keeps `inFlight` runs going for some seconds, then lets them finish. */
+async function load(stack, inFlight, seconds) {
+  const [cpuBefore, modelBefore] = [stack.cpu(), await stack.model.counters()];
   const began = performance.now();
-  const latencies = [];
-  const lane = async () => {
-    while (performance.now() - began < seconds * 1000) {
+  const latencies = await inLanes(
+    inFlight,
+    (begun) => begun < inFlight || performance.now() - began < seconds * 1000,
+    async () => {
       const sent = performance.now();
-      await oneRun(stack.url);
-      latencies.push(performance.now() - sent);
-    }
-  };
-  await Promise.all(Array.from({ length: inFlight }, lane));
-  const rate = (latencies.length * 1000) / (performance.now() - began);
-  const after = await stack.counters();
-  const each = Object.fromEntries(
-    Object.keys(after).map((name) => [name, (after[name] - before[name]) / latencies.length]),
+      await finishStandardRun(stack);
+      return performance.now() - sent;
+    },
   );
-  return { ...each, cpu: PROCESSES.reduce((sum, name) => sum + each[name], 0), rate, latency: median(latencies) };
+  const runs = latencies.length;
+  const rate = (runs * 1000) / (performance.now() - began);
+  await stack.settle?.();
+  const [cpuAfter, modelAfter] = [stack.cpu(), await stack.model.counters()];
+  const calls = modelAfter.calls - modelBefore.calls;
+  if (calls !== runs * STANDARD_CALLS) throw new Error(`The model got ${calls} calls for ${runs} runs.`);
+  const shares = Object.fromEntries(
+    Object.entries(cpuAfter).map(([name, ms]) => [name, (ms - cpuBefore[name]) / runs]),
+  );
+  const bytes = (modelAfter.bytes - modelBefore.bytes) / runs;
+  return { runs, rate, shares, cpu: sum(Object.values(shares)), latency: median(latencies), bytes };
 }
 
-/** A table for `console.table`, with a column for each kind of reply. */
-export async function measureStandardRun(options) {
+async function measureSystem(system, { stream, profile, quick }) {
+  const { warmUpSeconds, windowSeconds, windows, inFlight } = quick ? QUICK : FULL;
+  const share = system === "floor" ? FLOOR_SHARE : 1;
+  const stack = await (system === "tutti" ? startStack({ stream, profile }) : startPeer(system, { stream }));
+  const warmUp = await load(stack, Math.ceil(inFlight / 4), warmUpSeconds * share);
+  await stack.afterWarmUp?.();
+  const storedBefore = await stack.storedBytes?.();
+  const alone = await load(stack, 1, windowSeconds * share);
+  const busy = [];
+  while (busy.length < windows) busy.push(await load(stack, inFlight, windowSeconds * share));
+
+  const runs = sum([alone, ...busy].map((window) => window.runs));
+  const stored = stack.storedBytes ? ((await stack.storedBytes()) - storedBefore) / runs : 0;
+  const recorded = await stack.countRuns?.();
+  if (stack.countRuns && recorded !== warmUp.runs + runs)
+    throw new Error(`${system} recorded ${recorded} of ${warmUp.runs + runs} runs.`);
+  await stack.stop();
+
+  const byCpu = busy.toSorted((a, b) => a.cpu - b.cpu);
+  const spread = [byCpu[0].cpu, byCpu.at(-1).cpu];
+  const rate = median(busy.map((window) => window.rate));
+  return { ...byCpu[windows >> 1], system, spread, rate, latency: alone.latency, stored };
+}
+
+const rowOf = ({ cpu, spread, shares, rate, latency, bytes, stored }) => ({
+  "CPU ms a run": rounded(cpu),
+  range: spread.map(rounded).join("-"),
+  "of it": Object.entries(shares)
+    .map(([name, ms]) => `${name} ${rounded(ms)}`)
+    .join(", "),
+  "runs a second": rounded(rate),
+  "ms alone": rounded(latency),
+  "KB to model": rounded(bytes / 1000),
+  "KB stored": rounded(stored / 1000),
+});
+
+const COMPARISONS = [
+  { measure: "CPU for each run", field: "cpu", unit: " ms", lowerWins: true, times: 2 },
+  { measure: "Runs a second", field: "rate", unit: "", lowerWins: false, times: 2 },
+  { measure: "Latency of one run alone", field: "latency", unit: " ms", lowerWins: true, times: 1 },
+];
+
+function compare(results, replies, score) {
+  const tutti = results.find(({ system }) => system === "tutti");
+  const peers = results.filter(({ system }) => system in PEERS);
+  if (!tutti || peers.length === 0) return;
+  for (const { measure, field, unit, lowerWins, times } of COMPARISONS) {
+    const leadOver = (peer) => (lowerWins ? peer[field] / tutti[field] : tutti[field] / peer[field]);
+    const [best] = peers.toSorted((a, b) => leadOver(a) - leadOver(b));
+    const [ours, theirs] = [tutti, best].map((result) => `${rounded(result[field])}${unit}`);
+    score(`${measure}, ${replies}`, {
+      figure: `${ours}; ${best.system} ${theirs}: ${leadOver(best).toFixed(2)}x`,
+      target: times === 1 ? "better than each peer" : `${times}x the best peer`,
+      isMet: leadOver(best) > times,
+    });
+  }
+}
+
+export async function measureStandardRun(options, score) {
+  if (options.system.some((system) => system in PEERS)) preparePeers();
   const table = {};
   for (const replies of options.replies) {
-    const stack = await startStack({ stream: replies === "streamed", profile: options.profile });
-    await measure(stack, { inFlight: 16, seconds: 20 });
-    const alone = await measure(stack, { inFlight: 1, seconds: 3 });
-    const windows = [];
-    while (windows.length < 3) windows.push(await measure(stack, { inFlight: 64, seconds: 3 }));
-    await stack.stop();
-
-    const busy = (name) => median(windows.map((window) => window[name]));
-    const rows = {
-      "CPU ms for each run, 64 in flight": busy("cpu"),
-      ...Object.fromEntries(PROCESSES.map((name) => [`  of it ${name}`, busy(name)])),
-      "Runs a second, 64 in flight": busy("rate"),
-      "Latency ms of one run alone": alone.latency,
-      "KB sent to the model": busy("bytes") / 1000,
-      "KB kept in Redis": busy("stored") / 1000,
-    };
-    for (const [row, value] of Object.entries(rows))
-      table[row] = { ...table[row], [replies]: Number(value.toFixed(1)) };
+    const results = [];
+    for (const system of options.system) {
+      results.push(await measureSystem(system, { ...options, stream: replies === "streamed" }));
+      const row = rowOf(results.at(-1));
+      table[`${system}, ${replies}`] = row;
+      console.log(`${system}, ${replies}: ${row["CPU ms a run"]} ms of CPU a run, ${row["runs a second"]} a second`);
+    }
+    compare(results, replies, score);
   }
-  agent.destroy();
   return table;
 }
