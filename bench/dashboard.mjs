@@ -4,7 +4,7 @@ import { startStack, TOKEN } from "./stack.mjs";
 import { wideRequest } from "./workload.mjs";
 
 const REPEATS = 3;
-const FRAMES = 120;
+const FRAMES = 60;
 const PIXELS_A_FRAME = 100;
 
 /** What must be on the page for a view to count as open, and what scrolls. */
@@ -85,6 +85,7 @@ export async function measureDashboard() {
           ).toFixed(1),
         );
       table[name] = Object.fromEntries(Object.keys(tries[0]).map((column) => [column, median(column)]));
+      console.log(name, JSON.stringify(table[name]));
     }
     return table;
   } finally {

@@ -1,6 +1,7 @@
 import { Client } from "@tutti/client";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { call } from "../support/scripted-model.ts";
+import { PAGES, serveSite } from "../support/site.ts";
 import { startStack } from "../support/stack.ts";
 import { answer, explorer, never, plan, read, report, team, workspace } from "../support/team.ts";
 import { shopRequest, shopScript } from "./shop.ts";
@@ -74,6 +75,23 @@ test("a receipt is the page that holds the quote, however many reports passed it
   expect(preview).toMatchObject({ cut: true, text: expect.not.stringContaining("Line 200 ") });
   expect((await client.record(id, "explorer:first", { step })).steps).toMatchObject([
     { text: expect.stringContaining("Line 200 ") },
+  ]);
+});
+
+test("a web citation leads to the fetch and the line, through a redirect and a link, and a failed one is listed once", async () => {
+  const site = await serveSite(PAGES);
+  onTestFinished(site.close);
+  const url = `${site.url}/old`;
+  const evidence = [{ claim: "It carries 41 tonnes", source: url, quote: "The load limit is 41 tonnes" }];
+  const citations = [...evidence, { claim: "It is closed", source: `${site.url}/none` }];
+  const script = team({ worker: [call("fetch_url", { url }), report({ evidence })], lead: [answer({ citations })] });
+  const stack = await startStack(script, { settings: { allowedHosts: ["127.0.0.1"] }, processes: ["worker"] });
+  const { id } = await stack.run({ task: `Read ${url}`, plan: plan([explorer("s", { role: "scout" })]) });
+
+  const claims = await new Client(stack).claims(id);
+  expect(claims).toMatchObject([{ receipt: { agent: "scout:s", tool: "fetch_url" } }, { backing: "not fetched" }]);
+  expect(claims[0].receipt.lines.filter((line) => line.cited)).toMatchObject([
+    { text: expect.stringContaining("is 41 tonnes") },
   ]);
 });
 

@@ -1,5 +1,6 @@
 import type { Check, Citation, Receipt } from "@tutti/contract";
 import { clip } from "@tutti/shared/protocol";
+import { withoutLinks } from "@tutti/web/links";
 import { findQuote, type SeenLine } from "../challenge/quotes.ts";
 import { type LineRange, overlaps, parseSource, splitSources } from "../challenge/sources.ts";
 import { asShown, type Entry, type Excerpt, type Result, readNumberedLine, type Told } from "../loop/journal.ts";
@@ -108,5 +109,13 @@ const linesOf = ({ text, isNumbered }: Shown): Required<SeenLine>[] =>
     isNumbered ? readNumberedLine(line) : { text: line, number: place + 1 },
   );
 
-const placesOf = (quote: string, lines: SeenLine[]): LineRange[] =>
-  findQuote(quote, lines).flatMap(({ from, to }) => (from && to ? { from, to } : []));
+function placesOf(quote: string, lines: SeenLine[]): LineRange[] {
+  let places = findQuote(quote, lines);
+  // A quote from a page may have only the words of its links.
+  if (places.length === 0 && lines.some(({ text }) => text.includes("](")))
+    places = findQuote(
+      withoutLinks(quote),
+      lines.map((line) => ({ ...line, text: withoutLinks(line.text) })),
+    );
+  return places.flatMap(({ from, to }) => (from && to ? { from, to } : []));
+}

@@ -18,6 +18,10 @@ export function addServiceCommands(program: Command, finish: Finish): void {
     .description("let a coding assistant hand tasks to Tutti: an MCP server on stdio")
     .option("--dir <folder>", "the project, if it is not the current folder")
     .action(async (flags) => finish((await import("../commands/mcp.ts")).mcp(flags)));
+  program
+    .command("dashboard [run]")
+    .description("print a link that signs a browser in to the dashboard")
+    .action(async (run) => finish((await import("../commands/dashboard.ts")).dashboard(run)));
   withAddress(program.command("conductor"))
     .description("serve the HTTP API and lead runs, in this process")
     .action(async (flags) => finish((await serviceCommands()).service("conductor", flags)));

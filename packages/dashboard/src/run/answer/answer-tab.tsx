@@ -109,10 +109,10 @@ function Listed({ title, ...notes }: Parameters<typeof Notes>[0] & { title: stri
 }
 
 function CaughtClaims({ place, story: { caught, team } }: { place: Place; story: Story }): ReactNode {
-  if (caught.length === 0) return null;
+  if (caught.size === 0) return null;
   return (
     <Section title="Caught on the way" note="Unbacked claims that were sent back to their authors">
-      <Some items={caught} most={5} className="card caught">
+      <Some items={[...caught.values()]} most={5} className="card caught">
         {({ claim, reason, by }) => (
           <>
             <Undo2 className="toned quiet" />

@@ -62,7 +62,8 @@ function ClaimRow({ place, claim, startsOpen }: { place: Place; claim: Claim; st
 
 function Grounds({ place, claim }: { place: Place; claim: Claim }): ReactNode {
   const { receipt, quote, context, source = "", title, fetchedAt = "", published, updated } = claim;
-  const isMarked = receipt?.lines.some(({ cited }) => cited);
+  // A long line is cut, and its quote may be in the part that is left out.
+  const isMarked = receipt?.lines.some(({ cited, text }) => cited && !text.endsWith("…"));
   return (
     <>
       {isFromWeb(claim) && (

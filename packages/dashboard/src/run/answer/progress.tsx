@@ -1,3 +1,4 @@
+import type { Member } from "@tutti/client";
 import { isFinal, type Run } from "@tutti/contract";
 import { Ban, CircleX, MessageSquare } from "lucide-react";
 import type { ReactNode } from "react";
@@ -19,6 +20,8 @@ export function Progress({ place, run, story }: Props): ReactNode {
   if (isFinal(run.status)) return <NoAnswer run={run} />;
   const working = [...(story?.team.members.values() ?? [])].filter(({ standing }) => standing === "working");
   const accepted = run.packages.filter(({ status }) => status === "accepted").length;
+  const isHeld = ({ agents }: Member): boolean =>
+    run.waiting?.calls?.some(({ agent }) => agents.includes(agent)) === true;
   const idle = { queued: "Waiting for a free worker.", running: "The team is at work.", waiting: "Waiting for you." };
   return (
     <>
@@ -35,7 +38,7 @@ export function Progress({ place, run, story }: Props): ReactNode {
               return (
                 <>
                   <p>
-                    <StatusIcon state="working" />
+                    <StatusIcon state={isHeld(member) ? "waiting" : "working"} />
                     <Link href={linkToMember(place, member)}>{member.name}</Link>
                     {isPackage(member) && <span className="muted">{member.role}</span>}
                     <span className="mono muted clipped">{member.doing}</span>
@@ -68,7 +71,11 @@ function NoAnswer({ run: { status, error } }: { run: Run }): ReactNode {
     <div className="card">
       <Empty title={hasFailed ? "The run failed" : "The run was cancelled"} icon={hasFailed ? CircleX : Ban}>
         <p>{error?.message ?? "It has no answer. You can continue it, with the work that was accepted."}</p>
-        {error && <code>{error.code}</code>}
+        {error && (
+          <p className="small">
+            Error code <code>{error.code}</code>
+          </p>
+        )}
       </Empty>
     </div>
   );

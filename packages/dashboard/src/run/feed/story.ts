@@ -8,7 +8,8 @@ export type Caught = UnbackedClaim & { by?: string };
 export class Story {
   readonly events: Event[] = [];
   readonly team = new Team();
-  readonly caught: Caught[] = [];
+  /** Each once, though it may have been made again. */
+  readonly caught = new Map<string, Caught>();
   /** By agent: the text of the reply that is being written. */
   readonly liveText = new Map<string, string>();
   readonly #turnsDone = new Map<string, number>();
@@ -54,6 +55,6 @@ export class Story {
   }
 
   #catch(claims: UnbackedClaim[], by?: string): void {
-    for (const claim of claims) this.caught.push({ ...claim, by });
+    for (const claim of claims) this.caught.set(JSON.stringify([by, claim.claim]), { ...claim, by });
   }
 }
