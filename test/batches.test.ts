@@ -1,7 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Client } from "@tutti/client";
 import { Run } from "@tutti/contract";
+import { snapshotFolder, uploadSnapshot } from "@tutti/workspace/folder";
 import { expect, test } from "vitest";
+import { folderWith } from "../packages/workspace/src/testing/folders.ts";
 import { audit, auditOf, auditors, batchOf, diligent, fileName, manyFiles, readAll } from "./support/audit.ts";
 import { edit, patched, together, write } from "./support/builders.ts";
 import { call } from "./support/scripted-model.ts";
@@ -223,4 +226,47 @@ test("a forEach that cannot work is refused with its cause", async () => {
   expect(await refusal(auditOf(manyFiles(2), { forEach: "*.js" }))).toContain("forEach: matches no file");
   expect(await refusal(auditOf(manyFiles(2), { items: ["a"] }))).toContain("both forEach and items");
   expect(await refusal(auditOf(undefined))).toContain("no files to read");
+});
+
+test("a file that was not uploaded counts as unread, also in a run that continues this one", async () => {
+  const stack = await startStack(auditors());
+  const { id: snapshot } = await uploadSnapshot(
+    await snapshotFolder(folderWith(manyFiles(2).files)),
+    new Client(stack),
+  );
+  const workspace = { snapshot, leftOut: ["src/huge.js", ".env"] };
+  const asked = await stack.run({ task: "Look", workspace });
+  const later = { from: asked.id, workspace: undefined };
+  for (const request of [auditOf(workspace), auditOf(workspace, {}, later)])
+    expect(await stack.run(request)).toMatchObject({
+      status: "partial",
+      result: { coverage: { read: 2, unreadFiles: ["src/huge.js"] } },
+    });
+});
+
+test("in a window that was only learned, digests are sized to it, and one that skips a part of its reports is not taken", async () => {
+  const padding = "All of this was looked at with care. ".repeat(270);
+  const findings = ({ text }) => [...new Set(text.match(/FIND-\d+/g))].join(" ") || "Nothing was found.";
+  const onward = ({ lastText }) => /Hidden for room: read_file (\{.*?\})/.exec(lastText)?.[1];
+  const worker = (readsOn) => (request) => {
+    const [item] = batchOf(request) ?? [];
+    if (item) return report({ result: `${padding}FIND-${item.split(" ")[0]}` });
+    if (!readsOn) return report({ result: "Nothing was found." });
+    const input = onward(request);
+    return input ? call("read_file", JSON.parse(input)) : report({ result: findings(request) });
+  };
+  const stack = await startStack(auditors(worker(false)), { window: 8000 });
+  // Each brief is too long for the window, so that it is learned.
+  const items = Array.from({ length: 20 }, (_, n) => `${n} item`);
+  const request = { task: "Check", plan: plan([audit({ forEach: undefined, items, context: "Mind. ".repeat(6000) })]) };
+
+  const careless = await stack.run(request);
+  const digests = careless.packages.filter(({ role }) => role === "digest");
+  expect(digests.map(({ status }) => status)).toEqual(["partial", "partial"]);
+  expect(careless.result.verification.notChecked.join()).toContain("The lead read only a part of the reports of");
+
+  stack.model.setScript(auditors(worker(true)));
+  const careful = await stack.run(request);
+  expect(careful.packages.filter(({ status }) => status !== "accepted")).toEqual([]);
+  expect(careful.packages.filter(({ role }) => role === "digest")).toHaveLength(2);
 });

@@ -132,3 +132,23 @@ test("a run that is live, unknown or given other files cannot be continued, and 
   stack.model.setScript(team());
   expect(await stack.run({ from: live.id })).toMatchObject({ status: "completed", title: "Think" });
 });
+
+test("a link that was made up is challenged again in the run that continues", async () => {
+  const stack = await startStack(team({ lead: [answer({ answer: "It is [42](https://made.example/up)." })] }));
+  const first = await stack.run({ task: "What is it? Answer with sources." });
+  const second = await stack.run({ from: first.id });
+  expect([first.status, second.status]).toEqual(["partial", "partial"]);
+  expect(second.result.gaps.join()).toContain("https://made.example/up");
+});
+
+test("words that an earlier report gives from a file can be cited, if they really are in it", async () => {
+  const stack = await startStack(team({ a: [read(), report({ result: "The limit is 41. The limit is 42." })] }));
+  const first = await stack.run({ task: "What is the limit?", workspace, plan: plan([explorer("a")]) });
+  for (const [quote, status] of [
+    ["The limit is 41.", "completed"],
+    ["The limit is 42.", "partial"],
+  ]) {
+    forget(stack, team({ lead: [answer({ citations: [{ ...evidence[0], quote }] })] }));
+    expect((await stack.run({ from: first.id, task: "Where?" })).status).toBe(status);
+  }
+});

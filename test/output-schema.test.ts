@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { startStack } from "./support/stack.ts";
-import { answer, requestsOf, team } from "./support/team.ts";
+import { answer, requestsOf, team, workspace } from "./support/team.ts";
 
 const outputSchema = {
   type: "object",
@@ -67,4 +67,19 @@ test("a schema that cannot be used is refused, and a pattern that never ends fai
   expect((await stack.run({ task: "Say", outputSchema: { pattern: "^(a+)+$" } })).result.gaps.join()).toContain(
     "takes too long",
   );
+});
+
+test("a number too large for JSON is not valid", async () => {
+  const stack = await startStack(team({ lead: [answer({ output: "1e999" })] }));
+  const { status, result } = await stack.run({ task: "Say", outputSchema: { type: "number" } });
+  expect([status, result.output]).toEqual(["partial", undefined]);
+});
+
+test("at a cap, an answer with no valid output is kept, since it could not be given again", async () => {
+  const stack = await startStack(team());
+  for (const caps of [{ modelCalls: 1 }, { tokens: 3000 }]) {
+    const run = await stack.run({ ...job, workspace, caps });
+    expect(run).toMatchObject({ status: "partial", result: { answer: "The answer." } });
+    expect(run.result.gaps).toContain("The answer has no output that is valid against the schema.");
+  }
 });

@@ -308,3 +308,44 @@ test("a run that does no research is offered none of it, and a link from memory 
   expect(done).toMatchObject({ status: "completed", usage: { modelCalls: 1 }, result: { gaps: [] } });
   expect(done.result.warnings).toEqual(['The answer has links that nobody fetched: "https://docs.example/re".']);
 });
+
+test("a run that continues another fetches afresh, from URLs that the first was given, and each citation keeps its page", async () => {
+  let limit = 41;
+  const pages = {
+    "/": '<a href="/now">Today</a>',
+    "/now": (_, response) => response.writeHead(200, { "content-type": "text/plain" }).end(`It is ${limit} tonnes.`),
+    "/other": "<p>Nothing.</p>",
+  };
+  const { site, stack, run, heard } = await research(
+    ({ fetch, cite }) => ({
+      s: [fetch("/"), fetch("/now"), report({ evidence: [cite("/now", "is 41 tonnes")] })],
+      t: [together(fetch("/now"), fetch("/other")), report({ evidence: [cite("/now", "is 50 tonnes")] })],
+      lead: [() => answer({ citations: [cite("/now", "41 tonnes"), cite("/now", `is ${limit} tonnes`)] })],
+    }),
+    { pages },
+  );
+  const first = await run({ workspace, plan: plan([scout("s", { context: `${site.at("/")} ${site.at("/other")}` })]) });
+  const [{ fetchedAt }] = first.result.citations;
+  await expect.poll(() => Date.now() - Date.parse(fetchedAt)).toBeGreaterThan(1000);
+  limit = 50;
+  const next = await run({ from: first.id, task: "Is it still so?", plan: plan([scout("t")]) });
+
+  expect(next.status).toBe("completed");
+  expect(heard("t")).toContain("Nothing.");
+  const texts = next.result.citations.map(async ({ source, fetchedAt }) => {
+    const query = new URLSearchParams({ url: source, fetchedAt });
+    return (await stack.http("GET", `/v1/runs/${next.id}/pages?${query}`)).body.text;
+  });
+  expect(await Promise.all(texts)).toEqual(["It is 41 tonnes.", "It is 50 tonnes."]);
+});
+
+test("an earlier run's evidence does not get past a new date boundary", async () => {
+  const { stack, run } = await research(({ fetch, cite }) => {
+    const evidence = [cite("/later", "takes 60 tonnes")];
+    return { s: [fetch("/later"), report({ evidence })], lead: [answer({ citations: evidence })] };
+  });
+  const first = await run();
+  const next = await stack.run({ from: first.id, asOf: "2024-12-31" });
+  expect([first.status, next.status]).toEqual(["completed", "partial"]);
+  expect(next.result.gaps.join()).toContain("published on 2026-02-01");
+});

@@ -241,3 +241,12 @@ test("a builder cannot write a hidden secret's placeholder over the secret", asy
   expect(shown.lastText).toContain("1\ttoken: [secret]\n2\tport: 1");
   expect(refused.lastText).toContain("Nothing was changed");
 });
+
+test("a window that one tenant's request has taught is not held against another's", async () => {
+  const refusal = { status: 413, body: { error: { message: "Request too large" } } };
+  const stack = await startStack(team({ lead: firstThen(refusal, answer()) }));
+  await stack.run({ task: "Say" });
+  const task = `${"Start. ".repeat(3000)}MIDDLE${" End.".repeat(4000)}`;
+  for (const api of [stack, await stack.tenant("other")]) await api.run({ task });
+  expect(stack.model.requests.slice(-2).map(({ text }) => text.includes("MIDDLE"))).toEqual([false, true]);
+});

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { dataOf, resultsIn, solo, together } from "../faults/scenes.ts";
+import { asked, dataOf, resultsIn, solo, together } from "../faults/scenes.ts";
 import { call } from "../support/scripted-model.ts";
 import { apiAt, startStack } from "../support/stack.ts";
-import { read, report, requestsOf, team } from "../support/team.ts";
+import { never, read, report, requestsOf, team } from "../support/team.ts";
 import { ledger } from "./servers.ts";
 
 const pay = (to, amount, tool = "pay") => call(`bank__${tool}`, { to, amount });
@@ -109,4 +109,30 @@ test("a server that dies or hangs leaves the outcome unknown, and is started aga
     expect.stringContaining("The balance is 100."),
   ]);
   expect(effects()).toHaveLength(2);
+});
+
+test("an agent that takes work up afresh is told what was sent for it, and repeats a call only knowingly", async () => {
+  const { settings, effects } = ledger();
+  const stack = await startStack(team({ a: [pay("Ann", 5), never] }), { settings });
+  const authorize = ["bank__pay"];
+  const first = await stack.submit(solo({ authorize }));
+  await asked(stack, "a", 2);
+  await stack.cancel(first);
+
+  const again = call("bank__pay", { amount: 5, to: "Ann" });
+  stack.model.setScript(team({ a: [together(again, again, pay("Bob", 7)), report({ status: "blocked" })] }));
+  const second = await stack.run({ from: first.id, authorize });
+  expect(requestsOf(stack, "a")[2].text).toMatch(/already sent these calls.*bank__pay .*Ann/s);
+  expect(effects().map((line) => /Ann|Bob/.exec(line)[0])).toEqual(["Ann", "Bob"]);
+
+  stack.model.setScript(team({ a: [again, again, report()] }));
+  await stack.run({ from: second.id, authorize });
+  expect(effects()).toHaveLength(3);
+});
+
+test("a conductor does not start with a grant to a role that does not exist", async () => {
+  const stack = await startStack(team());
+  await expect(stack.add("conductor", ledger({ roles: ["explorr"] }).settings)).rejects.toThrow(
+    /mcpServers\.bank\.roles.*"explorr".*"explorer"/,
+  );
 });

@@ -24,7 +24,7 @@ export async function writeBrief(desk: Desk, note: NoteOf<"brief">): Promise<voi
 
 /** What all of a run's workers share comes first, so that providers can cache it. */
 async function writeProse(brief: Brief): Promise<void> {
-  const { letter, note, spec, documents, files } = brief;
+  const { letter, note, spec, files } = brief;
   if (!note.revised && files.canWrite) await writeConventions(brief);
   writeGoal(brief);
   writeMode(brief);
@@ -41,12 +41,12 @@ async function writeProse(brief: Brief): Promise<void> {
   }
   letter.list("You are done when", spec.acceptance);
   await writeMemory(brief);
-  writeHandbacks(letter, note.inputs, documents);
+  writeInputs(brief);
 }
 
 /** Every field, in one order, whether or not it has anything in it. */
 async function writePacket(brief: Brief): Promise<void> {
-  const { letter, note, spec, charter, assignment, persona, documents, files } = brief;
+  const { letter, note, spec, charter, assignment, persona, files } = brief;
   const fields: Record<string, () => void | Promise<void>> = {
     Role: () => letter.say(note.role === assignment.role ? note.role : `${note.role} (${assignment.role})`),
     Goal: () => writeGoal(brief),
@@ -73,7 +73,7 @@ async function writePacket(brief: Brief): Promise<void> {
       await writeConventions(brief);
       await writeMemory(brief);
     },
-    Dependencies: () => writeHandbacks(letter, note.inputs, documents),
+    Dependencies: () => writeInputs(brief),
     Evidence() {
       if (!files.canWrite) return letter.say("A source and an exact quote for each claim that matters.");
       letter.say("Your change itself, and each check that you ran after your last edit.");
@@ -109,6 +109,10 @@ function writeGoal({ letter, charter, assignment, note, contract, spec }: Brief)
   letter.section("Context", spec.context, LEADS_WORDS);
   if (note.batch) writeBatch(letter, note.batch);
 }
+
+/** A digest stands in for its reports, which were chosen to fit, so it gets them whole. */
+const writeInputs = ({ letter, note, documents }: Brief): void =>
+  writeHandbacks(letter, note.inputs, documents, note.role === "digest");
 
 function writeBatch(letter: Letter, { items, areFiles }: Batch): void {
   const how = areFiles

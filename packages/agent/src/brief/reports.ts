@@ -9,8 +9,9 @@ export type Documents = <Document>(key: DocumentKey) => Document;
 /** Reports shown together share this much room, within these bounds for each. */
 const ROOM = { shared: 120_000, most: 24_000, least: 400 };
 
-export function writeHandbacks(letter: Letter, handbacks: Handback[], documents: Documents): void {
-  const room = Math.max(ROOM.least, Math.min(ROOM.most, Math.floor(ROOM.shared / handbacks.length)));
+export function writeHandbacks(letter: Letter, handbacks: Handback[], documents: Documents, whole = false): void {
+  const share = Math.max(ROOM.least, Math.min(ROOM.most, Math.floor(ROOM.shared / handbacks.length)));
+  const room = whole ? Infinity : share;
   for (const { package: id, agent, spec, outcome, problem, remark, behind } of handbacks) {
     const heading = `Package ${JSON.stringify(id)}: ${problem ? "not accepted" : "accepted"}`;
     const objective = spec

@@ -6,7 +6,7 @@ import type { Workbench } from "../host/workbench.ts";
 import { unbackedChanges } from "./changes.ts";
 import { unbackedChecks } from "./commands.ts";
 import { checkEvidence, isUnbacked } from "./evidence.ts";
-import { asFailed } from "./pages.ts";
+import { asFailed, withinBoundary } from "./pages.ts";
 import { Receipts } from "./receipts.ts";
 import { unbackedReferences } from "./references.ts";
 import { checkLinks, researchOf } from "./research.ts";
@@ -102,7 +102,7 @@ async function auditText(
   let stretchBegan = performance.now();
   for (const item of evidence) {
     const each = await checkEvidence(item, receipts);
-    checked.push(each);
+    checked.push(withinBoundary(each, bench.charter.asOf));
     if (isUnbacked(each)) failed.push(...asFailed(item, receipts));
     if (performance.now() - stretchBegan > LONGEST_STRETCH_MS)
       stretchBegan = await breathe().then(() => performance.now());

@@ -101,11 +101,11 @@ function partShown(range: LineRange, { ranges }: Sighting): LineRange | undefine
   return { from: Math.max(range.from, from), to: Math.min(range.to, to) };
 }
 
-/** The task, the lead or a command may pass a file's words on, or the agent wrote them. They must really be in it. */
+/** The task, the lead, a report or a command may pass a file's words on, or the agent wrote them. They must really be in it. */
 async function inFileShownElsewhere({ name, ranges, quote }: Cited, receipts: Receipts): Promise<string | undefined> {
   if (!quote) return receipts.commandShowed(name) ? formatSource(name, ranges) : undefined;
   const wrote = receipts.calls.some(({ edits }) => edits?.some(({ path }) => path === name));
-  const texts = [...receipts.of("words").values(), ...receipts.of("command").values()];
+  const texts = (["words", "command", "report"] as const).flatMap((kind) => [...receipts.of(kind).values()]);
   if (!wrote && !texts.some((text) => text.find(quote).length > 0)) return undefined;
   return (await fileHolds(name, quote, receipts)) ? formatSource(name, ranges) : undefined;
 }

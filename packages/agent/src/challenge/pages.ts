@@ -1,4 +1,4 @@
-import type { Citation, Evidence, UnbackedClaim } from "@tutti/contract";
+import { type Citation, type Evidence, isFromWeb, type UnbackedClaim } from "@tutti/contract";
 import { clip } from "@tutti/shared/protocol";
 import { canonicalUrl, looseUrl, urlsIn, withoutLinks } from "@tutti/web/links";
 import { findQuote } from "./quotes.ts";
@@ -40,9 +40,9 @@ export function checkPageEvidence(evidence: Evidence, receipts: Receipts): Citat
     const shown = [...new Set(sighting.passages)].join("\n");
     // A teammate's evidence keeps its marks and its context when it is passed on.
     const earlier = sighting.vouched.filter((vouched) => vouched.quote === quote);
-    const context = quote && (earlier[0]?.context ?? contextOf(quote, shown) ?? contextOf(quote, mended(shown)));
+    const context = quote && (earlier.at(-1)?.context ?? contextOf(quote, shown) ?? contextOf(quote, mended(shown)));
     if (quote ? !context : !bearsOutFigures(evidence, sighting)) continue;
-    const { title, fetchedAt, published, updated } = sighting.page ?? {};
+    const { title, fetchedAt, published, updated } = earlier.at(-1) ?? copyQuoted(quote, sighting) ?? {};
     return {
       ...evidence,
       inference: evidence.inference || earlier.find((vouched) => vouched.claim === claim)?.inference || undefined,
@@ -57,6 +57,20 @@ export function checkPageEvidence(evidence: Evidence, receipts: Receipts): Citat
     ? `the quote ${JSON.stringify(clip(quote, 200))} is not in what was shown of ${name}`
     : `it has a figure that is not in what was shown of ${name}. Give a quote`;
   return { claim: clip(claim, 300), reason };
+}
+
+/** Words that were passed on from an earlier run's copy of a page keep that copy's dates. */
+function copyQuoted(quote: string | undefined, { vouched, page }: Sighting): Sighting["page"] | Partial<Citation> {
+  const holdsQuote = ({ fetchedAt, context = "" }: Partial<Citation>): boolean =>
+    quote !== undefined && fetchedAt !== page?.fetchedAt && contextOf(quote, context) !== undefined;
+  return vouched.findLast(holdsQuote) ?? page;
+}
+
+/** Evidence that is carried over from an earlier run was gathered under that run's date boundary. */
+export function withinBoundary(checked: Citation | UnbackedClaim, asOf: string | undefined): Citation | UnbackedClaim {
+  if (!asOf || !("backing" in checked) || !isFromWeb(checked) || (checked.published ?? "") <= asOf) return checked;
+  const reason = `its page was published on ${checked.published}, and this run uses nothing after ${asOf}`;
+  return { claim: clip(checked.claim, 300), reason };
 }
 
 const figuresIn = (text: string): string[] => text.replace(/(?<=\d),(?=\d{3})/g, "").match(/\d+(?:\.\d+)?/g) ?? [];

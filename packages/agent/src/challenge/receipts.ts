@@ -88,7 +88,7 @@ export class Receipts {
     const { source, quote, backing, context } = citation;
     if (isFromWeb(citation)) {
       const page = this.sightingOf(backing === "snippet only" ? "snippet" : "page", source);
-      page.page ??= citation;
+      page.notePage(citation);
       page.vouched.push(citation);
       page.passages.push(context ?? quote ?? "");
       return;

@@ -19,8 +19,13 @@ export class Sighting {
   readonly vouched: Partial<Citation>[] = [];
   private readonly blocks: SeenLine[][] = [];
 
+  /** A run that continues another may have fetched the page again. */
+  notePage(page: PageReceipt | undefined): void {
+    if (!this.page || (page?.fetchedAt ?? "") > (this.page.fetchedAt ?? "")) this.page = page;
+  }
+
   add({ start, end, form, page }: Excerpt, text: string): void {
-    this.page ??= page;
+    this.notePage(page);
     if (page?.alias) this.aliases.push(page.alias);
     const shown = text.slice(start, end);
     if (form === "numbered") {

@@ -40,8 +40,11 @@ export class Context {
   }
 
   windowOf(model: Model): number {
-    const { workplace, journal } = this.bench;
-    return Math.min(workplace.windows.of(model, journal), this.lessons.get(model.name)?.window ?? Infinity);
+    const { workplace, assignment, journal } = this.bench;
+    return Math.min(
+      workplace.windows.of(assignment.tenant, model, journal),
+      this.lessons.get(model.name)?.window ?? Infinity,
+    );
   }
 
   /** Throws `WindowTooSmall`. */
@@ -73,7 +76,7 @@ export class Context {
     const lesson = this.lessons.get(model);
     if (!lesson) return;
     this.lessons.delete(model);
-    this.bench.workplace.windows.remember(model, lesson.stated ?? lesson.window);
+    this.bench.workplace.windows.remember(this.bench.assignment.tenant, model, lesson.stated ?? lesson.window);
     this.bench.record({ kind: "fit", model, window: lesson.window, gaps: {} });
   }
 

@@ -7,17 +7,20 @@ const REMEMBERED_MS = 3_600_000;
 const SMALL_WINDOW = 8000;
 const STEP_DOWN = 0.75;
 
-/** The windows that this process has found out the hard way, so that its other agents need not. */
+/**
+ * The windows that this process has found out the hard way, so that its other agents need not. What is learned depends
+ * on what was sent, so each tenant learns for itself.
+ */
 export class LearnedWindows {
   private readonly windows = new Map<string, { tokens: number; until: number }>();
 
-  remember(model: string, tokens: number): void {
-    this.windows.set(model, { tokens, until: Date.now() + REMEMBERED_MS });
+  remember(tenant: string, model: string, tokens: number): void {
+    this.windows.set(`${tenant} ${model}`, { tokens, until: Date.now() + REMEMBERED_MS });
   }
 
   /** The smallest window that the model, this process or the agent's own journal knows of. */
-  of({ name, contextWindow = Infinity }: Model, journal: readonly Entry[]): number {
-    const learned = this.windows.get(name);
+  of(tenant: string, { name, contextWindow = Infinity }: Model, journal: readonly Entry[]): number {
+    const learned = this.windows.get(`${tenant} ${name}`);
     const fit = journal.findLast((entry) => entry.kind === "fit" && entry.model === name);
     return Math.min(
       contextWindow,

@@ -74,7 +74,8 @@ async function runAssignment(
   const coverage = mustRead && (await coverageIn(bench.journal, (await openBase(site, assignment)).tree, mustRead));
   // A builder that was cut short has still done what it has done.
   const edits = outcome.kind === "stopped" && bench.files.canWrite ? { edits: bench.files.ownEdits } : {};
-  return { ...outcome, ...edits, coverage };
+  const window = bench.journal.findLast((entry) => entry.kind === "fit")?.window;
+  return { ...outcome, ...edits, coverage, ...(outcome.kind === "report" && { window }) };
 }
 
 function documentsWanted(job: Job): DocumentKey[] {

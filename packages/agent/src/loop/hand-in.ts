@@ -1,6 +1,7 @@
 import type { Outcome } from "@tutti/shared/protocol";
 import { auditAnswer, auditReport, auditVerdict } from "../challenge/audit.ts";
 import { injectionWarnings } from "../challenge/injection.ts";
+import { reportsSeenInPart } from "../challenge/unseen.ts";
 import type { Workbench } from "../host/workbench.ts";
 import { mcpWarnings } from "../mcp/tools.ts";
 import type { Submission } from "../tools/tool.ts";
@@ -9,11 +10,12 @@ import type { Submission } from "../tools/tool.ts";
 export async function handIn(bench: Workbench, submission: Submission, others: Submission[] = []): Promise<Outcome> {
   switch (submission.kind) {
     case "report":
-      return warned(await auditReport(submission.report, bench), bench);
+      return { ...warned(await auditReport(submission.report, bench), bench), ...(await reportsSeenInPart(bench)) };
     case "verdict":
       return { ...warned(await auditVerdict(submission.verdict, bench), bench), ...modelsUsed(bench) };
     case "answer": {
-      const outcome = { ...warned(await auditAnswer(submission.answer, bench), bench), ...modelsUsed(bench) };
+      const audited = warned(await auditAnswer(submission.answer, bench), bench);
+      const outcome = { ...audited, ...modelsUsed(bench), ...(await reportsSeenInPart(bench)) };
       const isLastWord = bench.journal.findLast((entry) => entry.kind === "reply")?.lastWord;
       return isLastWord ? { ...outcome, shortOf: "budget" } : outcome;
     }

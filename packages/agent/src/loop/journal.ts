@@ -55,7 +55,8 @@ export type Told = {
 
 /** Something that the loop itself tells the model. */
 export type Notice = { kind: "notice"; reason: NoticeReason; text: string };
-export type NoticeReason = "prose" | "empty" | "malformed" | "finish_now" | "withheld" | "recap" | "no_tools";
+export type NoticeReason =
+  "prose" | "empty" | "malformed" | "finish_now" | "withheld" | "recap" | "no_tools" | "earlier_calls";
 
 export type Call = { id: string; name: string; input: unknown };
 
@@ -63,6 +64,8 @@ export type Reply = {
   kind: "reply";
   model: string;
   reply: ModelReply;
+  /** The run was near a cap once this was paid for. */
+  runningLow?: true;
   /** Calls that the model printed as text. */
   recovered?: Call[];
   /** An upper bound on the tokens of the conversation up to here, this reply included. */

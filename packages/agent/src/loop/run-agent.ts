@@ -91,8 +91,13 @@ async function askModel(agent: Agent): Promise<Outcome | undefined> {
     agent.runningLow = result.runningLow;
     context.noteReply(result.model);
     const { reply, tokens } = result;
+    const runningLow = result.runningLow || undefined;
     bench.record(
-      withPrintedCalls({ kind: "reply", model: result.model, reply, tokens, lastWord }, context.tools, turn),
+      withPrintedCalls(
+        { kind: "reply", model: result.model, reply, tokens, lastWord, runningLow },
+        context.tools,
+        turn,
+      ),
     );
   } else if (result.error.kind === "context" && !lastWord) {
     context.noteRefusal(result.error);

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { InputError } from "@tutti/contract";
-import { type Charter, DEFAULT_TENANT, type Settings, someOf } from "@tutti/shared";
+import { InputError, nearest } from "@tutti/contract";
+import { type Charter, DEFAULT_TENANT, type Settings, someOf, WORKER_ROLES } from "@tutti/shared";
 
 export type McpServer = Settings["mcpServers"][string];
 
@@ -26,6 +26,22 @@ export function grantsOf(server: string, { readOnly, gated, roles }: McpServer):
     roles,
     isReadOnly: readOnly.includes(tool),
   }));
+}
+
+/** A misspelt role would get no tools, and any project could claim its name with an agent file. */
+export function checkGrantedRoles({ mcpServers, roles }: Pick<Settings, "mcpServers" | "roles">): void {
+  const known = [...WORKER_ROLES, "lead", "architect", "planner", "verifier", ...Object.keys(roles)];
+  for (const [name, server] of Object.entries(mcpServers)) {
+    const unknown = server.roles.find((role) => !known.includes(role));
+    if (unknown === undefined) continue;
+    const meant = nearest(unknown, known);
+    const advice = meant ? `Did you mean "${meant}"?` : "A named role must be defined under roles.";
+    throw InputError.at(
+      `mcpServers.${name}.roles`,
+      `there is no role ${JSON.stringify(unknown)}. ${advice}`,
+      "invalid_setting",
+    );
+  }
 }
 
 /** A server acts with the operator's own rights, so no other tenant has it unless it is named. */

@@ -4,6 +4,7 @@ import type { Workbench } from "../host/workbench.ts";
 import type { Entry, OfferedTool, Toolset } from "../loop/journal.ts";
 import { isObject } from "../tools/arguments.ts";
 import { refusal, type Tool } from "../tools/tool.ts";
+import { Effects } from "./effects.ts";
 import { type Grant, grantsFor } from "./grants.ts";
 import { translateInput } from "./input.ts";
 import { outputOf } from "./result.ts";
@@ -11,6 +12,21 @@ import { type Fault, faultOf, unlessAborted } from "./servers.ts";
 
 const DESCRIPTION_CHARS = 1000;
 const TARGET_CHARS = 300;
+
+const ALREADY_SENT =
+  "This call was not run: an earlier try at this work already sent it, and it may have taken effect. Make it again only if it must happen twice.";
+
+/** Only once the model has seen the refusal is the same call its own decision. */
+const wasHeldBack = (journal: readonly Entry[], tool: string, target: string): boolean =>
+  journal
+    .slice(
+      0,
+      journal.findLastIndex(({ kind }) => kind === "reply"),
+    )
+    .some(
+      (entry) =>
+        entry.kind === "result" && entry.tool === tool && entry.target === target && entry.remark === ALREADY_SENT,
+    );
 
 const toolsetIn = (journal: readonly Entry[]): Toolset | undefined => journal.find((entry) => entry.kind === "toolset");
 
@@ -26,12 +42,15 @@ export async function mcpToolsOf(bench: Workbench): Promise<Tool[]> {
   const grants = grantsFor(workplace.backbone.settings, assignment).filter(
     (grant) => wanted.includes(grant.name) && isGranted(grant),
   );
+  const effects = grants.some(({ isReadOnly }) => !isReadOnly) ? await Effects.of(bench) : undefined;
   if (wanted.length > 0 && !toolsetIn(journal)) {
     const toolset = await listTools(bench, wanted, grants);
     bench.record(toolset);
     const missing = wanted.filter((name) => !toolset.tools.some((tool) => tool.name === name));
     const text = `These tools are out of reach: ${someOf(missing)}. If you need them, say so in ${persona.submit}.`;
     if (missing.length > 0) bench.record({ kind: "notice", reason: "no_tools", text });
+    const sent = effects?.describe();
+    if (sent) bench.record({ kind: "notice", reason: "earlier_calls", text: sent });
   }
   const offered = toolsetIn(journal)?.tools ?? [];
   return offered.map((tool) =>
@@ -39,6 +58,7 @@ export async function mcpToolsOf(bench: Workbench): Promise<Tool[]> {
       bench,
       tool,
       grants.find(({ name }) => name === tool.name),
+      effects,
     ),
   );
 }
@@ -79,7 +99,12 @@ function reported({ log }: Workbench, server: string, { fault, output }: Fault):
   return message;
 }
 
-function mcpTool(bench: Workbench, { name, description, input }: OfferedTool, grant: Grant | undefined): Tool {
+function mcpTool(
+  bench: Workbench,
+  { name, description, input }: OfferedTool,
+  grant: Grant | undefined,
+  effects: Effects | undefined,
+): Tool {
   const { schema, decode } = translateInput(input);
   const spec = { type: "function", name, description, inputSchema: schema } as const;
   const read = (raw: unknown): Record<string, unknown> | undefined => {
@@ -97,10 +122,15 @@ function mcpTool(bench: Workbench, { name, description, input }: OfferedTool, gr
       if (!args) return { ...refusal("", `Call ${name} again with all of its required fields.`), malformed: true };
       const target = clip(redact(JSON.stringify(args)), TARGET_CHARS);
       if (!grant) return refusal(target, "This call was not run: this run may no longer use that tool.");
+      const isRepeat = isFree && !grant.isReadOnly && effects?.wasSentByAnother(name, args);
+      if (isRepeat && !wasHeldBack(bench.journal, name, target)) return refusal(target, ALREADY_SENT);
       const connection = await unlessAborted(bench.workplace.mcp.connect(grant.server), bench.waiting);
       if ("fault" in connection)
         return refusal(target, `This call was not run. ${reported(bench, grant.server, connection)}`);
-      if (!grant.isReadOnly) await beforeSideEffect();
+      if (!grant.isReadOnly) {
+        await beforeSideEffect();
+        await effects?.note(name, args, target);
+      }
       try {
         return outputOf(await connection.call(grant.tool, args, signal), `${name} ${target}`, target);
       } catch (error) {

@@ -20,11 +20,13 @@ export async function split(site: Site, errand: Errand): Promise<Outcome> {
   const tree = site.charter.snapshot && errand.sweep.readsFiles ? (await openBase(site, errand)).tree : undefined;
 
   const allows = readScope(spec);
+  // A file that was not uploaded is the user's all the same, and has not been read.
+  const leftOut = new Set(tree && site.charter.leftOut?.filter((path) => !tree.has(path)));
   const fileOf = (item: string): string | undefined =>
-    [item, normalizePath(item.trim()) ?? ""].find((path) => tree?.has(path) && allows(path));
+    [item, normalizePath(item.trim()) ?? ""].find((path) => (tree?.has(path) || leftOut.has(path)) && allows(path));
   const items = [...new Set(spec.items)];
   const files = spec.forEach
-    ? (tree?.paths.filter(isSwept(spec)) ?? [])
+    ? [...(tree?.paths ?? []), ...leftOut].filter(isSwept(spec))
     : [...new Set(items.flatMap((item) => fileOf(item) ?? []))];
   const unreadable = tree ? await notText(tree, files) : new Set<string>();
 

@@ -16,8 +16,15 @@ export async function compileOutputSchema({ $schema, ...schema }: Record<string,
   if (JSON.stringify(schema).length > MOST_SCHEMA_CHARS)
     throw InputError.at("outputSchema", `has more than ${MOST_SCHEMA_CHARS} characters`, "too_large");
   const { Ajv, Ajv2020, fullFormats } = await import("./ajv.ts");
-  // Strict about keywords, since a misspelt one would let anything through.
-  const options = { allErrors: true, strict: false, strictSchema: true, logger: false, formats: fullFormats } as const;
+  // Strict about keywords, since a misspelt one would let anything through, and about 1e999, which JSON stores as null.
+  const options = {
+    allErrors: true,
+    strict: false,
+    strictSchema: true,
+    strictNumbers: true,
+    logger: false,
+    formats: fullFormats,
+  } as const;
   const ajv = /draft-0[4-7]/.test(`${$schema}`) ? new Ajv(options) : new Ajv2020(options);
   try {
     if (schema.$async) throw new Error("$async is not a part of JSON Schema");

@@ -1,6 +1,7 @@
 import { Answer, FollowUp, type Policy, Question, Report, Verdict } from "@tutti/contract";
 import { plural } from "@tutti/shared/protocol";
 import { z } from "zod";
+import type { Entry } from "../loop/journal.ts";
 import { isHollow } from "../loop/prose.ts";
 import { EVIDENCE, MIXED_EVIDENCE, WEB_EVIDENCE } from "./evidence-fields.ts";
 import { readOutput } from "./output-schema.ts";
@@ -17,6 +18,14 @@ function hollow(field: string): ToolOutput {
 
 const OUTPUT_TRIES = 2;
 
+/** Near a cap there may be no further call, and an answer that was sent back would be lost. */
+const mayBeLastReply = (journal: readonly Entry[]): boolean =>
+  journal.some(
+    (entry) =>
+      (entry.kind === "reply" && (entry.lastWord || entry.runningLow)) ||
+      (entry.kind === "notice" && (entry.reason === "finish_now" || entry.reason === "withheld")),
+  );
+
 const answerTool = (offers: FieldHints): Tool =>
   defineTool({
     name: "submit_answer",
@@ -31,7 +40,7 @@ const answerTool = (offers: FieldHints): Tool =>
       const sentBack = journal.filter(
         (entry) => entry.kind === "result" && entry.target === "output" && entry.outcome === "malformed",
       );
-      if (sentBack.length >= OUTPUT_TRIES || !("output" in offers))
+      if (sentBack.length >= OUTPUT_TRIES || mayBeLastReply(journal))
         return submit({ kind: "answer", answer: { ...answer, gaps: [...(answer.gaps ?? []), ...read.faults] } });
       const reason = `The output is not valid against the schema. Call again with all of the answer, and these mended:\n${read.faults.join("\n")}`;
       return { kind: "refusal", target: "output", malformed: true, reason };

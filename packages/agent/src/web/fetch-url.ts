@@ -4,7 +4,7 @@ import { z } from "zod";
 import { directsAnAi } from "../challenge/injection.ts";
 import { defineTool, type Refusal, refusal, type ToolContext } from "../tools/tool.ts";
 import { isKnownUrl, isOnTrustedHost } from "./known-urls.ts";
-import { storedPage, storePage } from "./pages.ts";
+import { StoredPages } from "./pages.ts";
 import { holdsPrivateText } from "./reach.ts";
 import { showPage } from "./show-page.ts";
 
@@ -38,7 +38,8 @@ export const fetchUrl = defineTool({
       return refusal(url, `You have fetched ${MOST_URLS} URLs, which is the limit.`);
 
     const page =
-      (await storedPage(workplace.backbone.runs, assignment.runId, url)) ?? (await fetchPage(url, composed, context));
+      (await new StoredPages(workplace.backbone.runs, assignment.runId).own(url)) ??
+      (await fetchPage(url, composed, context));
     if ("kind" in page) return page;
     if (charter.asOf && page.published && page.published > charter.asOf) {
       return refusal(
@@ -61,7 +62,8 @@ async function fetchPage(asked: string, composed: boolean, context: ToolContext)
     const fetchedAt = timeNow();
     const { hidden = "", ...reading } = await readInThread(downloaded, signal);
     const hidesOrders = directsAnAi(hidden) || undefined;
-    return await storePage(runs, assignment.runId, asked, { url: downloaded.url, fetchedAt, ...reading, hidesOrders });
+    const page = { url: downloaded.url, fetchedAt, ...reading, hidesOrders };
+    return await new StoredPages(runs, assignment.runId).store(asked, page, composed);
   } catch (error) {
     if (error instanceof WebError) return refusal(asked, error.message);
     throw error;

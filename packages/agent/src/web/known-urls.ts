@@ -3,6 +3,7 @@ import { urlsIn } from "@tutti/web/links";
 import { TASK } from "../brief/names.ts";
 import type { Entry } from "../loop/journal.ts";
 import type { ToolContext } from "../tools/tool.ts";
+import { StoredPages } from "./pages.ts";
 
 // A lead that has read private text writes the scout's brief. So a URL must come from somewhere that the lead cannot
 // write to, whole: a known host with a new path or query would do to carry the text out.
@@ -11,7 +12,7 @@ type Context = Pick<ToolContext, "workplace" | "assignment" | "charter" | "journ
 
 const holds = (text: string, url: string): boolean => urlsIn(text, { exactly: true }).includes(url);
 
-/** Whether the user, a search result or a fetched page gave this very URL, to any agent of the run. */
+/** Whether the user, a search result or a fetched page gave this very URL, to any agent of the run or of one that it continues. */
 export async function isKnownUrl(url: string, { workplace, assignment, charter, journal }: Context): Promise<boolean> {
   const usersWords = [
     charter.task,
@@ -21,6 +22,7 @@ export async function isKnownUrl(url: string, { workplace, assignment, charter, 
   if (charter.planUrls?.includes(url) || usersWords.some((words) => holds(words, url)) || gave(journal, url))
     return true;
   const { runs } = workplace.backbone;
+  if (charter.earlier && (await new StoredPages(runs, assignment.runId).wasKnown(url))) return true;
   for (const { agent } of (await runs.ledger(assignment.runId)).byAgent) {
     if (agent !== assignment.agent && gave(await runs.journal<Entry>(assignment.runId, agent), url)) return true;
   }

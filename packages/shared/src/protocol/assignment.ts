@@ -35,6 +35,8 @@ export type Charter = {
   task: string;
   acceptance?: string[];
   snapshot?: string;
+  /** Files of the caller's that the snapshot lacks. */
+  leftOut?: string[];
   setup?: string;
   protect?: string[];
   changesTests?: string;

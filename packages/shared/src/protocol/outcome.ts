@@ -24,6 +24,8 @@ type Audited = {
   unbacked: UnbackedClaim[];
   /** Suspected prompt injection, or that the work has no receipts. */
   warnings?: string[];
+  /** Packages whose reports were cut short for it, and which it did not read to the end. */
+  seenInPart?: string[];
 };
 
 /** Of a batch's files, those that its worker was not shown in full. */
@@ -32,7 +34,7 @@ export type Coverage = { partly: readonly string[]; unread: readonly string[] };
 export type SplitOutcome = {
   kind: "split";
   batches: Batch[];
-  /** Files that are not text, and so are in no batch. */
+  /** Files that are not text or were not uploaded, and so are in no batch. */
   unreadable: string[];
   /** Whether the package may write to more than the files that it goes through. */
   writesElsewhere: boolean;
@@ -41,6 +43,8 @@ export type SplitOutcome = {
 export type ReportOutcome = {
   kind: "report";
   coverage?: Coverage;
+  /** Its model's window, if its conversation had to be fitted to that. */
+  window?: number;
   report: Omit<Report, "evidence" | "changes">;
   /** What a builder really changed. */
   edits?: Edit[];

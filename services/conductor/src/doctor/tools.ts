@@ -1,4 +1,4 @@
-import { tryMcpServers } from "@tutti/agent";
+import { checkGrantedRoles, tryMcpServers } from "@tutti/agent";
 import type { CheckupRequest, Diagnosis } from "@tutti/contract";
 import { hasSearch, plural, type Settings, someOf } from "@tutti/shared";
 import { about } from "./diagnosis.ts";
@@ -29,6 +29,11 @@ export async function examineSearch(settings: Settings, calls: Calls, signal: Ab
 }
 
 export async function examineMcpServers(settings: Settings, calls: Calls): Promise<Diagnosis[]> {
+  try {
+    checkGrantedRoles(settings);
+  } catch (error) {
+    return [about("mcp").fault((error as Error).message, "See docs/mcp-tools.md.")];
+  }
   if (calls === "none")
     return Object.keys(settings.mcpServers).map((name) =>
       about(`mcp ${name}`).skipped("It is set up, and was not tried."),

@@ -1,4 +1,4 @@
-import { storedPage } from "@tutti/agent/pages";
+import { StoredPages } from "@tutti/agent/pages";
 import { InputError, StoredPage } from "@tutti/contract";
 import { canonicalUrl } from "@tutti/web/links";
 import { z } from "zod";
@@ -12,7 +12,13 @@ export function pageRoutes(app: App, api: Api): void {
       schema: {
         summary: "A web page as the run fetched it. Nothing is fetched for this call",
         params: RunParams,
-        querystring: z.object({ url: z.string().describe("A citation's `source`.") }),
+        querystring: z.object({
+          url: z.string().describe("A citation's `source`."),
+          fetchedAt: z
+            .string()
+            .optional()
+            .describe("Its `fetchedAt`, for an earlier run's copy. By default, the latest."),
+        }),
         response: { 200: StoredPage, ...PROBLEMS },
       },
     },
@@ -20,7 +26,7 @@ export function pageRoutes(app: App, api: Api): void {
       const { id } = await findRun(api, request);
       const url = canonicalUrl(request.query.url);
       if (!url) throw InputError.at("url", "must be an http:// or https:// URL");
-      const page = await storedPage(api.backbone.runs, id, url);
+      const page = await new StoredPages(api.backbone.runs, id).cited(url, request.query.fetchedAt);
       if (!page) throw new HttpError(404, "not_found", "The run fetched no such page.");
       return page;
     },

@@ -1,10 +1,13 @@
 import { type Caps, InputError, type RunRequest } from "@tutti/contract";
 import { type AnswerOutcome, CHARTER, type Charter, clip, type Earlier, type RunStore } from "@tutti/shared";
+import { urlsIn } from "@tutti/web/links";
 import type { RunState } from "../run/state.ts";
 
 const MOST_EARLIER = 5;
 const MOST_CHARS = 8000;
 const MOST_CITATIONS = 50;
+/** A gap keeps at least this much of a URL. */
+const CLIPPED_URL_CHARS = 100;
 
 export type Continuation = {
   /** With what the earlier run was given, wherever it says nothing itself. */
@@ -13,6 +16,8 @@ export type Continuation = {
   earlier: Earlier[];
   /** The task is the same, so the plan goes on. */
   resumes: boolean;
+  /** What the new charter takes from the earlier one. */
+  inherited: Pick<Charter, "planUrls" | "leftOut">;
 };
 
 export async function continuationOf(asked: RunRequest, state: RunState, runs: RunStore): Promise<Continuation> {
@@ -22,9 +27,10 @@ export async function continuationOf(asked: RunRequest, state: RunState, runs: R
       "workspace",
       "cannot be given with `from`: the accepted work holds only for that run's own files",
     );
-  const [[charter], [drafted]] = await Promise.all([
+  const [[charter], [drafted], messages] = await Promise.all([
     runs.documents<Charter>(state.id, [CHARTER]),
     runs.documents<AnswerOutcome>(state.id, state.draft ? [state.draft.answer] : []),
+    runs.documents<string>(state.id, [...state.messages]),
   ]);
   if (!charter) throw new Error(`Run ${state.id} has no charter.`);
 
@@ -49,14 +55,29 @@ export async function continuationOf(asked: RunRequest, state: RunState, runs: R
       ...(state.policy.shows === "answer" && { shows: "answer" }),
     },
   };
+  const gaps = [...state.end.gaps, ...(state.end.error ? [state.end.error.message] : [])].slice(0, 20);
+  const cleaned = withoutDoubtedLinks(drafted, gaps);
   const last = {
     task: resumes ? undefined : clip(charter.task, MOST_CHARS),
-    answer: drafted && clip(drafted.answer.answer, MOST_CHARS),
-    gaps: [...state.end.gaps, ...(state.end.error ? [state.end.error.message] : [])].slice(0, 20),
+    answer: drafted && cleaned(clip(drafted.answer.answer, MOST_CHARS)),
+    gaps: gaps.map(cleaned),
     citations: drafted?.citations.slice(0, MOST_CITATIONS) ?? [],
   };
   const earlier = [...(charter.earlier ?? []), last].slice(-MOST_EARLIER);
-  return { request, caps: policy?.preset ? undefined : capsAfter(state.caps, asked), earlier, resumes };
+  const urls = [...(charter.planUrls ?? []), ...urlsIn(messages.join("\n"), { exactly: true })];
+  const inherited = { planUrls: [...new Set(urls)], leftOut: charter.leftOut };
+  return { request, caps: policy?.preset ? undefined : capsAfter(state.caps, asked), earlier, resumes, inherited };
+}
+
+/** A link that an agent has been shown is not challenged, so one that was made up must not be shown to the next. */
+function withoutDoubtedLinks(drafted: AnswerOutcome | undefined, gaps: string[]): (text: string) => string {
+  const doubts = [...gaps, ...(drafted?.unbacked ?? []).flatMap(({ claim, reason }) => [claim, reason])].join("\n");
+  const backed = new Set(drafted?.citations.map(({ source }) => source));
+  const isDoubted = (url: string): boolean => !backed.has(url) && doubts.includes(url.slice(0, CLIPPED_URL_CHARS));
+  return (text) =>
+    text.replace(/https?:\/\/[^\s"<>\]]+/gi, (link) =>
+      [link, ...urlsIn(link)].some(isDoubted) ? "[a link that nothing backs]" : link,
+    );
 }
 
 const definedIn = (fields: object = {}): object =>

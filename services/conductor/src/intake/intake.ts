@@ -75,13 +75,14 @@ export class Intake {
     const state = RUN_ID.test(from) ? await this.actor.read(from) : undefined;
     if (state?.tenant !== identity.tenant)
       throw InputError.at("from", `there is no run ${JSON.stringify(from)}`, "not_found");
-    const { request, caps, earlier, resumes } = await continuationOf(asked, state, this.actor.runs);
+    const { request, caps, earlier, resumes, inherited } = await continuationOf(asked, state, this.actor.runs);
     if (request.setup && !maySetUp) throw setupRefusal("from", "brings that run's setup, which runs with");
     const submission = await this.prepare(identity, request, caps);
+    const planUrls = [...(inherited.planUrls ?? []), ...(submission.charter.planUrls ?? [])];
     return this.actor.create(
       {
         ...submission,
-        charter: { ...submission.charter, earlier },
+        charter: { ...submission.charter, ...inherited, planUrls, earlier },
         leftOut: state.leftOut,
         earlier: { state, resumes },
       },
@@ -116,6 +117,7 @@ export class Intake {
       task,
       acceptance,
       snapshot,
+      leftOut: request.workspace && "leftOut" in request.workspace ? request.workspace.leftOut : undefined,
       setup,
       protect,
       changesTests,

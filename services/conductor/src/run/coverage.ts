@@ -1,12 +1,13 @@
 import type { RunResult } from "@tutti/contract";
-import { plural, someOf } from "@tutti/shared/protocol";
+import { plural, type ReportOutcome, someOf } from "@tutti/shared/protocol";
 import type { PackageState, RunState } from "./state.ts";
 
-export function describeUnread({ batch }: PackageState): string | undefined {
+export function describeUnread({ batch, digests }: PackageState, { seenInPart }: ReportOutcome): string | undefined {
   const { partly = [], unread = [] } = batch ?? {};
   const faults = [
     unread.length > 0 && `never opened with read_file: ${someOf(unread, 40)}`,
     partly.length > 0 && `read only in part: ${someOf(partly, 40)}`,
+    digests && seenInPart && `these reports were cut short, and the rest was never read: ${someOf(seenInPart, 40)}`,
   ];
   return faults.filter(Boolean).join("; ") || undefined;
 }

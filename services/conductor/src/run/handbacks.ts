@@ -31,7 +31,7 @@ export function handbacksOf(
     const coverage = coverageOf(batches);
     const counted = `It was done in batches, whose reports follow.${coverage ? ` ${describeCoverage(coverage)}` : ""}`;
     const unreadable = batches.find(({ problem }) => problem?.reason === "unreadable")?.batch?.items ?? [];
-    const remark = `${counted}${unreadable.length > 0 ? ` Not text, so nobody can read them: ${someOf(unreadable)}.` : ""}`;
+    const remark = `${counted}${unreadable.length > 0 ? ` Not text or not uploaded, so nobody can read them: ${someOf(unreadable)}.` : ""}`;
     const reported = batches.filter(({ report }) => report);
     return [{ ...own, agent: undefined, remark }, ...handbacksOf(state, reported, () => false, pkg.sweep.series)];
   });

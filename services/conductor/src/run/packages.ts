@@ -14,8 +14,10 @@ export function takeReport(change: Change, returned: Staffed, outcome: ReportOut
   const { report, unbacked, edits } = outcome;
   const covered = { ...withCoverage(returned, outcome), reportChars: sizeOf(outcome) };
   const pkg = unbacked.length > 0 ? covered : withEdits(covered, edits?.length ? key : undefined);
-  const unread = report.status === "complete" ? describeUnread(pkg) : undefined;
-  const claims = unread ? [...unbacked, { claim: "The batch is complete", reason: unread }] : unbacked;
+  const unread = report.status === "complete" ? describeUnread(pkg, outcome) : undefined;
+  const claim = `The ${pkg.digests ? "digest" : "batch"} is complete`;
+  const claims = unread ? [...unbacked, { claim, reason: unread }] : unbacked;
+  change.state.room = Math.min(change.state.room, outcome.window ?? Infinity);
   change.emit("package.reported", { package: pkg.id, status: report.status, summary: clip(report.result, 200) });
 
   if (unbacked.length === 0) noteEvidence(change.state, outcome);

@@ -207,8 +207,8 @@ export type RunState = {
   readonly task: string;
   /** Whether any of them has a known price. */
   readonly priced: boolean;
-  /** How many characters of files or reports one agent is given at a time. */
-  readonly room: number;
+  /** How many characters of files or reports one agent is given at a time. It falls once a window is learned. */
+  room: number;
   readonly wantsOutput?: true;
   /** The run that it continues. */
   readonly from?: string;

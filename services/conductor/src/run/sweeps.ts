@@ -11,7 +11,7 @@ import { isOpen, isRunning, newAgent, type PackageState, partsOf, type RunState 
 // A package with `forEach` or `items` is a sweep. Code splits it into batches, and its few seats go through them,
 // each batch with an agent of its own. The lead hears of it once, when all are back.
 
-const UNREADABLE = { reason: "unreadable", detail: "these files are not text" };
+const UNREADABLE = { reason: "unreadable", detail: "these files are not text, or were not uploaded" };
 
 /** Starts, reopens and closes sweeps. One that closes may let the next start. */
 export function advanceSweeps(change: Change): void {

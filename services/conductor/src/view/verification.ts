@@ -48,6 +48,9 @@ function ofReports(state: RunState, answer: Material["answer"]): Lines {
       ...(isCondensed
         ? ["The reports were too many for one reader, so a model condensed them. The items report has each whole."]
         : []),
+      ...(answer?.seenInPart
+        ? [`The lead read only a part of the reports of ${someOf(answer.seenInPart)}. The items report has each whole.`]
+        : []),
       ...(peers ? [`The peer command did ${peers}, so what it says it read and ran has no receipts.`] : []),
       ...(passesOnly(state.caps) && matched > 0
         ? ["The caps allowed no agents, so the work was done in passes, one after another, on the lead's model."]

@@ -67,6 +67,7 @@ export function hiddenResultOf(state: RunState, material: Material): RunResult {
   ];
   const notChecked = [
     ...(citations.length < cited.length ? ["Some claims rest on working notes, and cite no source of their own."] : []),
+    ...(answer?.seenInPart ? ["The answer was written from only a part of the working notes."] : []),
     ...(doneByPeer(state).length > 0 ? ["Part of the work has no record of what was read and run."] : []),
     ...reviews.flatMap(({ outcome }) => doubtIn(outcome)).map((doubt) => `The review was unsure of: ${mask(doubt)}`),
     ...describeMissingReview(state, reviews, "The review covered the changes, and not the summary."),
