@@ -1,3 +1,16 @@
+/** How the source becomes something that Node runs. */
+export const FOR_NODE = {
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  loader: { ".md": "text", ".lua": "text" },
+  // CommonJS dependencies call require() for Node's own modules.
+  banner: {
+    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+  },
+};
+
 /** The CLI and the services. `sources` are relative to the root. */
 export async function bundleProgram(root) {
   const esbuild = await import("esbuild");
@@ -7,16 +20,8 @@ export async function bundleProgram(root) {
     entryPoints: { main: "packages/cli/src/main.ts", "page-reader": "packages/web/src/read/reader.ts" },
     outdir: "dist",
     chunkNames: "[name]-[hash]",
-    bundle: true,
     splitting: true,
-    format: "esm",
-    platform: "node",
-    target: "node20.19",
-    loader: { ".md": "text", ".lua": "text" },
-    // CommonJS dependencies call require() for Node's own modules.
-    banner: {
-      js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-    },
+    ...FOR_NODE,
     metafile: true,
     write: false,
     logLevel: "warning",

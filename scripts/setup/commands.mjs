@@ -7,6 +7,11 @@ export const root = fileURLToPath(new URL("../..", import.meta.url));
 
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM"];
 
+/** An exit, unlike death by a signal, runs the handlers that end the child processes. */
+export function exitOnStopSignals() {
+  for (const signal of STOP_SIGNALS) process.on(signal, () => process.exit(128 + constants.signals[signal]));
+}
+
 export function fail(message) {
   console.error(message);
   process.exit(1);

@@ -2,15 +2,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync } from "node:fs";
-import { constants, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { build, root, STOP_SIGNALS } from "../setup/commands.mjs";
+import { build, root } from "../setup/commands.mjs";
 import { ensurePackages } from "../setup/packages.mjs";
 import { ensurePrograms, PROGRAMS } from "../setup/programs.mjs";
 import { brokenPromises, usageOf } from "./judge.mjs";
-import { ensureModel } from "./model.mjs";
-import { LLAMA_SERVER, startModelServer } from "./server.mjs";
+import { startLocalModel } from "./local.mjs";
 
 const project = ["--dir", join(root, "examples/demo/project")];
 const TRIALS = [
@@ -87,21 +86,17 @@ async function passes(trial, server, setting) {
 }
 
 await ensurePackages();
-await ensurePrograms([...PROGRAMS, LLAMA_SERVER]);
+await ensurePrograms(PROGRAMS);
 await build();
-const model = await ensureModel();
 
-// An exit, unlike death by a signal, runs the handlers that end the child processes.
-for (const signal of STOP_SIGNALS) process.on(signal, () => process.exit(128 + constants.signals[signal]));
 const folder = mkdtempSync(join(tmpdir(), "tutti-trial-"));
-console.log(`Model: ${model.name}. Runs and logs are kept in ${folder}`);
-const server = await startModelServer(model, folder);
+const server = await startLocalModel(folder);
+console.log(`Model: ${server.address.TUTTI_MODEL}. Runs and logs are kept in ${folder}`);
 const env = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("TUTTI_"))),
   TUTTI_HOME: folder,
-  TUTTI_MODEL: `openai-compatible/${model.name}`,
-  TUTTI_MODEL_URL: server.url,
-  TUTTI_MODEL_OUTPUT_TOKENS: "400",
+  ...server.address,
+  ...server.limits,
 };
 
 let failed = 0;

@@ -19,6 +19,8 @@ export async function startModelServer({ path, window, flags }, logFolder) {
   // Its threads wait for each other, so one that loses its core to other work stalls them all.
   const threads = Math.ceil(availableParallelism() / 2);
   const size = ["--ctx-size", String(window), "--parallel", "1", "--threads", String(threads)];
+  // It notices a cancelled call only between batches, and until then the next call waits.
+  size.push("--batch-size", "256");
   const args = ["llama-server", "--model", path, ...address, ...size, "--seed", "1", "--offline", ...flags];
   const server = spawn("nice", args, { stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(server, "exit");

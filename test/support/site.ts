@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 
 export const html = (body, head = "") => `<!doctype html><html><head>${head}</head><body>${body}</body></html>`;
-const article = (title, day, body) =>
+export const article = (title, day, body) =>
   html(
     `<nav><a href="/">Home</a></nav><main><h1>${title}</h1>${body}</main>`,
     `<title>${title}</title>${day ? `<meta property="article:published_time" content="${day}T09:00:00Z">` : ""}`,
