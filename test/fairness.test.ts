@@ -59,3 +59,18 @@ test("leads give way too", async () => {
   await asked(stack, "lead");
   expect((await owl.run({ task: "Say hello" })).status).toBe("completed");
 });
+
+test("an agent that must wait long to try again gives up its place, and its attempts still count", async () => {
+  const busy = { status: 503, headers: { "retry-after": "6" }, body: { error: { message: "Busy" } } };
+  const stack = await startStack(team({ a: [busy] }), { settings: { concurrency: 1, modelRetries: 1 } });
+  const [flood, owl] = await Promise.all([stack.tenant("flood"), stack.tenant("owl")]);
+  const failing = await flood.submit(solo());
+  await flood.reached(failing, "model.retrying");
+  expect((await owl.run(job([explorer("b")]))).status).toBe("completed");
+  await flood.settled(failing);
+  const order = requestsOf(stack, "worker").map(packageOf);
+  expect([order.slice(0, 2), turnsOf(stack, "a")]).toEqual([
+    ["a", "b"],
+    [1, 1],
+  ]);
+});

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { asked, dataOf, explorers, job, reviewed, roomFor, solo, turnsOf } from "../faults/scenes.ts";
 import { ownRedis, startSentinels } from "../support/redis-groups.ts";
-import { startStack } from "../support/stack.ts";
-import { answer, gate, read, report, requestsOf, team } from "../support/team.ts";
+import { apiAt, startStack } from "../support/stack.ts";
+import { answer, explorer, gate, read, report, requestsOf, team } from "../support/team.ts";
 import { connectTo } from "./workout.ts";
 
 const isReady = ({ http }) => expect.poll(async () => (await http("GET", "/readyz")).status).toBe(200);
@@ -136,4 +136,19 @@ test("a master that is made a replica is left for the one that its address now l
   await isReady(stack);
   expect((await stack.settled(run)).status).toBe("completed");
   expect(turnsOf(stack, "a")).toEqual([1, 2]);
+});
+
+test("a run that has lost its conductor, its job and its visits goes on once anyone looks at it", async () => {
+  const { url, admin } = await ownRedis();
+  const stack = await startStack(team(), { settings: { redisUrl: url }, workers: 0, verifiers: 0 });
+  const run = await stack.submit(job([explorer("a", { role: "builder", writes: ["a.txt"] })]));
+  await stack.conductors[0].stop();
+  await admin.del([...(await admin.keys("*:queue:*")), ...(await admin.keys("*:visits:*"))]);
+
+  const [conductor] = await Promise.all([stack.add("conductor"), stack.add("worker")]);
+  await apiAt(conductor.url).get(run);
+  // Brings the visit forward, if there is one.
+  const { redisPrefix, stack: name } = stack.settings;
+  await expect.poll(() => admin.zadd(`${redisPrefix}:visits:${name}`, "XX", "CH", 0, run.id)).toBe(1);
+  await asked(stack, "a");
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { asked, solo, task, turnsOf } from "../faults/scenes.ts";
 import { ownRedis } from "../support/redis-groups.ts";
-import { startStack } from "../support/stack.ts";
+import { apiAt, startStack } from "../support/stack.ts";
 import { gate, read, report, team } from "../support/team.ts";
 
 const MB = 2 ** 20;
@@ -44,4 +44,32 @@ test("a Redis that is quite full costs a live run no call, and it goes on once t
   await admin.del("ballast");
   expect((await stack.settled(run)).status).toBe("completed");
   expect(turnsOf(stack, "a")).toEqual([1, 2]);
+});
+
+test("a tenant that fills Redis is refused while there is still room for the others", async () => {
+  const { stack, fillTo } = await runInFlight();
+  const [flood, owl] = await Promise.all([stack.tenant("flood"), stack.tenant("owl")]);
+  const submit = (caller) => caller.http("POST", "/v1/runs", { task });
+  const steered = await flood.submit(solo());
+  await flood.submit({ task, workspace: { files: { one: "1".repeat(12 * MB), two: "2".repeat(12 * MB) } } });
+  await fillTo(0.7);
+  await expect.poll(async () => (await submit(flood)).body.code, { interval: 300 }).toBe("too_much_stored");
+  expect((await flood.http("POST", "/v1/snapshots/blobs", { blobs: {} })).status).toBe(429);
+  await expect(flood.reply(steered, "More.")).rejects.toThrow("429");
+  expect((await submit(owl)).status).toBe(202);
+  await fillTo(0.55);
+  await expect.poll(async () => (await submit(flood)).status).toBe(202);
+});
+
+test("on a Redis that is quite full, keys can still read and delete, within their limits", async () => {
+  const { url, admin } = await ownRedis();
+  const settings = { redisUrl: url, tenantLimits: { owl: { requestsPerMinute: 4 } } };
+  const stack = await startStack(team(), { settings });
+  const owl = await stack.tenant("owl");
+  const path = `/v1/runs/${(await owl.run({ task })).id}`;
+  await admin.config("SET", "maxmemory", 1);
+  const statuses = [(await apiAt(stack.url, "wrong").http("GET", path)).status];
+  for (const method of ["GET", "DELETE", "GET", "GET"]) statuses.push((await owl.http(method, path)).status);
+  await admin.config("SET", "maxmemory", 0);
+  expect(statuses).toEqual([401, 200, 204, 404, 429]);
 });

@@ -2,6 +2,7 @@ import { CredentialStore } from "@tutti/shared";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Keys } from "../../packages/shared/src/redis/keys.ts";
 import { Housekeeper } from "../../services/conductor/src/actor/housekeeper.ts";
+import { followRun } from "../../services/conductor/src/feed/follow-run.ts";
 import { machine, RUN_ID } from "../support/cli.ts";
 import { ownRedis, startCluster } from "../support/redis-groups.ts";
 import { call } from "../support/scripted-model.ts";
@@ -150,4 +151,18 @@ test("tutti delete deletes what it can, and says why not the rest", async () => 
   ]);
   expect(JSON.parse((await tutti(["runs", "--json"])).stdout).runs.map(({ id }) => id)).toEqual([live]);
   expect((await tutti(["runs"], { env: { TUTTI_RETENTION_DAYS: "0" } })).stderr).toContain("Leave it unset");
+});
+
+test("a stream is closed if its run is deleted before it has read the end", async () => {
+  const stack = await startStack(script());
+  const [store, run] = await Promise.all([storeOf(stack), stack.run({ task: "Hi." })]);
+  const gone = new AbortController();
+  const reader = { gone: gone.signal, caughtUp: () => remove(stack, run), end: (reason) => gone.abort(reason) };
+  await followRun(
+    { ...store, keys: new Keys(stack.settings.redisPrefix) },
+    undefined,
+    { runId: run.id, after: 0 },
+    reader,
+  );
+  expect(gone.signal.reason).toBe("resume");
 });

@@ -4,7 +4,7 @@ import { machine } from "../support/cli.ts";
 import { startLocalRedis } from "../support/redis.ts";
 import { apiAt, startStack } from "../support/stack.ts";
 import { explorer, never, plan, team, workspace } from "../support/team.ts";
-import { eventStreamTo, operationsOf, redisOf, socketTo, storedText } from "./connections.ts";
+import { eventStreamTo, head, operationsOf, rawTo, redisOf, socketTo, storedText } from "./connections.ts";
 
 const task = "Say something";
 const alone = { workers: 0, verifiers: 0 };
@@ -30,7 +30,7 @@ test("on every route, a key that only reads cannot write, and one that only writ
   const operations = (await operationsOf(stack)).filter(({ path }) => /^\/v1\/(?!session)/.test(path));
   for (const { method, path } of operations) {
     const { status, body } = await (method === "GET" ? writer : reader).http(method, path);
-    expect([method, path, status, body.code]).toEqual([method, path, 403, "missing_scope"]);
+    expect([method, path, status, (body.error ?? body).code]).toEqual([method, path, 403, "missing_scope"]);
   }
   expect((await reader.http("GET", "/v1/keys")).body.detail).toMatch('"admin"');
   expect((await writer.http("POST", "/v1/keys", { tenant: "owl" })).body.detail).toMatch('"admin"');
@@ -149,4 +149,18 @@ test("`tutti keys` works on the embedded Redis and through TUTTI_URL, and its ke
   expect(await tutti(["runs"], asOwl)).toMatchObject({ code: 2, stderr: expect.stringContaining("revoked") });
   up.child.kill("SIGTERM");
   await up.ended;
+});
+
+test("a key that is revoked while its request's body is on the way gets nothing for it", async () => {
+  const stack = await startStack(team(), alone);
+  const leaver = await stack.tenant("ops", { scopes: ["admin"] });
+  const body = JSON.stringify({ tenant: "ops", scopes: ["admin"] });
+  const held = rawTo(stack, head(leaver, "POST /v1/keys", `content-length: ${body.length}`, "connection: close"));
+  // Its request has been counted, and so let in.
+  const redis = redisOf(stack);
+  await expect.poll(() => redis.exists(`${stack.settings.redisPrefix}:access:minute:requests:ops`)).toBe(1);
+  await stack.http("DELETE", `/v1/keys/${leaver.key.id}`);
+  held.socket.write(body);
+  expect(await held.reply).toMatch(/^HTTP\/1.1 401/);
+  expect(await new Client(stack).listKeys()).toEqual([]);
 });

@@ -1,9 +1,10 @@
+import { createServer } from "node:net";
 import { Client } from "@tutti/client";
 import { LIMITS } from "@tutti/contract";
 import { expect, onTestFinished, test } from "vitest";
 import { apiAt, startStack } from "../support/stack.ts";
 import { explorer, never, plan, team, workspace } from "../support/team.ts";
-import { eventStreamTo, head, rawTo, socketTo } from "./connections.ts";
+import { eventStreamTo, head, rawTo, redisOf, socketTo } from "./connections.ts";
 
 const task = "Say something";
 const MB = 2 ** 20;
@@ -130,5 +131,44 @@ test("what is too large is refused with its limit, and a stated length is enough
   for (const [path, request, detail] of cases) {
     const { status, body } = await stack.http("POST", path, request);
     expect([status, body.detail]).toEqual([400, expect.stringMatching(detail)]);
+  }
+});
+
+test("a key can make only so many sessions and codes", async () => {
+  const stack = await startStack(team(), alone);
+  const reader = await stack.tenant("owl", { scopes: ["read"] });
+  const paths = Array(16).fill(["/v1/session", "/v1/session/codes"]).flat();
+  const replies = await Promise.all(paths.map((path) => reader.http("POST", path)));
+  expect(replies.filter(({ status }) => status >= 300).map(refusal)).toEqual(
+    Array(2).fill([429, "rate_limited", true]),
+  );
+});
+
+test("a run takes only so many messages", async () => {
+  const stack = await startStack(never, alone);
+  const run = await stack.submit({ task });
+  await stack.reply(run, "The first.");
+  const [redis, key] = [redisOf(stack), `${stack.settings.redisPrefix}:run:{${run.id}}:state`];
+  const state = JSON.parse(await redis.hget(key, "head"));
+  await redis.hset(key, "head", JSON.stringify({ ...state, messages: Array(LIMITS.messages).fill(state.messages[0]) }));
+  const { status, body } = await stack.http("POST", `/v1/runs/${run.id}/messages`, { text: "One more." });
+  expect([status, body.code]).toEqual([409, "too_many_messages"]);
+});
+
+test("a tenant fetches only so many repositories at once, and one that fails frees its place", async () => {
+  const sockets = [];
+  const silent = createServer((socket) => sockets.push(socket)).listen(0, "127.0.0.1");
+  onTestFinished(() => void silent.close());
+  const settings = { tenantLimits: { "*": { uploadMb: 32 } }, allowedHosts: ["127.0.0.1"] };
+  const stack = await startStack(team(), { ...alone, settings });
+  const [owl, fox] = await Promise.all(["owl", "fox"].map((name) => stack.tenant(name)));
+  const git = `https://127.0.0.1:${silent.address().port}/project.git`;
+  const submit = (caller) => caller.http("POST", "/v1/runs", { task, workspace: { git } });
+  for (const count of [2, 4]) {
+    const fetching = [submit(owl), submit(fox)];
+    await expect.poll(() => sockets.length).toBe(count);
+    expect(refusal(await submit(owl))).toEqual([429, "too_many_uploads", true]);
+    for (const socket of sockets) socket.destroy();
+    expect((await Promise.all(fetching)).map(({ status }) => status)).toEqual([400, 400]);
   }
 });

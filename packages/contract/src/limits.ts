@@ -14,6 +14,8 @@ export const LIMITS = {
   nameChars: 100,
   commandChars: 30_000,
   checks: 50,
+  /** What people write to one run. */
+  messages: 1000,
   pathChars: 4096,
   listItems: 1000,
   planPackages: 2000,

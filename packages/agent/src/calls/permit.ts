@@ -7,7 +7,6 @@ import { type Failed, jittered, LONGEST_WAIT_IN_PLACE_MS, OUTPUT_FLOOR, type Ref
 
 /** The model is in a cool-down that is too long to wait out in place. */
 export type Cooling = { kind: "cooling"; model: string; waitMs: number };
-export type Tries = { failures: number };
 
 const SLOWEST_POLL_MS = 250;
 /** A line for a model can be long and slow, so those in it give up their places almost at once. */
@@ -19,7 +18,6 @@ export async function obtainPermit(
   bench: Workbench,
   model: Model,
   request: Request,
-  tries: Tries,
 ): Promise<Budget | Refused | Failed | DayIsSpent | Cooling> {
   const { fleet, waiting } = bench;
   const { name } = model;
@@ -37,12 +35,12 @@ export async function obtainPermit(
     const cooling = await waitOutCoolDown(bench, name);
     if (cooling) return cooling;
     waiting.throwIfAborted();
-    const lease = await standInLine(bench, name, input + output, tries);
+    const lease = await standInLine(bench, name, input + output);
     let leaveSlot: (() => void) | undefined;
     let budget: Awaited<ReturnType<typeof reserveBudget>> | undefined;
     try {
       // The fleet's limits come first, so that the fence is checked, and money held, only when the call can be made.
-      leaveSlot = await fleet.callSlots?.take(waiting);
+      leaveSlot = await fleet.callSlots?.take(bench.assignment.tenant, waiting);
       if (fleet.coolDowns.remainingMs(name) > 0) continue;
       budget = await reserveBudget(bench, { model: name, input, output, floor, price: model.price?.ceiling(input) });
     } finally {
@@ -94,14 +92,12 @@ async function standInLine(
   { fleet, assignment, session, waiting }: Workbench,
   model: string,
   tokens: number,
-  tries: Tries,
 ): Promise<RateLease | undefined> {
   const limit = { requests: fleet.limits[model]?.requestsPerMinute, tokens: fleet.limits[model]?.tokensPerMinute };
   if (!limit.requests && !limit.tokens) return undefined;
   const { tenant, runId, agent } = assignment;
   for (let waitedMs = 0; ; ) {
-    const answer = await fleet.rateLimits.take({ model, limit, tenant, ticket: `${runId}:${agent}`, tokens, ...tries });
-    tries.failures = answer.failures;
+    const answer = await fleet.rateLimits.take({ model, limit, tenant, ticket: `${runId}:${agent}`, tokens });
     if ("lease" in answer) return answer.lease;
     const { waitMs, hasJoined } = answer;
     if (hasJoined) {

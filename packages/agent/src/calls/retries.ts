@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Model } from "@tutti/models";
-import type { Workbench } from "../host/workbench.ts";
+import { HandBack, type Workbench } from "../host/workbench.ts";
 import { attempt } from "./attempt.ts";
 import type { DayIsSpent } from "./budget.ts";
 import { type CallResult, jittered, LONGEST_WAIT_IN_PLACE_MS, type Request } from "./call.ts";
@@ -18,27 +18,33 @@ export async function callWithRetries(
   request: Request,
   { hasFallback, onCall }: { hasFallback: boolean; onCall(): void },
 ): Promise<CallResult | DayIsSpent | Cooling> {
-  const { session, fleet } = bench;
-  const tries = { failures: 0 };
+  const { session, fleet, assignment } = bench;
+  const call = [assignment.runId, assignment.agent, assignment.number, request.caller.turn, model.name].join(":");
   for (let throttles = 0, throttledMs = 0; ; ) {
-    const permit = await obtainPermit(bench, model, request, tries);
+    const permit = await obtainPermit(bench, model, request);
     if (permit.kind !== "granted") return permit;
     onCall();
     const result = await attempt(bench, model, request, permit);
     if (result.kind !== "failed") return result;
     const { kind, message, retryAfterMs } = result.error;
     const throttled = kind === "rate_limit";
-    if (!throttled && (!(kind === "transient" || kind === "timeout") || tries.failures >= fleet.retries)) return result;
+    if (!throttled && kind !== "transient" && kind !== "timeout") return result;
 
     // A rate limit uses no attempt: the run's deadline bounds it.
-    const backOff = jittered(throttled ? 1000 * 2 ** throttles++ : 250 * 2 ** tries.failures++);
+    const failures = throttled ? 0 : await fleet.failedAttempts.add(call);
+    const backOff = jittered(throttled ? 1000 * 2 ** throttles++ : 125 * 2 ** failures);
     const waitMs = Math.min(Math.max(retryAfterMs ?? backOff, 100), LONGEST_PAUSE_MS);
-    if (!throttled && hasFallback && waitMs > LONGEST_WAIT_IN_PLACE_MS) return result;
+    const isLong = !throttled && waitMs > LONGEST_WAIT_IN_PLACE_MS;
+    if (failures > fleet.retries || (isLong && hasFallback)) {
+      await fleet.failedAttempts.forget(call);
+      return result;
+    }
     session.emit({
       type: "model.retrying",
       data: { ...session.identity, model: model.name, reason: kind, message, waitMs },
     });
     bench.log.warn({ model: model.name, reason: kind, waitMs }, message);
+    if (isLong) throw new HandBack(waitMs);
     if (throttled) {
       await fleet.coolDowns.start(model.name, waitMs);
       throttledMs += waitMs;

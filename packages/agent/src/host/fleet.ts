@@ -4,6 +4,7 @@ import {
   CallSlots,
   CoolDowns,
   DailySpend,
+  FailedAttempts,
   modelOptions,
   RateLimits,
   type Settings,
@@ -13,6 +14,7 @@ import {
 export type Fleet = {
   models: Models;
   retries: number;
+  failedAttempts: FailedAttempts;
   limits: Settings["modelLimits"];
   fallbacks: Settings["modelFallbacks"];
   confidentialModels: string[];
@@ -33,6 +35,7 @@ export async function openFleet(backbone: Backbone): Promise<Fleet> {
   return {
     models,
     retries: settings.modelRetries,
+    failedAttempts: new FailedAttempts(backbone),
     limits: settings.modelLimits,
     fallbacks: settings.modelFallbacks,
     confidentialModels: settings.confidentialModels,

@@ -1,10 +1,14 @@
 import type { Redis } from "ioredis";
 import type { Keys } from "../redis/keys.ts";
-import { script } from "../redis/script.ts";
+import { optionalScript, script } from "../redis/script.ts";
 
-const countScript = script<[total: number, msLeft: number]>(`
+export type Count = { total: number; msLeft: number };
+
+export const PERIOD_MS = { minute: 60_000, day: 86_400_000 };
+
+const countScript = optionalScript<[total: number, msLeft: number]>(`
 local total = redis.call("INCRBY", KEYS[1], ARGV[1])
-if redis.call("PTTL", KEYS[1]) < 0 then redis.call("PEXPIRE", KEYS[1], 60000) end
+if redis.call("PTTL", KEYS[1]) < 0 then redis.call("PEXPIRE", KEYS[1], ARGV[2]) end
 return { total, redis.call("PTTL", KEYS[1]) }`);
 
 const enterScript = script<0 | 1>(`
@@ -12,7 +16,7 @@ if not redis.call("ZSCORE", KEYS[1], ARGV[1]) and redis.call("ZCARD", KEYS[1]) >
 redis.call("ZADD", KEYS[1], ARGV[3], ARGV[1])
 return 1`);
 
-/** What all conductors count together: events in a minute, and each tenant's live runs. */
+/** What all conductors count together: amounts in a minute or a day, and each tenant's live runs. */
 export class AccessCounters {
   private readonly redis: Redis;
   private readonly prefix: string;
@@ -22,10 +26,10 @@ export class AccessCounters {
     this.prefix = `${keys.prefix}:access`;
   }
 
-  /** A minute starts with its first event, and runs on Redis's clock. */
-  async addToMinute(name: string, amount: number): Promise<{ total: number; msLeft: number }> {
-    const [total, msLeft] = await countScript(this.redis, [`${this.prefix}:minute:${name}`], [amount]);
-    return { total, msLeft };
+  /** A period starts with its first amount, and runs on Redis's clock. Undefined while Redis takes no writes. */
+  async add(period: keyof typeof PERIOD_MS, name: string, amount: number): Promise<Count | undefined> {
+    const reply = await countScript(this.redis, [`${this.prefix}:${period}:${name}`], [amount, PERIOD_MS[period]]);
+    return reply && { total: reply[0], msLeft: reply[1] };
   }
 
   /** False if the tenant has `most` other live runs. */

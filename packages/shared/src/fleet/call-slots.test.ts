@@ -18,7 +18,9 @@ async function oneInLine() {
     const process = { channels, hasSlot: false, caughtUp: () => own.ping() };
     const last = () => redis.zrange(line, -1, -1);
     const before = await last();
-    process.taken = slots.take(new AbortController().signal).finally(() => Object.assign(process, { hasSlot: true }));
+    process.taken = slots
+      .take("owl", new AbortController().signal)
+      .finally(() => Object.assign(process, { hasSlot: true }));
     await expect.poll(last).not.toEqual(before);
     await process.caughtUp();
     return process;
@@ -57,4 +59,26 @@ test("the first process back after an outage does not take the slots of those th
   await redis.zadd(leases, 1, tickets[0], 1, tickets[1]);
   expect((await join()).hasSlot).toBe(false);
   expect(await redis.zscore(leases, tickets[0]).then(Number)).toBeGreaterThan(1);
+});
+
+test("a tenant's first call goes ahead of another's flood, and never ahead of a holder", async () => {
+  const connect = fleetOnRedis();
+  const [{ redis, keys }, subscriber] = [connect(), connect().redis];
+  const listen = (channel, { message }) => subscriber.on("message", (_, text) => message(text)).subscribe(channel);
+  const slots = await CallSlots.open(redis, keys, { listen }, 2);
+  const order = [];
+  let [inFlight, most] = [0, 0];
+  const call = async (tenant) => {
+    const leave = await slots.take(tenant, new AbortController().signal);
+    order.push(tenant);
+    most = Math.max(most, ++inFlight);
+    await redis.ping();
+    inFlight--;
+    leave();
+  };
+  await Promise.all([...Array(40).fill("flood"), "a-owl", "a-owl"].map(call));
+  slots.close();
+  expect([most, order.slice(0, 2)]).toEqual([2, ["flood", "flood"]]);
+  expect(order.lastIndexOf("a-owl")).toBeLessThan(6);
+  expect(await redis.exists(keys.callSlots)).toBe(0);
 });

@@ -10,7 +10,7 @@ const slotsScript = script<string[]>(clock, slotsLua);
 const LEASE_MS = 4000;
 const RENEW_MS = 1000;
 
-/** Model calls in flight across every process, first come first served. */
+/** Model calls in flight across every process. Tenants that wait take turns. */
 export class CallSlots {
   private readonly redis: Redis;
   private readonly keys: Keys;
@@ -34,9 +34,9 @@ export class CallSlots {
   }
 
   /** Resolves to the function that gives the slot back. */
-  take(signal: AbortSignal): Promise<() => void> {
+  take(tenant: string, signal: AbortSignal): Promise<() => void> {
     signal.throwIfAborted();
-    const ticket = randomUUID();
+    const ticket = `${randomUUID()}:${tenant}`;
     const leave = (): void => {
       if (this.tickets.delete(ticket)) void this.send("leave", [ticket]);
     };

@@ -27,11 +27,10 @@ if order.action == 'renew' then return count(order.call, order.tokens, now + ord
 if order.action == 'settle' then return count(order.call, order.tokens, now) end
 if order.action == 'cancel' then return forget(order.call) end
 
--- What is left is 'take'. Returns {wait in ms or 0, failures, 1 if it has just joined the line}.
+-- What is left is 'take'. Returns {wait in ms or 0, 1 if it has just joined the line}.
 -- The client sends it again when the connection was lost before its reply.
-if redis.call('ZSCORE', calls_key, order.call) then return { 0, order.failures, 0 } end
+if redis.call('ZSCORE', calls_key, order.call) then return { 0, 0 } end
 
-local function waiter_of(ticket) return cjson.decode(redis.call('HGET', waiters_key, ticket)) end
 local function leave(ticket)
   redis.call('ZREM', line_key, ticket)
   redis.call('ZREM', lapses_key, ticket)
@@ -42,7 +41,7 @@ for _, call in ipairs(redis.call('ZRANGEBYSCORE', calls_key, '-inf', now)) do fo
 for _, ticket in ipairs(redis.call('ZRANGEBYSCORE', lapses_key, '-inf', now)) do leave(ticket) end
 
 local most_requests, most_tokens = order.limit.requests or math.huge, order.limit.tokens or math.huge
-local failures, is_new = order.failures, not redis.call('ZSCORE', line_key, order.ticket)
+local is_new = not redis.call('ZSCORE', line_key, order.ticket)
 if is_new then
   -- Fair queueing: a call's place is the share of the limit that its tenant has waiting before it. So a tenant with
   -- nothing waiting goes right behind the head of the line, however long the line is.
@@ -50,8 +49,6 @@ if is_new then
   local place = math.max((head or 0) + 1e-9, tonumber(redis.call('HGET', shares_key, order.tenant) or 0))
   redis.call('ZADD', line_key, place, order.ticket)
   redis.call('HSET', shares_key, order.tenant, place + math.max(1 / most_requests, order.tokens / most_tokens))
-else
-  failures = math.max(failures, waiter_of(order.ticket).failures)
 end
 
 -- A call passes those ahead only if there is room for them too, so small calls cannot starve a large one.
@@ -69,7 +66,7 @@ local function wait_for_tokens()
   if ahead > MOST_SCANNED then return soon end
   local excess = size_of('total') + order.tokens - most_tokens
   for _, ticket in ipairs(ahead > 0 and redis.call('ZRANGE', line_key, 0, ahead - 1) or {}) do
-    excess = excess + waiter_of(ticket).tokens
+    excess = excess + redis.call('HGET', waiters_key, ticket)
   end
   if excess <= 0 then return 0 end
   if ahead > 0 or redis.call('ZCOUNT', calls_key, '(' .. (now + window), '+inf') > 0 then return soon end
@@ -81,12 +78,12 @@ if wait == 0 then wait = wait_for_tokens() end
 if wait == 0 then
   leave(order.ticket)
   count(order.call, order.tokens, now + order.leaseMs)
-  return { 0, failures, 0 }
+  return { 0, 0 }
 end
 
 -- A waiter is in no process's hands, so its place lapses only once it is well overdue.
 wait = math.ceil(math.min(wait, LONGEST_WAIT))
-redis.call('HSET', waiters_key, order.ticket, cjson.encode({ tokens = order.tokens, failures = failures }))
+redis.call('HSET', waiters_key, order.ticket, order.tokens)
 redis.call('ZADD', lapses_key, now + wait + 2 * order.leaseMs, order.ticket)
 keep(line_key, waiters_key, lapses_key, shares_key)
-return { wait, failures, is_new and 1 or 0 }
+return { wait, is_new and 1 or 0 }

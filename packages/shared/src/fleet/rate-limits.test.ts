@@ -9,7 +9,7 @@ function limitedTo(limit, times) {
     const store = connect();
     const limits = new RateLimits(store, times);
     const take = (ticket, tokens = 1, more = {}) =>
-      limits.take({ model: "a/{b}", limit, tenant: "acme", ticket, tokens, failures: 0, ...more });
+      limits.take({ model: "a/{b}", limit, tenant: "acme", ticket, tokens, ...more });
     const wait = async (...wish) => {
       for (;;) {
         const { lease, waitMs } = await take(...wish);
@@ -106,12 +106,4 @@ test("a live call counts for as long as it takes", async () => {
   await sleep(1800);
   expect((await take("next")).lease).toBeUndefined();
   lease.cancel();
-});
-
-test("a call's failures wait in line with it, for whichever process asks next", async () => {
-  const { take } = limitedTo({ requests: 1 });
-  const { lease } = await take("first");
-  await take("retry", 1, { failures: 2 });
-  lease.cancel();
-  expect(await take("retry")).toEqual({ lease: expect.anything(), failures: 2 });
 });

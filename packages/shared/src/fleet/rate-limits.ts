@@ -13,8 +13,6 @@ export type RateWish = {
   ticket: string;
   /** An upper bound, and no more than the limit. */
   tokens: number;
-  /** The call's failed attempts so far. They are kept with its place, since the process that counted them lets go. */
-  failures: number;
 };
 
 export type RateLease = {
@@ -24,9 +22,9 @@ export type RateLease = {
   cancel(): void;
 };
 
-export type RateAnswer = { failures: number } & ({ lease: RateLease } | { waitMs: number; hasJoined: boolean });
+export type RateAnswer = { lease: RateLease } | { waitMs: number; hasJoined: boolean };
 
-const rateScript = script<[waitMs: number, failures: number, hasJoined: number]>(clock, rateLua);
+const rateScript = script<[waitMs: number, hasJoined: number]>(clock, rateLua);
 const PARTS = ["calls", "sizes", "line", "waiters", "lapses", "shares"];
 
 /** Requests and tokens a minute for each model, across every process. */
@@ -45,8 +43,8 @@ export class RateLimits {
     const call = randomUUID();
     const send = (order: object) => rateScript(redis, names, [JSON.stringify({ ...this.times, call, ...order })]);
 
-    const [waitMs, failures, hasJoined] = await send({ action: "take", ...wish });
-    if (waitMs > 0) return { waitMs, failures, hasJoined: hasJoined === 1 };
+    const [waitMs, hasJoined] = await send({ action: "take", ...wish });
+    if (waitMs > 0) return { waitMs, hasJoined: hasJoined === 1 };
     const stopRenewing = keepRenewing(() => send({ action: "renew", tokens: wish.tokens }), this.times.leaseMs);
     const end = (order: object): void => {
       stopRenewing();
@@ -57,6 +55,6 @@ export class RateLimits {
       settle: (tokens = wish.tokens) => end({ action: "settle", tokens }),
       cancel: () => end({ action: "cancel" }),
     };
-    return { lease, failures };
+    return { lease };
   }
 }

@@ -23,8 +23,8 @@ export class Keys {
     return `${this.prefix}:cool-downs:${stack}`;
   }
 
-  get callSlots(): [line: string, leases: string] {
-    return [`${this.prefix}:{call-slots}:line`, `${this.prefix}:{call-slots}:leases`];
+  get callSlots(): string[] {
+    return ["line", "leases", "turns"].map((part) => `${this.prefix}:{call-slots}:${part}`);
   }
 
   get queues(): string {

@@ -8,21 +8,31 @@ export type Script<Reply> = (redis: Redis, keys: string[], args: (string | numbe
 const TAKES_NO_WRITES = /\b(OOM|MISCONF|NOREPLICAS)\b/;
 const RETRY_MS = 250;
 
-/** ioredis sends a script's text once for each connection, and again if Redis has forgotten it. */
-export function script<Reply>(...parts: string[]): Script<Reply> {
+/** For a write that may be left out: gives undefined if Redis takes none. */
+export function optionalScript<Reply>(...parts: string[]): Script<Reply | undefined> {
+  // ioredis sends a script's text once for each connection, and again if Redis has forgotten it.
   const lua = parts.join("\n");
   const name = `tutti${createHash("sha1").update(lua).digest("hex")}`;
   return async (redis, keys, args) => {
     if (!(name in redis)) redis.defineCommand(name, { lua });
     const command = Reflect.get(redis, name) as (keyCount: number, ...rest: unknown[]) => Promise<Reply>;
+    try {
+      return await command.call(redis, keys.length, keys, args);
+    } catch (error) {
+      if (TAKES_NO_WRITES.test((error as Error).message)) return undefined;
+      throw error;
+    }
+  };
+}
+
+/** Waits out a Redis that takes no writes like any outage, since to fail would throw away a model's reply. */
+export function script<Reply>(...parts: string[]): Script<Reply> {
+  const attempt = optionalScript<Reply>(...parts);
+  return async (redis, keys, args) => {
     for (;;) {
-      try {
-        return await command.call(redis, keys.length, keys, args);
-      } catch (error) {
-        // To fail would throw away a model's reply, so this is waited out like any outage.
-        if (!TAKES_NO_WRITES.test((error as Error).message)) throw error;
-        await sleep(RETRY_MS);
-      }
+      const reply = await attempt(redis, keys, args);
+      if (reply !== undefined) return reply;
+      await sleep(RETRY_MS);
     }
   };
 }

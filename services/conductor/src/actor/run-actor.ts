@@ -45,7 +45,7 @@ export class RunActor {
     maxSize: 100_000,
     sizeCalculation: ({ state }) => 4 + state.packages.length,
   });
-  /** The stacks of the runs that this conductor has just changed. */
+  /** The stacks of the runs that this conductor has just changed or read. */
   private readonly recent = new LRUCache<string, string>({ max: 10_000, ttl: SETTLED_MS });
   private readonly underWay = new Map<string, Promise<unknown>>();
 
@@ -64,11 +64,14 @@ export class RunActor {
     const at = Date.now();
     const transition = start(submission, at);
     const { state } = transition;
+    const firstVisit = Math.min(at + FIRST_VISIT_MS, nextAlarm(state, at));
     const [, , committed] = await Promise.all([
-      this.index.visitBy(state.stack, state.id, Math.min(at + FIRST_VISIT_MS, nextAlarm(state, at))),
+      this.index.visitBy(state.stack, state.id, firstVisit),
       this.index.add(state.tenant, state.id, at),
       this.commit(transition, undefined, at, { inherits }),
     ]);
+    // A visit that came before a slow commit found no run, and was the last.
+    if (committed === "stored" && Date.now() >= firstVisit) await this.index.visitBy(state.stack, state.id, firstVisit);
     if (committed === "stored") return state;
     await this.refuseIfDeleted(state.id).catch(async (refusal: unknown) => {
       if (refusal instanceof InputError) await this.index.remove(state.id, state.tenant);
@@ -85,7 +88,14 @@ export class RunActor {
   }
 
   async read(runId: string): Promise<RunState | undefined> {
-    return (await this.load(runId))?.state;
+    const state = (await this.load(runId))?.state;
+    if (state && !state.end && !this.recent.has(runId)) {
+      // On a cluster, a failover can lose a run's visits and leave the run. Whoever looks at it mends that.
+      this.recent.set(runId, state.stack);
+      // Not waited for, and it may fail: a full Redis can still be read.
+      this.index.visitBy(state.stack, runId, Date.now() + VISIT_EVERY_MS).catch(() => this.recent.delete(runId));
+    }
+    return state;
   }
 
   /** For a message that is delivered again if this fails. `isRepeat`: an earlier try may have left effects unsent. */
@@ -110,8 +120,11 @@ export class RunActor {
     const { stack } = this.backbone.settings;
     const state = await this.deliver(runId, { type: "tick" }, true);
     const now = Date.now();
-    if (!state) await this.index.endVisits(stack, runId);
-    else if (state.end) await this.archive(runId);
+    if (!state) {
+      await this.index.endVisits(stack, runId);
+      // It may have been stored just now.
+      if (await this.load(runId)) await this.index.visitBy(stack, runId, now);
+    } else if (state.end) await this.archive(runId);
     else await this.index.visitAt(stack, runId, Math.min(now + VISIT_EVERY_MS, nextAlarm(state, now)));
   }
 

@@ -44,6 +44,8 @@ export async function followRun(
       forward(events);
       if (events.length > 0) mayBeAhead = false;
       if (hadEnded && events.length === 0) reader.end("done");
+      // No last event will come. The reader's next try is told why.
+      else if (events.length === 0 && (await runs.tombstone(runId))) reader.end("resume");
       readAgain ||= events.length === PAGE;
     } while (readAgain && !reader.gone.aborted);
     reading = false;

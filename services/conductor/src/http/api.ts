@@ -44,10 +44,3 @@ export async function findRun({ actor }: Api, { caller, params: { id } }: RunReq
   if (state?.tenant !== caller.tenant) throw new HttpError(404, "not_found", `There is no run ${JSON.stringify(id)}.`);
   return state;
 }
-
-/** For what stores something new. Whatever lets live runs end, or frees room, stays open. */
-export async function requireRoom({ backbone }: Api): Promise<void> {
-  if (!(await backbone.memory.isNearlyFull())) return;
-  const advice = "Live runs go on. Delete old runs, or raise its maxmemory.";
-  throw new HttpError(503, "storage_full", `Redis is nearly out of memory, so nothing new is taken. ${advice}`, 30);
-}

@@ -5,6 +5,9 @@ import { checkSize } from "../intake/size.ts";
 import type { App } from "./api.ts";
 
 declare module "fastify" {
+  interface FastifyRequest {
+    bodyBytes: number;
+  }
   interface FastifyContextConfig {
     mostValues?: number;
   }
@@ -17,9 +20,11 @@ const FILE_FIELDS = ["workspace", "files", "blobs"];
 
 /** Whatever the content type says: `curl -d` sends JSON as a form. A foreign form is stopped by its origin. */
 export function readBodiesAsJson(app: App): void {
+  app.decorateRequest("bodyBytes", 0);
   app.removeAllContentTypeParsers();
   app.addContentTypeParser<Buffer>("*", { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) => {
     if (bytes.length === 0) return undefined;
+    request.bodyBytes = bytes.length;
     let body: unknown;
     try {
       body = JSON.parse(utf8.decode(bytes));

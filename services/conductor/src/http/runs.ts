@@ -93,11 +93,16 @@ export function runRoutes(app: App, api: RunsApi): void {
     },
     async ({ caller, params, body, query }, reply) => {
       const id = randomUUID();
-      const state = await actor.deliverOnce(await findRun(api, { caller, params }), {
-        type: "message",
-        id,
-        text: body.text,
-      });
+      const found = await findRun(api, { caller, params });
+      if (found.messages.length >= LIMITS.messages)
+        throw new HttpError(
+          409,
+          "too_many_messages",
+          `A run takes ${LIMITS.messages} messages. Cancel it, and continue it with \`from\`.`,
+        );
+      // An answer lets a run end, so it is taken however little room there is.
+      if (!found.waiting && !found.end) await api.gate.quotas.requireRoom(caller);
+      const state = await actor.deliverOnce(found, { type: "message", id, text: body.text });
       if (!state?.messages.includes(messageKey(id)))
         throw new HttpError(409, "run_ended", "The run has ended, so it takes no message.");
       return reply.code(202).send(await view(state, query));

@@ -111,6 +111,7 @@ export async function buildServer(api: Api): Promise<App> {
         throw new HttpError(503, "unavailable", "Redis is out of reach. Try again shortly.");
       await gate.admit(request);
     });
+    guarded.addHook("preValidation", (request) => gate.confirm(request));
     guarded.addHook("preParsing", async (request, reply, body) => gate.quotas.countUpload(request, reply, body));
     for (const routes of [
       runRoutes,

@@ -27,7 +27,7 @@ function cookieHeaders({ protocol, headers }: FastifyRequest, value: string, max
   };
 }
 
-export function sessionRoutes(app: App, { gate: { credentials } }: GatedApi): void {
+export function sessionRoutes(app: App, { gate: { credentials, quotas } }: GatedApi): void {
   const config = { scope: "any" } as const;
 
   app.post(
@@ -41,6 +41,7 @@ export function sessionRoutes(app: App, { gate: { credentials } }: GatedApi): vo
       },
     },
     async (request, reply) => {
+      await quotas.countSignIn(request.caller);
       const { token } = await credentials.issue("session", request.caller, SESSION_SECONDS);
       return reply.headers(cookieHeaders(request, token, SESSION_SECONDS)).send(request.caller);
     },
@@ -75,6 +76,7 @@ export function sessionRoutes(app: App, { gate: { credentials } }: GatedApi): vo
       },
     },
     async ({ caller }, reply) => {
+      await quotas.countSignIn(caller);
       const { token: code, expiresAt } = await credentials.issue("code", caller, CODE_SECONDS);
       return reply.code(201).header("cache-control", "no-store").send({ code, expiresAt });
     },

@@ -1,14 +1,16 @@
 import { BlobBatch, LIMITS, SnapshotManifest, SnapshotUpload } from "@tutti/contract";
+import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { type Api, type App, requireRoom } from "./api.ts";
+import type { GatedApi } from "./access/gate.ts";
+import type { App } from "./api.ts";
 import { PROBLEMS } from "./problems.ts";
 
 /** An entry and its four fields, for each file. */
 const MANIFEST_VALUES = 5 * LIMITS.snapshotFiles + 2;
 
-export function snapshotRoutes(app: App, api: Api): void {
+export function snapshotRoutes(app: App, api: GatedApi): void {
   const { snapshots } = api;
-  const onRequest = (): Promise<void> => requireRoom(api);
+  const onRequest = ({ caller }: FastifyRequest): Promise<void> => api.gate.quotas.requireRoom(caller);
   app.post(
     "/v1/snapshots",
     {

@@ -6,7 +6,7 @@ import type { RunState } from "../run/state.ts";
 import type { Webhooks } from "../webhooks/webhooks.ts";
 import type { GatedApi } from "./access/gate.ts";
 import { onceOver } from "./access/quotas.ts";
-import { findRun, type RunRequested, requireRoom } from "./api.ts";
+import { findRun, type RunRequested } from "./api.ts";
 import { type Caller, may } from "./caller.ts";
 import { HttpError } from "./problems.ts";
 
@@ -19,19 +19,22 @@ export type RunsApi = GatedApi & { startRun: StartRun };
 /** The one way to start a run, for every route that does. */
 export function runStarter(api: GatedApi, webhooks: Webhooks): StartRun {
   const whyNotToday = dailyCapGate(api.backbone);
-  const requireWelcome = async (tenant: string): Promise<void> => {
-    await requireRoom(api);
-    const spent = await whyNotToday(tenant);
+  const requireWelcome = async (caller: Caller): Promise<void> => {
+    await api.gate.quotas.requireRoom(caller);
+    const spent = await whyNotToday(caller.tenant);
     if (spent) throw new HttpError(429, "daily_cap", spent.message, spent.retryAfterSeconds);
   };
   return async (caller, { id, request, mayRepeat }) => {
-    await requireWelcome(caller.tenant).catch(async (refusal: unknown) => {
+    await requireWelcome(caller).catch(async (refusal: unknown) => {
       // A repeated request stores nothing.
       if (!(await api.actor.read(id))) throw refusal;
     });
     const { tenant } = caller;
     const submit = (): Promise<RunState> => api.intake.submit(id, tenant, request, mayRepeat, may(caller, "setup"));
-    return api.gate.quotas.startRun(caller, id, () => webhooks.watching({ id, tenant, request, mayRepeat }, submit));
+    const { quotas } = api.gate;
+    const start = (): Promise<RunState> =>
+      quotas.startRun(caller, id, () => webhooks.watching({ id, tenant, request, mayRepeat }, submit));
+    return request.workspace && "git" in request.workspace ? quotas.fetchingGit(caller, start) : start();
   };
 }
 

@@ -26,6 +26,8 @@ export const unauthorized = (fault: string): HttpError =>
     `${fault}. Send "Authorization: Bearer TOKEN", with an API key or the admin token.`,
   );
 
+const ended = (): HttpError => unauthorized("The key or session has ended");
+
 /** Decides who gets in, and for how long. */
 export class Gate {
   readonly credentials: Credentials;
@@ -58,13 +60,21 @@ export class Gate {
     if ((request.query as { view?: unknown }).view === "full") requireScope(caller, "routing", "?view=full");
   }
 
+  /** Once the body is in. That can take minutes, in which the key may have been revoked. */
+  async confirm(request: FastifyRequest): Promise<void> {
+    const { token } = request.offer;
+    if (isRead(request)) return;
+    if (kindOfToken(token) !== "code" && !(await this.credentials.identify(token))) throw ended();
+    await this.quotas.countBody(request);
+  }
+
   /** For a request that stays open. It counts as a stream, and the signal is aborted when its key or session ends. */
   hold(request: FastifyRequest, reply: FastifyReply): AbortSignal {
     this.quotas.countStream(request, reply);
     const revoked = new AbortController();
     onceOver(
       reply,
-      this.credentials.watch(request.offer.token, () => revoked.abort(unauthorized("The key or session has ended"))),
+      this.credentials.watch(request.offer.token, () => revoked.abort(ended())),
     );
     return revoked.signal;
   }

@@ -5,8 +5,13 @@ import type { RunState } from "../../run/state.ts";
 import type { Api } from "../api.ts";
 import type { Caller } from "../caller.ts";
 import { HttpError } from "../problems.ts";
+import { Footprints } from "./footprints.ts";
 import { startInPlace } from "./live-runs.ts";
 import { Rates } from "./rates.ts";
+
+/** Each stays in Redis for days, and a key that only reads can make them. */
+const SIGN_INS_PER_MINUTE = 30;
+const MB_FOR_EACH_FETCH = 32;
 
 /** Runs when the reply is sent, or its connection or websocket has closed. */
 export function onceOver({ raw }: FastifyReply, listener: () => void): void {
@@ -41,19 +46,43 @@ export class Quotas {
   readonly counters: AccessCounters;
   private readonly api: Api;
   private readonly requests: Rates;
+  private readonly signIns: Rates;
+  private readonly footprints: Footprints;
   private readonly streams = new Holdings();
   private readonly uploads = new Holdings();
+  private readonly fetches = new Map<string, number>();
 
   constructor(api: Api) {
     this.api = api;
     this.counters = new AccessCounters(api.backbone.redis, api.backbone.keys);
     this.requests = new Rates(this.counters, "requests");
+    this.signIns = new Rates(this.counters, "sign-ins");
+    this.footprints = new Footprints(this.counters, api.backbone.memory);
   }
 
   async countRequest(caller: Caller): Promise<void> {
     const most = this.limitsOf(caller)?.requestsPerMinute;
     const seconds = most && (await this.requests.take(caller.tenant, most));
     if (seconds) throw new HttpError(429, "rate_limited", `The tenant may send ${most} requests a minute.`, seconds);
+  }
+
+  async countSignIn({ key }: Caller): Promise<void> {
+    const seconds = key && (await this.signIns.take(key, SIGN_INS_PER_MINUTE));
+    const message = `A key may make ${SIGN_INS_PER_MINUTE} sessions and sign-in codes a minute.`;
+    if (seconds) throw new HttpError(429, "rate_limited", message, seconds);
+  }
+
+  async countBody({ caller, bodyBytes }: FastifyRequest): Promise<void> {
+    if (caller.key) await this.footprints.add(caller.tenant, bodyBytes);
+  }
+
+  /** For what stores something new. Whatever lets live runs end, or frees room, stays open. */
+  async requireRoom({ key, tenant }: Caller): Promise<void> {
+    if (await this.api.backbone.memory.isNearlyFull()) {
+      const advice = "Live runs go on. Delete old runs, or raise its maxmemory.";
+      throw new HttpError(503, "storage_full", `Redis is nearly out of memory, so nothing new is taken. ${advice}`, 30);
+    }
+    if (key) await this.footprints.requireRoom(tenant);
   }
 
   countStream({ caller }: FastifyRequest, reply: FastifyReply): void {
@@ -78,6 +107,19 @@ export class Quotas {
     });
     // Fastify stops listening once it has refused a body.
     return body.pipe(counted.on("error", () => {}));
+  }
+
+  /** For work that fetches a repository, which takes processes and disk of this conductor's. */
+  async fetchingGit<Result>(caller: Caller, work: () => Promise<Result>): Promise<Result> {
+    const uploadMb = this.limitsOf(caller)?.uploadMb;
+    if (!uploadMb) return work();
+    const most = Math.ceil(uploadMb / MB_FOR_EACH_FETCH);
+    const { tenant } = caller;
+    const count = (): number => this.fetches.get(tenant) ?? 0;
+    if (count() >= most)
+      throw new HttpError(429, "too_many_uploads", `The tenant may fetch ${most} repositories at once.`, 2);
+    this.fetches.set(tenant, count() + 1);
+    return work().finally(() => this.fetches.set(tenant, count() - 1));
   }
 
   startRun(caller: Caller, id: string, start: () => Promise<RunState>): Promise<RunState> {

@@ -1,7 +1,7 @@
-import type { AccessCounters } from "@tutti/shared";
+import { type AccessCounters, type Count, PERIOD_MS } from "@tutti/shared";
 import { LRUCache } from "lru-cache";
 
-type Share = { left: number; isLast: boolean; until: number; refill?: Promise<void> };
+type Share = { left: number; total: number; isLast: boolean; until: number; refill?: Promise<void> };
 
 /** A conductor takes this part of a minute's allowance at a time. */
 const SHARES = 200;
@@ -19,7 +19,7 @@ export class Rates {
 
   /** Uses one of `perMinute`. Gives 0, or else the seconds until there are more. */
   async take(name: string, perMinute: number): Promise<number> {
-    const share = this.shares.get(name) ?? { left: 0, isLast: false, until: 0 };
+    const share = this.shares.get(name) ?? { left: 0, total: 0, isLast: false, until: 0 };
     this.shares.set(name, share);
     while (share.left === 0 || share.until <= performance.now()) {
       const seconds = secondsBarred(share);
@@ -41,11 +41,19 @@ export class Rates {
 
   private async refill(name: string, perMinute: number, share: Share): Promise<void> {
     const size = Math.ceil(perMinute / SHARES);
-    const { total, msLeft } = await this.counters.addToMinute(`${this.subject}:${name}`, size);
+    const { total, msLeft } =
+      (await this.counters.add("minute", `${this.subject}:${name}`, size)) ?? countedHere(share, size);
+    share.total = total;
     share.left = Math.max(0, Math.min(size, perMinute - (total - size)));
     share.isLast = total >= perMinute;
     share.until = performance.now() + msLeft;
   }
+}
+
+/** A full Redis must still be read and emptied, so each conductor then counts on by itself. */
+function countedHere({ total, until }: Share, size: number): Count {
+  const msLeft = until - performance.now();
+  return msLeft > 0 ? { total: total + size, msLeft } : { total: size, msLeft: PERIOD_MS.minute };
 }
 
 const secondsBarred = ({ left, isLast, until }: Share): number =>
