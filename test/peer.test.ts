@@ -192,3 +192,11 @@ test("003: once the work is called confidential, the peer's package is followed 
   expect(spendOf(run).modelCalls).toBe(1);
   expect(requestsOf(stack, "p")[0]).toMatchObject({ model: "private", text: expect.stringContaining("personal data") });
 });
+
+test("only a key that may use the worker's network gets the peer, and another's package is a pass", async () => {
+  const stack = await withPeer("echo Seen.");
+  const plain = await (await stack.tenant("owl")).run(job(explorer("p")));
+  expect([plain.status, spendOf(plain)]).toEqual(["completed", undefined]);
+  const trusted = await stack.tenant("fox", { scopes: ["read", "write", "setup"] });
+  expect(spendOf(await trusted.run(job(explorer("p"))))).toBeDefined();
+});

@@ -70,14 +70,14 @@ export class Intake {
   private async create(identity: Identity, asked: RunRequest, maySetUp: boolean): Promise<RunState | undefined> {
     const { from, task = "" } = asked;
     if (asked.setup && !maySetUp) throw setupRefusal("setup", "runs with");
-    if (from === undefined) return this.actor.create(await this.prepare(identity, { ...asked, task }));
+    if (from === undefined) return this.actor.create(await this.prepare(identity, { ...asked, task }, maySetUp));
 
     const state = RUN_ID.test(from) ? await this.actor.read(from) : undefined;
     if (state?.tenant !== identity.tenant)
       throw InputError.at("from", `there is no run ${JSON.stringify(from)}`, "not_found");
     const { request, caps, earlier, resumes, inherited } = await continuationOf(asked, state, this.actor.runs);
     if (request.setup && !maySetUp) throw setupRefusal("from", "brings that run's setup, which runs with");
-    const submission = await this.prepare(identity, request, caps);
+    const submission = await this.prepare(identity, request, maySetUp, caps);
     const planUrls = [...(inherited.planUrls ?? []), ...(submission.charter.planUrls ?? [])];
     return this.actor.create(
       {
@@ -93,6 +93,7 @@ export class Intake {
   private async prepare(
     identity: Identity,
     request: RunRequest & { task: string },
+    maySetUp: boolean,
     inheritedCaps?: Caps,
   ): Promise<Submission> {
     const { task, acceptance, metadata, setup, checks, protect, changesTests, asOf, authorize, outputSchema } = request;
@@ -110,7 +111,8 @@ export class Intake {
     const snapshot = await this.storeWorkspace(snapshots, request.workspace, identity.id);
     const workspace = snapshot ? await snapshots.open(snapshot) : undefined;
     const named = await loadNamedRoles(this.settings, workspace);
-    const hasPeer = Boolean(this.settings.peerCommand && workspace) && !confidential;
+    // The task steers the peer, which has the same network as `setup`, and the operator's keys.
+    const hasPeer = Boolean(this.settings.peerCommand && workspace) && !confidential && maySetUp;
     if (plan) checkScopes(plan, workspace, "plan.");
     if (protect && workspace) checkProtected(protect, workspace);
     const charter = {
