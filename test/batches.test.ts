@@ -270,3 +270,15 @@ test("in a window that was only learned, digests are sized to it, and one that s
   expect(careful.packages.filter(({ status }) => status !== "accepted")).toEqual([]);
   expect(careful.packages.filter(({ role }) => role === "digest")).toHaveLength(2);
 });
+
+test("a builder's batch owns files whose names look like globs, and none that those would match", async () => {
+  const paths = Array.from({ length: 25 }, (_, n) => `src/[a]/[b]/[c]/[d]/[e]/p${n}.tsx`);
+  const other = "src/a/b/c/d/e/p0.tsx";
+  const files = Object.fromEntries([...paths, other].map((path) => [path, "old\n"]));
+  const edits = together(edit(paths[0], "old", "new"), edit(other, "old", "new"));
+  const worker = (request) =>
+    inTurn(readAll(batchOf(request)), batchOf(request).includes(other) ? report() : edits, report())(request);
+  const stack = await startStack(auditors(worker));
+  const run = await stack.run(auditOf({ files }, { role: "builder" }, { policy: { verification: "V1" } }));
+  expect([run.status, run.result.changes.map(({ path }) => path)]).toEqual(["completed", [paths[0]]]);
+});

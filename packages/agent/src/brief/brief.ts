@@ -31,9 +31,8 @@ async function writeProse(brief: Brief): Promise<void> {
   letter.list("You can read only", spec.reads);
   letter.list("You cannot read", spec.excludes);
   if (files.canWrite) {
-    const { writes, mustRead } = brief.assignment.package ?? {};
-    if (mustRead && mustRead.join() === writes?.join()) letter.say("You may change only your files.");
-    else letter.list("You may change only", writes);
+    if (files.ownsOnlyItsBatch) letter.say("You may change only your files.");
+    else letter.list("You may change only", brief.assignment.package?.writes);
     letter.list("Nobody may change", brief.charter.protect);
     writeTestAllowance(brief);
     writeChecks(brief);

@@ -27,10 +27,11 @@ export async function prepare(site: Site, assignment: Assignment, journal: Entry
   };
   const base = charter.snapshot && persona.readsFiles ? await openBase(site, assignment) : undefined;
   const { reads, excludes } = pkg ? documents<WorkPackage>(pkg.spec) : ({} as Partial<WorkPackage>);
+  const writesItsBatch = pkg?.mustRead && pkg.mustRead.join() === pkg.writes?.join();
   const authority = {
     reads,
     excludes,
-    writes: pkg?.writes,
+    ...(writesItsBatch ? { ownFiles: pkg.mustRead } : { writes: pkg?.writes }),
     protect: charter.protect,
     canWrite: persona.writesFiles,
   };

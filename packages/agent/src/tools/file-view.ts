@@ -6,6 +6,8 @@ export type Authority = Scope & {
   /** Only a builder can. With no `writes` it owns everything. */
   canWrite: boolean;
   protect?: readonly string[];
+  /** In place of `writes`: a batch's own files. They are paths and not patterns, even with a name like `[id].tsx`. */
+  ownFiles?: readonly string[];
 };
 
 /** The files of one agent: its tree within its package's scope, what it may change, and its attachments. */
@@ -17,19 +19,24 @@ export class FileView {
   readonly isScoped: boolean;
   readonly canWrite: boolean;
   private readonly base: Tree | undefined;
+  readonly ownsOnlyItsBatch: boolean;
   private readonly owns: (path: string) => boolean;
   private readonly isProtected: (path: string) => boolean;
   private visible: readonly string[] | undefined;
 
   constructor(base: Tree | undefined, authority: Authority, attachment: FileView["attachment"]) {
-    const { reads, excludes, writes, protect, canWrite } = authority;
+    const { reads, excludes, writes, protect, canWrite, ownFiles } = authority;
+    const own = new Set(ownFiles);
     this.base = base;
     this.tree = base;
     this.attachment = attachment;
     this.isScoped = Boolean(reads?.length || excludes?.length);
-    this.allows = this.isScoped ? readScope(authority) : () => true;
+    const isInScope = this.isScoped ? readScope(authority) : () => true;
+    this.allows = (path) => own.has(path) || isInScope(path);
     this.canWrite = canWrite;
-    this.owns = canWrite && writes ? pathMatcher([...writes]) : () => canWrite;
+    this.ownsOnlyItsBatch = ownFiles !== undefined;
+    if (canWrite && ownFiles) this.owns = (path) => own.has(path);
+    else this.owns = canWrite && writes ? pathMatcher([...writes]) : () => canWrite;
     this.isProtected = canWrite && protect ? pathMatcher([...protect]) : () => false;
   }
 
