@@ -1,4 +1,4 @@
-// `npm run try:install [-- tarball|git]`: installs Tutti outside the checkout, as a dependency and globally, and uses
+// `npm run try:install`: installs Tutti outside the checkout, as a dependency and globally, and uses
 // each installation. All of it happens in one temporary folder, which also holds the global prefixes.
 import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -11,8 +11,11 @@ import { output } from "./output.mjs";
 import { USES } from "./uses.mjs";
 
 const SOURCES = { tarball, git };
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SOURCES);
-if (!chosen.every((name) => Object.hasOwn(SOURCES, name))) fail("Usage: npm run try:install [-- tarball|git]");
+const WAYS = ["dependency", "global"];
+const asked = process.argv.slice(2);
+if (!asked.every((word) => Object.hasOwn(SOURCES, word) || WAYS.includes(word)))
+  fail("Usage: npm run try:install -- [tarball|git] [dependency|global]");
+const chosenOf = (all) => (all.some((word) => asked.includes(word)) ? all.filter((word) => asked.includes(word)) : all);
 
 await ensurePackages();
 await ensurePrograms(PROGRAMS);
@@ -67,9 +70,9 @@ async function step(name, work) {
 }
 
 console.log(`Node ${process.versions.node}, npm ${(await output("npm", ["--version"])).trim()}`);
-for (const source of chosen) {
+for (const source of chosenOf(Object.keys(SOURCES))) {
   const spec = await step(`${source}: is made`, SOURCES[source]);
-  for (const way of ["dependency", "global"]) {
+  for (const way of chosenOf(WAYS)) {
     const folder = join(base, `${source}-${way}`);
     const installation = await step(`${source}, ${way}: installs`, () => install(spec, folder, way === "global"));
     for (const [name, use] of Object.entries(USES)) await step(`${source}, ${way}: ${name}`, () => use(installation));
