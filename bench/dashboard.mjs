@@ -1,5 +1,6 @@
 // Opens and scrolls each view of a real run with 500 packages and 20,000 events, in Chromium with no GPU.
 import { launchChromium } from "../scripts/chromium.mjs";
+import { quantile } from "./figures.mjs";
 import { startStack, TOKEN } from "./stack.mjs";
 import { wideRequest } from "./workload.mjs";
 
@@ -16,11 +17,11 @@ const VIEWS = {
   events: { path: "/events", ready: ".events .row", scrolls: ".virtual" },
 };
 
-const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
-
 /** Runs in the page. Gives the milliseconds between frames. */
 async function scroll({ selector, frames, pixels }) {
   const element = document.querySelector(selector);
+  // A list may open at its end, from where it could not move.
+  element.scrollTop = 0;
   const times = [];
   while (times.length <= frames) {
     times.push(await new Promise(requestAnimationFrame));

@@ -1,5 +1,5 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type ReactNode, useEffect, useRef } from "react";
+import { memo, type ReactNode, useEffect, useRef } from "react";
 
 const NEAR_THE_END = 60;
 
@@ -15,6 +15,9 @@ type Props<Item> = {
   className?: string;
   children(item: Item): ReactNode;
 };
+
+/** Scrolling changes neither of these, so only the rows that come into view are drawn. */
+const Drawn = memo(({ item, draw }: { item: unknown; draw(item: unknown): ReactNode }): ReactNode => draw(item));
 
 /** Draws only the rows in view, so its cost does not grow with the list. */
 export function VirtualList<Item>(props: Props<Item>): ReactNode {
@@ -54,7 +57,7 @@ export function VirtualList<Item>(props: Props<Item>): ReactNode {
             aria-posinset={index + 1}
             style={{ height: size, transform: `translateY(${start}px)` }}
           >
-            {children(items[index] as Item)}
+            <Drawn item={items[index]} draw={children} />
           </li>
         ))}
       </ul>
