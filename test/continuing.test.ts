@@ -152,3 +152,21 @@ test("words that an earlier report gives from a file can be cited, if they reall
     expect((await stack.run({ from: first.id, task: "Where?" })).status).toBe(status);
   }
 });
+
+test("the user's plan outlasts a cancel before its approval, and a lower fan-out binds the work that starts again", async () => {
+  const stack = await startStack(team({ worker: [report({ status: "blocked" })] }));
+  const waiting = await stack.run({
+    task: "Look",
+    workspace,
+    plan: plan([explorer("a"), explorer("b")]),
+    policy: { approvePlan: true },
+  });
+  await stack.cancel(waiting);
+  const stuck = await stack.run({ from: waiting.id, policy: { approvePlan: false } });
+  expect(statuses(stuck)).toEqual({ a: "blocked", b: "blocked" });
+  stack.model.setScript(team());
+  expect(await stack.run({ from: stuck.id, caps: { fanout: 1 } })).toMatchObject({
+    status: "completed",
+    usage: { agents: 1 },
+  });
+});

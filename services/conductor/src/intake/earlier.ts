@@ -41,6 +41,8 @@ export async function continuationOf(asked: RunRequest, state: RunState, runs: R
     ...asked,
     task,
     workspace: charter.snapshot ? { snapshot: charter.snapshot } : undefined,
+    // The user's own plan, if the run ended while that waited for approval.
+    plan: asked.plan ?? (resumes && state.proposal?.by === "user" ? state.proposal.plan : undefined),
     setup: asked.setup ?? charter.setup,
     changesTests: asked.changesTests ?? charter.changesTests,
     asOf: asked.asOf ?? charter.asOf,

@@ -4,7 +4,7 @@ import type { Change } from "./change.ts";
 import { handbacksOf } from "./handbacks.ts";
 import { messageNotes } from "./messages.ts";
 import { raiseTier } from "./router.ts";
-import { freeSeats } from "./seats.ts";
+import { freeSeats, takesSeat } from "./seats.ts";
 import { isPart, newAgent, type PackageState, type RunState } from "./state.ts";
 
 // A run that continues another starts with its packages. Their agents stay behind, and take no seat here.
@@ -73,6 +73,7 @@ function reopen(change: Change, id: string): void {
   const children = state.packages.filter(
     (child) => child.parent === id && child.status === "accepted" && !isPart(child),
   );
+  const reopened = state.packages.filter((each) => each.status === "pending" && takesSeat(each)).length;
   const handbacks = handbacksOf(state, children, () => true);
   change.put({
     ...pkg,
@@ -81,7 +82,7 @@ function reopen(change: Change, id: string): void {
     problem: undefined,
     news: false,
     byPeer: undefined,
-    byLead: pkg.byLead || freeSeats(state) === 0,
+    byLead: pkg.byLead || freeSeats(state) === 0 || reopened >= state.caps.fanout,
     after: [...new Set([...pkg.after, ...children.map((child) => child.id)])],
     agent: handbacks.length > 0 ? newAgent("", { kind: "handbacks", handbacks }) : undefined,
   });
