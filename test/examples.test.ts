@@ -21,11 +21,11 @@ async function served(parts, files) {
 }
 
 test("curl starts a run and prints its answer, and the websocket client replays its events", async () => {
-  const { stack, start } = await served();
+  const { stack, start } = await served({ lead: [answer({ answer: "The\u001b answer.", gaps: ["No date."] })] });
   const task = 'Is "$HOME" quoted?';
 
   const { code, stdout, stderr } = await start(example("http/run.sh"), [task]).ended;
-  expect([code, stdout]).toEqual([0, "The answer.\n"]);
+  expect([code, stdout]).toEqual([0, "The answer.\nGap: No date.\n"]);
   expect(stderr).toMatch(/^1 run.created$.*run.finished$/ms);
   expect(requestsOf(stack, "lead")[0].text).toContain(task);
 
@@ -39,7 +39,12 @@ test("curl starts a run and prints its answer, and the websocket client replays 
 });
 
 test("the typed client uploads a folder without its secrets, passes a question on, and cancels on Ctrl-C", async () => {
-  const lead = [call("list_files"), call("ask_user", { question: "Which limit?" }), read(), answer()];
+  const lead = [
+    call("list_files"),
+    call("ask_user", { question: "Which\u001b limit?" }),
+    read(),
+    answer({ answer: "The\u009b answer." }),
+  ];
   const { stack, here, start } = await served({ lead }, { "a.txt": "The limit is 41.\n", ".env": "KEY=1" });
   const outfile = join(here.root, "ask.mjs");
   await build({ entryPoints: [example("client/ask.ts")], outfile, bundle: true, platform: "node", format: "esm" });

@@ -12,14 +12,19 @@ process.once("SIGINT", () => client.cancel(id));
 
 for await (const event of client.events(id)) {
   // `type` decides what `data` holds.
-  if (event.type === "tool.finished") console.error(`${event.data.agent}: ${event.data.tool}`);
-  if (event.type === "run.waiting") await client.reply(id, await ask(event.data.message));
+  if (event.type === "tool.finished") console.error(plain(`${event.data.agent}: ${event.data.tool}`));
+  if (event.type === "run.waiting") await client.reply(id, await ask(plain(event.data.message)));
 }
 
 const { status, result, error } = await client.wait(id);
-console.log(result?.answer ?? error?.message ?? status);
-for (const gap of result?.gaps ?? []) console.error(`Gap: ${gap}`);
+console.log(plain(result?.answer ?? error?.message ?? status));
+for (const gap of result?.gaps ?? []) console.error(`Gap: ${plain(gap)}`);
 process.exitCode = status === "completed" ? 0 : 1;
+
+/** A control character from a model could send the terminal a command. */
+function plain(text: string): string {
+  return text.replace(/[^\P{Cc}\t\n]/gu, "");
+}
 
 function ask(question: string): Promise<string> {
   const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });

@@ -14,10 +14,13 @@ run=$(api /v1/runs --header "Content-Type: application/json" --data "$request") 
 id=$(jq --raw-output .id <<<"$run")
 echo "Run $id" >&2
 
-# Server-sent events. The stream closes when the run ends.
+# Server-sent events. The stream closes when the run ends, so it stays open while the run waits for a person.
 api "/v1/runs/$id/events" --no-buffer --header "Accept: text/event-stream" |
-  jq --unbuffered --raw-input --raw-output 'select(startswith("data:")) | .[5:] | fromjson | "\(.seq) \(.type)"' >&2
+  jq --unbuffered --raw-input --raw-output 'select(startswith("data:")) | .[5:] | fromjson | "\(.seq) \(.type)",
+    (select(.type == "run.waiting") | "To answer, in another terminal: tutti watch \(.runId)")' >&2
 
 run=$(api "/v1/runs/$id")
-jq --raw-output '.result.answer // .error.message // .status' <<<"$run"
+# A control character from a model could send the terminal a command.
+jq --raw-output '.result.answer // .error.message // .status, "Gap: \(.result.gaps[]?)" |
+  gsub("[^[:^cntrl:]\n\t]"; "")' <<<"$run"
 test "$(jq --raw-output .status <<<"$run")" = completed

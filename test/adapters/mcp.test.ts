@@ -3,12 +3,15 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { Client as TuttiClient } from "@tutti/client";
 import { expect, onTestFinished, test } from "vitest";
+import { createServer } from "../../packages/mcp/src/server.ts";
 import { builder, CHECK, fix, project, write } from "../support/builders.ts";
 import { BIN, machine } from "../support/cli.ts";
 import { call } from "../support/scripted-model.ts";
 import { startStack } from "../support/stack.ts";
-import { answer, gate, never, plan, report, team } from "../support/team.ts";
+import { answer, gate, never, plan, read, report, requestsOf, team } from "../support/team.ts";
 
 const LEAN = { workers: 0, verifiers: 0 };
 const building = (steps, more) =>
@@ -90,6 +93,48 @@ test("with no model it still starts, and the tool says what to set", async () =>
   const { use } = await overStdio(await machine(), { TUTTI_MODEL: "" });
   const { isError, text } = await use("start_task", { task: "Hello" });
   expect([isError, text]).toEqual([true, expect.stringContaining("TUTTI_MODEL")]);
+});
+
+test("a server that was started in the home folder does not send it", async () => {
+  const [place, { url, token }] = await Promise.all([machine(), startStack(team(), LEAN)]);
+  const { use } = await overStdio(place, { HOME: place.project, TUTTI_URL: url, TUTTI_TOKEN: token });
+  expect(await use("start_task", { task: "Hello" })).toMatchObject({
+    isError: true,
+    text: expect.stringContaining("--dir"),
+  });
+  expect((await use("start_task", { task: "Hello", use_folder: false })).status).toBe("completed");
+});
+
+test("files sent over HTTP stay as they are, the task loses its secrets, and the result says what was checked", async () => {
+  const secret = `tutti_key_${"ab".repeat(24)}`;
+  const citations = [{ claim: "It is 41", source: "a.txt", quote: "The limit is 41." }];
+  const lead = [call("submit_plan", plan([builder("a")])), answer({ citations })];
+  const edit = call("edit_file", { path: "a.txt", old: "once", new: "twice" });
+  const stack = await startStack(team({ lead, a: [read(), edit, report()] }));
+  const { use } = await overHttp(stack);
+  const files = { "a.txt": `The limit is 41.\n${secret}\nIt is set once.\n` };
+  const run = await use("start_task", { task: `Edit it, with ${secret}`, files, wait_seconds: 120 });
+  expect(run.patch).toContain(` ${secret}\n-It is set once.`);
+  expect(requestsOf(stack, "lead")[0].text).toContain("Edit it, with [secret]");
+  expect(run).toMatchObject({
+    citations: ["a.txt (quote found): It is 41"],
+    checked: expect.arrayContaining([expect.stringContaining("1 citation")]),
+    verdict: "pass",
+  });
+});
+
+test("a run that has started is named, though the calls that would describe it fail", async () => {
+  const settings = { presets: { careful: { approvePlan: true } } };
+  const { url, token } = await startStack(building([fix]), { ...LEAN, settings });
+  const refuse = () => Promise.reject(new Error("Too many requests."));
+  const conductor = Object.assign(new TuttiClient({ url, token }), { plan: refuse });
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await createServer({ connect: async () => conductor, whyStalled: refuse }).connect(far);
+  const { use } = await connect(near);
+  expect(await use("start_task", { task: "Write", files: project.files, policy: "careful" })).toMatchObject({
+    run_id: expect.stringMatching(/^run_/),
+    waiting: { plan: expect.stringContaining("Too many requests.") },
+  });
 });
 
 test("over HTTP a run is followed, answered and cancelled, with each request on another conductor", async () => {

@@ -92,7 +92,8 @@ test("response_format is held to its schema, and a partial result never passes f
   stack.model.setScript(() => answer({ status: "partial", gaps: ["The census is missing."], output: PARIS }));
   const text = await completions.create(hello);
   expect(text.choices[0].message.content).toMatch(/^The answer\.\n\n---\nThis answer is partial.*- The census is/s);
-  expect(text.tutti.status).toBe("partial");
+  expect(text.tutti).toMatchObject({ status: "partial", citations: [] });
+  expect(text.tutti.verification.notChecked).toContain("No independent review: the tier was V0.");
   const error = await refusal(completions.parse(typed));
   expect(error).toMatchObject({ status: 424, code: "partial", error: { tutti: { output: PARIS } } });
   expect(error.message).toContain("The census is missing.");
@@ -231,6 +232,21 @@ test("a client that hangs up cancels its run, unless it comes back or has a key 
   expect((await impatient.chat.completions.create(hello)).choices[0].message.content).toBe("The answer.");
   expect(tries).toBeGreaterThan(1);
   await expect.poll(() => statusesOf(stack)).toEqual(["completed", "cancelled", "cancelled", "running"]);
+});
+
+test("a retry that is refused does not cancel the run that it would have taken over", async () => {
+  const held = gate();
+  const stack = await startStack(held.before(answer()), {
+    ...LEAN,
+    settings: { tenantLimits: { fox: { streams: 1 } } },
+  });
+  const { completions } = openai(await stack.tenant("fox"), { maxRetries: 0 }).chat;
+  const first = completions.create(hello);
+  await expect.poll(() => stack.model.requests.length).toBe(1);
+  const retry = completions.create(hello, { headers: { "x-stainless-retry-count": "1" } });
+  expect(await refusal(retry)).toMatchObject({ status: 429, code: "too_many_streams" });
+  held.open();
+  expect((await first).choices[0].message.content).toBe("The answer.");
 });
 
 test("the same request twice at once is two runs", async () => {

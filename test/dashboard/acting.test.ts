@@ -2,9 +2,10 @@ import { expect, test } from "vitest";
 import { solo, together } from "../faults/scenes.ts";
 import { ledger } from "../mcp/servers.ts";
 import { expectAccessible, openDashboard, openTab, region, sees, tabTo } from "../support/browser.ts";
+import { builder, fix, project } from "../support/builders.ts";
 import { call } from "../support/scripted-model.ts";
 import { startStack } from "../support/stack.ts";
-import { answer, gate, never, plan, report, requestsOf, team } from "../support/team.ts";
+import { answer, gate, never, plan, report, requestsOf, team, verdict } from "../support/team.ts";
 
 const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
 
@@ -91,4 +92,31 @@ test("each tool call is shown whole and decided on its own", async () => {
   await sees(page, "The answer.");
   expect(effects()).toEqual(['pay {"to":"Ann","amount":5}']);
   expect(requestsOf(stack, "a").at(-1).lastText).toContain("Who is that?");
+}, 120_000);
+
+test("a second press after a lost reply starts no second run, and a failed review is not shown as verified", async () => {
+  const findings = [{ severity: "blocker", criterion: "It adds", evidence: "It does not." }];
+  const lead = [call("submit_plan", plan([builder("a")])), answer()];
+  const script = team({ lead, a: [fix, report()], verifier: [verdict({ verdict: "fail", findings })] });
+  const stack = await startStack(script, { processes: ["conductor"] });
+  const { id } = await stack.run({ task: "Mend it", workspace: project, policy: { repairs: 0 } });
+  const page = await openDashboard(stack, `/runs/${id}`);
+  await sees(region(page, "Checked"), /review.*fail/);
+  expect(await region(page, "Verified").count()).toBe(0);
+  await openTab(page, "Changes");
+  await sees(page, `tutti apply ${id} --partial`);
+
+  stack.model.setScript(team());
+  await page.goto("/new");
+  await page.route("**/v1/runs", async (route) => {
+    await route.fetch();
+    await route.abort();
+  });
+  await page.getByRole("textbox", { name: "Task" }).fill("Say hello");
+  await press(page, "Start the run");
+  await sees(page.getByRole("alert"), "Cannot reach");
+  await page.unrouteAll();
+  await press(page, "Start the run");
+  await sees(page, "The answer.");
+  expect((await stack.http("GET", "/v1/runs")).body.runs.map(({ title }) => title)).toEqual(["Say hello", "Mend it"]);
 }, 120_000);

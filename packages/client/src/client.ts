@@ -39,7 +39,7 @@ export type ListOptions = CallOptions & { limit?: number; cursor?: string; statu
 const runPath = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
 
 /** Not `randomUUID`, which browsers withhold from pages served over plain HTTP. */
-const randomKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
+export const randomKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** The full view takes the scope `routing`, so it is asked for only where the run's policy calls for it. */
 function unhidden<Body>(ask: (view?: "full") => Promise<Body>): Promise<Body> {

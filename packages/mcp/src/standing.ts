@@ -1,5 +1,5 @@
 import type { Client } from "@tutti/client";
-import { InputError, isFinal, type Run } from "@tutti/contract";
+import { InputError, isFinal, type Run, standingOf as standingOfCitation } from "@tutti/contract";
 import type { Host } from "./host.ts";
 
 /** Whatever a tool gives back goes into a model's context. */
@@ -20,15 +20,20 @@ export async function patchOf(client: Client, runId: string): Promise<string> {
   }
 }
 
-/** Where a run stands, and what the assistant can do next. */
+/**
+ * Where a run stands, and what the assistant can do next. It never fails: an assistant that is not given the id of the
+ * run that it has just started would start another.
+ */
 export async function standingOf(client: Client, run: Run, host: Host): Promise<Record<string, unknown>> {
   const { id, status, result, waiting, usage } = run;
   const isLive = !isFinal(status);
   const [patch, plan, stalled] = await Promise.all([
     // `get_patch` says why, if it cannot be had.
     result?.changes.length ? patchOf(client, id).catch(() => undefined) : undefined,
-    waiting?.approval && !waiting.calls && run.shows !== "answer" ? client.plan(id, { format: "text" }) : undefined,
-    isLive ? host.whyStalled?.(client, run) : undefined,
+    waiting?.approval && !waiting.calls && run.shows !== "answer"
+      ? client.plan(id, { format: "text" }).catch((error: Error) => `${error.message} Call get_run for the plan.`)
+      : undefined,
+    isLive ? host.whyStalled?.(client, run).catch(() => undefined) : undefined,
   ]);
   const inlinePatch = patch && patch.length <= INLINE_PATCH_CHARS ? patch : undefined;
   return {
@@ -41,8 +46,11 @@ export async function standingOf(client: Client, run: Run, host: Host): Promise<
     packages: isLive ? some(run.packages.map(({ id, role, status }) => `${id} (${role}): ${status}`)) : undefined,
     answer: result?.answer,
     output: result?.output,
+    citations: some(result?.citations.map((cited) => `${cited.source} (${standingOfCitation(cited)}): ${cited.claim}`)),
     checks: some(result?.checks),
+    checked: some(result?.verification.checked),
     not_checked: some(result?.verification.notChecked),
+    verdict: result?.verdict,
     findings: some(result?.findings),
     warnings: some(result?.warnings),
     changes: some(result?.changes),

@@ -3,19 +3,6 @@ import { type Finish, json, positiveInteger, runId } from "./common.ts";
 
 const runCommands = () => import("../commands/runs.ts");
 
-const RUN_EXAMPLES = `
-Examples:
-  tutti run "explain how retries work here"
-  tutti run "fix the failing tests" --check "npm test" --apply
-  tutti run --dir ../api --verification V2 --cap usd=2 "find what is wrong in src/auth"
-  tutti run --no-workspace --model ollama/qwen3 "compare leases with locks"
-  tutti run --file task.md --json
-  tutti run --from RUN_ID "and what calls it?"
-  tutti run --from RUN_ID --cap usd=20
-  tutti run --resume RUN_ID
-
-Exit codes: 0 completed, 1 failed or cancelled, 2 bad usage, 3 partial, 4 waiting for a reply.`;
-
 const NEW_RUN_FLAGS = [
   ...["dir", "workspace", "git", "ref", "apply"],
   ...[
@@ -85,7 +72,6 @@ export function addRunCommands(program: Command, finish: Finish): void {
     .option("--approve-plan", "let no plan start until you have approved it")
     .addOption(json())
     .addOption(new Option("--resume <id>", "go on with an interrupted run").argParser(runId).conflicts(NEW_RUN_FLAGS))
-    .addHelpText("after", RUN_EXAMPLES)
     .action(async (task, flags) => finish((await import("../commands/run.ts")).run(task, flags)));
   withRequestFlags(program.command("plan"))
     .description("print a task's plan without running it, to edit and pass to tutti run --plan")

@@ -1,4 +1,8 @@
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, sep } from "node:path";
 import type { Client } from "@tutti/client";
+import { InputError } from "@tutti/contract";
 import { serveOverStdio } from "@tutti/mcp/stdio";
 import { loadSettings, type Settings } from "@tutti/shared/settings";
 import { EXIT, type ExitCode } from "../exit.ts";
@@ -9,7 +13,8 @@ import { howToResume } from "../runs/follow.ts";
 import { isInterrupted } from "../runs/resume.ts";
 import { firstSignal } from "../terminal/signals.ts";
 
-export async function mcp({ dir = "." }: { dir?: string }): Promise<ExitCode> {
+export async function mcp(flags: { dir?: string }): Promise<ExitCode> {
+  const { dir = "." } = flags;
   checkFolder(dir);
   const settings = loadSettings();
   const services = servicesOnDemand(settings);
@@ -19,7 +24,10 @@ export async function mcp({ dir = "." }: { dir?: string }): Promise<ExitCode> {
       connect: services.connect,
       whyStalled: async (client, run) => ((await isInterrupted(client, run, settings)) ? howToResume(run) : undefined),
       folder: {
-        upload: (client) => readFolder(dir, settings.home).upload(client),
+        async upload(client) {
+          if (flags.dir === undefined) requireProject(process.cwd());
+          return readFolder(dir, settings.home).upload(client);
+        },
         async apply(client, run, { partial, signal }) {
           requireApplicable(run, partial, "call again with partial: true");
           const turn = applying.then(() => applyChanges(client, run, dir, signal));
@@ -36,6 +44,17 @@ export async function mcp({ dir = "." }: { dir?: string }): Promise<ExitCode> {
   await applying;
   await services.stop();
   return EXIT.ok;
+}
+
+/** An assistant with no project open starts its servers in the home folder or the root, and nobody means to send those. */
+function requireProject(folder: string): void {
+  const home = existsSync(homedir()) ? realpathSync(homedir()) : sep;
+  if (!join(home, sep).startsWith(join(folder, sep))) return;
+  const ways = "Pass use_folder: false, or have the user add --dir FOLDER to the arguments of `tutti mcp`.";
+  throw InputError.at(
+    "",
+    `Tutti was started in ${folder}, which holds all of the user's files and is no project. ${ways}`,
+  );
 }
 
 /** An assistant starts its servers with every conversation, and most never call one. So nothing starts until then. */

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
+import { randomKey } from "@tutti/client";
 import { BUILT_IN_PRESETS, type RunRequest, type Verification } from "@tutti/contract";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { Link, useLocation, useSearchParams } from "wouter";
 import { submitOnControlEnter, withFields } from "../parts/forms.ts";
 import { Problem } from "../parts/states.tsx";
@@ -37,8 +38,14 @@ function requestOf(field: (name: string) => string, from: string | undefined): R
 export function NewRunPage(): ReactNode {
   const [, navigate] = useLocation();
   const from = useSearchParams()[0].get("from") ?? undefined;
+  // A request whose reply was lost may have started its run, so the same request is sent again with the same key.
+  const [keys] = useState(() => new Map<string, string>());
   const start = useMutation({
-    mutationFn: (request: RunRequest) => writer.submit(request),
+    mutationFn(request: RunRequest) {
+      const text = JSON.stringify(request);
+      if (!keys.has(text)) keys.set(text, randomKey());
+      return writer.submit(request, { idempotencyKey: keys.get(text) });
+    },
     onSuccess: ({ id }) => navigate(`/runs/${id}`),
   });
   const heading = from ? "Continue a run" : "New run";

@@ -18,7 +18,7 @@ const takeScript = script<string>(takeLua);
 const letGoScript = script<0 | 1>(letGoLua);
 
 /** One call's hold on its run. `leave` keeps the run for `seconds`, for the same request to take over, and no longer. */
-export type Hold = { idempotencyKey: string; leave(seconds: number): Promise<void> };
+export type Hold = { idempotencyKey: string; isTakenOver: boolean; leave(seconds: number): Promise<void> };
 
 /**
  * OpenAI's clients retry with no idempotency key, and know no run to cancel. So a retry is given the key of the call
@@ -66,7 +66,7 @@ export class Attendance {
       if (!(await letGoScript(redis, [callsKey], [key, ticket, seconds > 0 ? 1 : 0]))) return;
       await (seconds > 0 ? keepFor(seconds * 1000) : this.end(runId));
     };
-    return { idempotencyKey: key, leave: (seconds) => leave(seconds).catch(this.warn) };
+    return { idempotencyKey: key, isTakenOver: key !== own, leave: (seconds) => leave(seconds).catch(this.warn) };
   }
 
   private async sweep(): Promise<void> {

@@ -1,7 +1,9 @@
-import type { FieldError, Run, Waiting } from "@tutti/contract";
+import type { FieldError, Run, RunResult, Waiting } from "@tutti/contract";
 
 /** What OpenAI's shapes have no place for. */
-export type Remarks = { runId: string; status: Run["status"]; gaps?: string[]; warnings?: string[]; output?: unknown };
+export type Remarks = { runId: string; status: Run["status"] } & Partial<
+  Pick<RunResult, "gaps" | "warnings" | "citations" | "verification" | "output">
+>;
 
 export type Answer = { content: string; remarks: Remarks; usage: Run["usage"] };
 export type Failure = { status: number; code: string; message: string; errors?: FieldError[]; remarks?: Remarks };
@@ -15,7 +17,8 @@ const listed = (gaps: string[]): string => gaps.map((gap) => `\n- ${gap}`).join(
 export function outcomeOf(run: Run, waiting: Waiting | undefined, wantsJson: boolean): Answer | Failure {
   const { id: runId, result, usage, error } = run;
   const status = waiting ? "waiting" : run.status;
-  const remarks = { runId, status, gaps: result?.gaps, warnings: result?.warnings };
+  const { gaps, warnings, citations, verification } = result ?? {};
+  const remarks = { runId, status, gaps, warnings, citations, verification };
   const failure = (code: string, message: string, more?: Partial<Remarks>): Failure => ({
     status: RUN_FAILED,
     code,

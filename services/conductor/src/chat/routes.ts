@@ -89,8 +89,8 @@ export function chatRoutes(app: App, api: RunsApi): void {
           chatReply?.fail(STOPPING);
         }
       } catch (error) {
-        // The SDKs send the request again after a 5xx, and that must find this run.
-        if (!(error instanceof HttpError) && chatReply) keepSeconds = LEASE_SECONDS;
+        // The SDKs send the request again after a 5xx or a 429, and that must find the run that has been paid for.
+        if (chatReply ? !(error instanceof HttpError) : hold?.isTakenOver) keepSeconds = LEASE_SECONDS;
         if (!chatReply) throw error;
         if (!(error instanceof HttpError)) log.error({ err: error, runId: id }, "request failed");
         const { statusCode, code, message } = error instanceof HttpError ? error : INTERNAL;

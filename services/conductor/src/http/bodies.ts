@@ -10,6 +10,8 @@ declare module "fastify" {
   }
   interface FastifyContextConfig {
     mostValues?: number;
+    /** The route only passes its body on to other routes, which redact it and count it as stored. */
+    forwardsBody?: boolean;
   }
 }
 
@@ -24,7 +26,6 @@ export function readBodiesAsJson(app: App): void {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser<Buffer>("*", { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) => {
     if (bytes.length === 0) return undefined;
-    request.bodyBytes = bytes.length;
     let body: unknown;
     try {
       body = JSON.parse(utf8.decode(bytes));
@@ -33,7 +34,10 @@ export function readBodiesAsJson(app: App): void {
       const reason = (error as Error).message.replace(/, (\.\.\.)?".*is not valid JSON$/s, "");
       throw InputError.at("body", `is not JSON in UTF-8: ${reason}`);
     }
-    checkSize(body, "body", request.routeOptions.config.mostValues);
+    const { mostValues, forwardsBody } = request.routeOptions.config;
+    checkSize(body, "body", mostValues);
+    if (forwardsBody) return body;
+    request.bodyBytes = bytes.length;
     return withoutSecrets(body);
   });
 }

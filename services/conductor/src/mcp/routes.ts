@@ -13,7 +13,7 @@ export function mcpRoutes(app: App, { backbone, stopping }: Api): void {
     method: ["POST", "GET", "DELETE"],
     url: "/mcp",
     bodyLimit: LIMITS.requestBytes,
-    config: { scope: "any" },
+    config: { scope: "any", forwardsBody: true },
     schema: { hide: true },
     onRequest: async (request) => refusePages(request, backbone.settings.allowedOrigins),
     async handler(request, reply) {

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import type { Run, RunResult } from "@tutti/contract";
-import { ArrowRight, Check, Minus, TriangleAlert, Undo2 } from "lucide-react";
+import { ArrowRight, Check, Minus, Search, TriangleAlert, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { Notes, Section, Some } from "../../parts/section.tsx";
@@ -59,7 +59,12 @@ export function AnswerTab({ place, run, story }: Props): ReactNode {
         <div className="stack side">
           {result && (
             <>
-              <Listed title="Verified" lines={result.verification.checked} icon={Check} tone="good" />
+              {/* What was checked may have failed, unless the run completed. */}
+              {run.status === "completed" ? (
+                <Listed title="Verified" lines={result.verification.checked} icon={Check} tone="good" />
+              ) : (
+                <Listed title="Checked" lines={result.verification.checked} icon={Search} tone="quiet" />
+              )}
               <Listed title="Not verified" lines={result.verification.notChecked} icon={Minus} tone="warn" />
             </>
           )}

@@ -17,7 +17,7 @@ const LINE_CHARS = 2000;
 const SIGNS = { added: "+", removed: "−", same: "" };
 
 export default function ChangesTab({ run: { id, status, result } }: Scene): ReactNode {
-  if (result?.changes.length) return <Changes id={id} changes={result.changes} />;
+  if (result?.changes.length) return <Changes id={id} changes={result.changes} isPartial={status === "partial"} />;
   return (
     <Empty title={isFinal(status) ? "The run hands over no change" : "No change is final yet"} icon={FileDiff}>
       {!isFinal(status) && <p>The diff is shown once the run has ended.</p>}
@@ -25,7 +25,7 @@ export default function ChangesTab({ run: { id, status, result } }: Scene): Reac
   );
 }
 
-function Changes({ id, changes }: { id: string; changes: FileChange[] }): ReactNode {
+function Changes({ id, changes, isPartial }: { id: string; changes: FileChange[]; isPartial: boolean }): ReactNode {
   const [chosen, setChosen] = useState<string>();
   const {
     data: rows,
@@ -47,7 +47,7 @@ function Changes({ id, changes }: { id: string; changes: FileChange[] }): ReactN
           {counted(changes.length, "file")} changed <Counts added={sum("added")} removed={sum("removed")} />
         </p>
         <p className="muted">
-          To apply it, type <code>tutti apply {id}</code>
+          To apply it, type <code>{`tutti apply ${id}${isPartial ? " --partial" : ""}`}</code>
         </p>
       </div>
       <div className="card pane changes">
