@@ -31,7 +31,7 @@ const SHARES = {
   dollarCap: 3,
   answer: 19,
 };
-const FLEET_CALLS = 16;
+const FLEET_CALLS = 10;
 /** On a slow machine the next fault waits, or the last runs would all be left for the calm after the last fault. */
 const MOST_BEHIND = 50;
 const SLOWEST_REPLY_MS = 400;

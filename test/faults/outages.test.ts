@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { startLocalRedis } from "../support/redis.ts";
 import { apiAt, startStack } from "../support/stack.ts";
-import { gate, never, read, report, requestsOf, team } from "../support/team.ts";
+import { gate, never, read, report, team } from "../support/team.ts";
 import { startRedisRelay } from "./redis-relay.ts";
 import { asked, explorers, job, logged, reviewed, solo, task, turnsOf } from "./scenes.ts";
 
@@ -99,24 +99,22 @@ test("an agent's write whose reply is lost on the way from Redis is stored once"
   expect(turnsOf(stack, "a")).toEqual([1, 2]);
 });
 
-test("B09 a claim that arrives after the takeover does not leave the package without a job", async () => {
+test("B09 a claim that arrives after the takeover is refused, and costs the new holder nothing", async () => {
   const relay = await startRedisRelay();
-  const stack = await startStack(team({ a: never }), { workers: 0, processes: ["worker"] });
+  const held = gate();
+  const stack = await startStack(team({ a: [held.before(read()), report()] }), { workers: 0, processes: ["worker"] });
   const late = await stack.add("worker", { redisUrl: relay.url });
   const claiming = relay.hold(/agent\.recovered/);
   const run = await stack.submit(solo());
-  const letThrough = await claiming;
-  relay.cut();
-  const next = await stack.add("worker");
+  await claiming;
+  const heal = relay.cut();
+  await stack.add("worker");
   await asked(stack, "a");
 
-  letThrough();
-  await logged(next, "assignment was cancelled or taken over");
-  await requestsOf(stack, "a")[0].closed;
-  await late.signal("SIGKILL");
-  await next.signal("SIGTERM");
-  stack.model.setScript(team());
-  await stack.add("worker");
-  await stack.reached(run, "package.accepted");
+  heal();
+  await logged(late, "assignment was cancelled or taken over");
+  held.open();
   expect((await stack.settled(run)).status).toBe("completed");
+  expect(turnsOf(stack, "a")).toEqual([1, 2]);
+  expect(await stack.events(run, "agent.recovered")).toEqual([]);
 });

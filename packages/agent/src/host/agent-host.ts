@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   AgentSession,
+  type Arrival,
   type Backbone,
   type Consumer,
   type Delivery,
@@ -132,7 +133,7 @@ export class AgentHost {
     }
   }
 
-  private async takePlace({ data: job, isRepeat }: Delivery<Job>): Promise<Outcome | undefined> {
+  private async takePlace({ data: job, isRepeat, arrival }: Delivery<Job>): Promise<Outcome | undefined> {
     const { backbone } = this.workplace;
     // Read before the claim: from then on a crash of this process would count against the job.
     const crashes = isRepeat ? await new AgentSession(backbone, job).crashes() : 0;
@@ -146,13 +147,13 @@ export class AgentHost {
     if (!(await this.places.take(place, PATIENCE_MS))) throw new HandBack(OFFER_MS);
     try {
       if (this.stopping) throw new HandBack();
-      return await backbone.telemetry.shift(job, () => this.runShift(job, place));
+      return await backbone.telemetry.shift(job, () => this.runShift(job, arrival, place));
     } finally {
       this.places.give(place);
     }
   }
 
-  private async runShift(job: Job, place: Place): Promise<Outcome | undefined> {
+  private async runShift(job: Job, arrival: Arrival, place: Place): Promise<Outcome | undefined> {
     const { backbone } = this.workplace;
     const log = backbone.log.child({
       runId: job.runId,
@@ -160,7 +161,7 @@ export class AgentHost {
       agent: job.agent,
     });
     const waiting = new AbortController();
-    const session = new WatchedSession(backbone, job, {
+    const session = new WatchedSession(backbone, job, arrival, {
       stepped: () => void (this.places.mustGiveWay(place) && waiting.abort(new GiveWay())),
       cleared: () => this.places.clear(place),
     });

@@ -1,4 +1,4 @@
-import { AgentSession, type Backbone, type Claim, type DocumentKey, type Job } from "@tutti/shared";
+import { AgentSession, type Arrival, type Backbone, type Claim, type DocumentKey, type Job } from "@tutti/shared";
 import type { Entry } from "../loop/journal.ts";
 
 /** A job whose holder dies this often, with no progress in between, is taken to be the cause. */
@@ -22,18 +22,20 @@ export type Watcher = {
 
 /** A session that tells its host how the agent gets on. */
 export class WatchedSession extends AgentSession<Entry> {
+  private readonly arrival: Arrival;
   private readonly watcher: Watcher;
   /** What would clear it. A model runs a command again that was cut off, so after that only a whole command does. */
   private alibi: "step" | "command" | undefined;
   private isInCommand = false;
 
-  constructor(backbone: Backbone, job: Job, watcher: Watcher) {
+  constructor(backbone: Backbone, job: Job, arrival: Arrival, watcher: Watcher) {
     super(backbone, job);
+    this.arrival = arrival;
     this.watcher = watcher;
   }
 
   override async claim(wanted: DocumentKey[]): Promise<Claim<Entry>> {
-    const claim = await super.claim(wanted);
+    const claim = await super.claim(wanted, this.arrival);
     if (claim.status === "claimed" && claim.crashes > 0) this.alibi = wasCutOff(claim.journal) ? "command" : "step";
     return claim;
   }

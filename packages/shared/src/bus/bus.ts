@@ -17,11 +17,14 @@ type Payloads = Record<JobQueue, Job> & { mailbox: Mail };
 
 /** Each queue costs its consumer a connection, so the roles that run in the conductor share one. */
 const queueOf = ({ role }: Job): JobQueue => (role === "architect" || role === "planner" ? "lead" : role);
+/** Which delivery of a job this is. The count starts again when the job is queued anew. */
+export type Arrival = { queuedAt: number; count: number };
 export type Delivery<Data> = {
   id: string;
   data: Data;
   /** An earlier delivery may have done part of the work. */
   isRepeat: boolean;
+  arrival: Arrival;
   /** Puts the job back without using an attempt. The handler must end with this. */
   handBack(delayMs: number): Promise<never>;
   /** The same, but behind the jobs that wait. */
@@ -152,7 +155,8 @@ function deliveryOf<Data>(job: BullJob<Data>, line: () => FairQueue): Delivery<D
     await job.changePriority({ priority: await line().lastPlaceFor(id) });
     return handBack(0);
   };
-  return { id, data: job.data, isRepeat: job.attemptsStarted > 1, handBack, giveWay };
+  const arrival = { queuedAt: job.timestamp, count: job.attemptsStarted };
+  return { id, data: job.data, isRepeat: arrival.count > 1, arrival, handBack, giveWay };
 }
 
 const queueName = (stack: string, name: QueueName): string => `{${stack}.${name}}`;

@@ -45,13 +45,16 @@ export function patientBackend(redis: Redis): BackendFactory<RedisQueueBackend> 
     }
 
     override async moveStalledJobsToWait(): Promise<string[]> {
-      await keepWatch(
+      await this.client;
+      // The two travel together: if Redis died between them, the second would be sent again by itself, and hand out every job.
+      const watched = keepWatch(
         redis,
         [this.toKey(WATCHED_KEY), this.toKey("stalled-check"), this.toKey("active")],
         [this.graceMs],
       );
       this.graceMs = GRACE_MS;
-      return this.closing ? [] : super.moveStalledJobsToWait();
+      const [, stalled] = await Promise.all([watched, this.closing ? [] : super.moveStalledJobsToWait()]);
+      return stalled;
     }
 
     override async extendLocks(ids: string[], tokens: string[], duration: number): Promise<string[]> {

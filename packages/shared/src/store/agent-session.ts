@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { NewEvent } from "@tutti/contract";
 import type { Redis } from "ioredis";
 import type { Backbone } from "../backbone.ts";
+import type { Arrival } from "../bus/index.ts";
 import { type DocumentKey, type Job, type Outcome, outcomeKey } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
 import { counted, script } from "../redis/script.ts";
@@ -56,10 +57,11 @@ export type Bill = {
 type Order = { want?: object; release?: true };
 type Batch = { entries: string[]; events: string[]; documents: string[]; bill?: Bill; cleared?: true };
 type AdvanceReply = ["ok" | "fenced" | "wait"] | ["refused", "tokens"] | ["granted", number, number, number, number];
-type ClaimReply = ["stale"] | ["ended", string] | ["claimed", number, string[], (string | null)[], 0 | 1];
+type ClaimReply = ["stale"] | ["late"] | ["ended", string] | ["claimed", number, string[], (string | null)[], 0 | 1];
 
 const claimScript = script<ClaimReply>(prelude, claimLua);
 const advanceScript = script<AdvanceReply>(prelude, advanceLua);
+const FIRST_ARRIVAL: Arrival = { queuedAt: 0, count: 1 };
 const emptyBatch = (): Batch => ({ entries: [], events: [], documents: [] });
 
 /**
@@ -103,7 +105,8 @@ export class AgentSession<Entry> {
     this.held.abort(reason);
   }
 
-  async claim(wanted: DocumentKey[]): Promise<Claim<Entry>> {
+  /** Throws `Fenced` if a later delivery of the job has claimed it. */
+  async claim(wanted: DocumentKey[], { queuedAt, count }: Arrival = FIRST_ARRIVAL): Promise<Claim<Entry>> {
     const { runId, tenant, agent, number } = this.assignment;
     const recovery = { type: "agent.recovered", data: this.identity } as const;
     const reply = await claimScript(this.redis, this.scriptKeys, [
@@ -114,8 +117,11 @@ export class AgentSession<Entry> {
       this.keys.channel(`events:${runId}`),
       this.keys.channel("stop"),
       encodeEvent(recovery, Date.now()),
+      queuedAt,
+      count,
       ...counted(wanted),
     ]);
+    if (reply[0] === "late") throw new Fenced();
     if (reply[0] === "stale") return { status: "stale" };
     if (reply[0] === "ended") return { status: "ended", outcome: JSON.parse(reply[1]) };
     const [, crashes, journal, documents, recovered] = reply;
