@@ -8,7 +8,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { call } from "../support/scripted-model.ts";
 import { apiAt, startStack } from "../support/stack.ts";
-import { answer, gate, never, plan, report, requestsOf, team } from "../support/team.ts";
+import { answer, gate, never, plan, report, requestsOf, team, verdict } from "../support/team.ts";
 
 const LEAN = { workers: 0, verifiers: 0 };
 const City = z.object({ city: z.string(), people: z.number() });
@@ -91,7 +91,7 @@ test("response_format is held to its schema, and a partial result never passes f
 
   stack.model.setScript(() => answer({ status: "partial", gaps: ["The census is missing."], output: PARIS }));
   const text = await completions.create(hello);
-  expect(text.choices[0].message.content).toMatch(/^The answer\.\n\n---\nThis answer is partial.*- The census is/s);
+  expect(text.choices[0].message.content).toMatch(/^This answer is partial\. .*- The census is.*---\n\nThe answer\.$/s);
   expect(text.tutti).toMatchObject({ status: "partial", citations: [] });
   expect(text.tutti.verification.notChecked).toContain("No independent review: the tier was V0.");
   const error = await refusal(completions.parse(typed));
@@ -202,6 +202,28 @@ test("a long run keeps both kinds of reply alive, and a late failure is no answe
   expect((await whole).choices[0].message.content).toBe("The answer.");
   expect((await failed).responseBody).toContain("could not be called");
   expect(await runsOf(stack)).toHaveLength(3);
+});
+
+test("a run that fails after a keep-alive interval still throws, unless a proxy needs the reply to begin", async () => {
+  const held = gate();
+  const failing = held.before({ status: 401, body: { error: { message: "Bad key" } } });
+  const stack = await startStack(failing, { ...LEAN, settings: { chatKeepAliveSeconds: 2 } });
+  const { completions } = openai(stack).chat;
+  const direct = refusal(completions.create(hello));
+  await expect.poll(() => stack.model.requests.length).toBe(1);
+  const proxied = await completions.create(hello, { headers: { via: "1.1 proxy" } }).asResponse();
+  held.open();
+  expect(await direct).toMatchObject({ status: 424, code: "model" });
+  expect([proxied.status, (await proxied.json()).error.code]).toEqual([200, "model"]);
+});
+
+test("an answer that failed its review says so before anything else", async () => {
+  const findings = [{ severity: "blocker", criterion: "True", evidence: "It is false." }];
+  const script = team({ lead: [answer({ answer: "Yes. <!--" })], verifier: [verdict({ verdict: "fail", findings })] });
+  const presets = { strict: { verification: "V2", repairs: 0 } };
+  const stack = await startStack(script, { workers: 0, settings: { presets } });
+  const { choices } = await openai(stack).chat.completions.create({ model: "strict", messages });
+  expect(choices[0].message.content).toMatch(/^This answer is partial, and it failed its review\..*It is false.*Yes/s);
 });
 
 test("a client that hangs up cancels its run, unless it comes back or has a key of its own", async () => {

@@ -105,7 +105,7 @@ function writeChallenge({ letter, persona }: Desk, claims: UnbackedClaim[]): voi
   letter.list("Not accepted yet: these do not match the record of what you did and saw", shown);
   letter.mark("isChallenge");
   letter.say(
-    `The rest is in order. Put each of these right, with your tools if need be, or take it out. Then call ${persona.submit} again with the whole of it. There is no third try.`,
+    `The rest is in order. Put each of these right, with your tools if need be, or take it out. A source is one path, as path:line, one URL, or the start of a command that you ran. Then call ${persona.submit} again with the whole of it. There is no third try.`,
   );
 }
 

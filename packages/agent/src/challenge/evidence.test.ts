@@ -88,3 +88,7 @@ test("a script of several lines may be cited by its first", async () => {
   expect(await cite("python3 - <<'P'")).toMatchObject({ source: script });
   expect(await cite("python3 other.py")).toHaveProperty("reason");
 });
+
+test("the reason gives the agent no advice, since the user reads it too", async () => {
+  expect((await check("src/b.ts")).reason).toBe("the content of src/b.ts was never shown");
+});

@@ -28,7 +28,7 @@ export async function checkEvidence(evidence: Evidence, receipts: Receipts): Pro
   }
 
   const name = clip(parseSource(whole).name, 200);
-  let reason = `the content of ${name} was never shown. Give one path, as path:line, or the start of a command that you ran`;
+  let reason = `the content of ${name} was never shown`;
   if (receipts.filesCalled(name).length > 0 || (await backing(whole, undefined, receipts))) {
     reason = quote
       ? `the quote ${JSON.stringify(clip(quote, 200))} is not in what was shown of ${name}`

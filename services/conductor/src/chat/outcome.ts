@@ -36,8 +36,10 @@ export function outcomeOf(run: Run, waiting: Waiting | undefined, wantsJson: boo
   if (status === "completed")
     return { content: wantsJson ? JSON.stringify(result.output) : result.answer, remarks, usage };
 
-  const missing = `This answer is partial. What is missing:${listed(result.gaps)}`;
+  const rejected = result.verdict === "fail" ? ", and it failed its review" : "";
+  const missing = `This answer is partial${rejected}. What is missing:${listed(result.gaps)}`;
   // JSON has no room for a warning, and a program would take it for whole.
   if (wantsJson) return failure("partial", missing, { output: result.output });
-  return { content: `${result.answer}\n\n---\n${missing}`, remarks, usage };
+  // First, where no code block or comment that the answer leaves open can hide it.
+  return { content: `${missing}\n\n---\n\n${result.answer}`, remarks, usage };
 }

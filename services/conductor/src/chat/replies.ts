@@ -6,11 +6,15 @@ import type { Answer, Failure } from "./outcome.ts";
 import type { ChatRequest } from "./request.ts";
 import { completion, errorBody, firstChunk, type Heading, lastChunks } from "./shapes.ts";
 
+/** Node's fetch waits 300 s for a status. */
+const MOST_STATUS_SECONDS = 250;
+
 const event = (json: string): string => `data: ${json}\n\n`;
 
 /**
  * One reply, whole or streamed, which is never silent for long enough for a client or a proxy to give up. A whole one
- * keeps its status back as long as it can, and then fills the time with the spaces that JSON may start with.
+ * keeps its status back as long as it can, since after a 200 no SDK retries, and the official one does not even throw.
+ * It then fills the time with the spaces that JSON may start with.
  */
 export class ChatReply {
   private readonly reply: FastifyReply;
@@ -25,7 +29,11 @@ export class ChatReply {
     this.heading = { id: run.id, created: Math.floor(run.createdAt / 1000), model: chat.model };
     this.settings = settings;
     const filler = chat.stream ? ": working\n\n" : "\n";
-    this.keepAlive = setInterval(() => this.open().write(filler), settings.chatKeepAliveSeconds * 1000);
+    const seconds = settings.chatKeepAliveSeconds;
+    const { via, forwarded, "x-forwarded-for": forwardedFor } = reply.request.headers;
+    const mayStaySilent = !chat.stream && !(via || forwarded || forwardedFor);
+    const silentUntil = Date.now() + (mayStaySilent ? Math.min(10 * seconds, MOST_STATUS_SECONDS) * 1000 : 0);
+    this.keepAlive = setInterval(() => Date.now() >= silentUntil && this.open().write(filler), seconds * 1000);
     onceOver(reply, () => clearInterval(this.keepAlive));
     if (chat.stream) this.open().write(event(JSON.stringify(firstChunk(this.heading))));
   }

@@ -117,7 +117,7 @@ export const TOPICS: Topic[] = [
     title: "Other programs",
     pages: ["openai.md", "webhooks.md"],
     meanings: {
-      chatKeepAliveSeconds: "The longest silence of a chat completion whose run is still at work.",
+      chatKeepAliveSeconds: "The time between the keep-alives of a chat completion whose run is still at work.",
       webhooks: "For each tenant, a list of `{ url, secret, events? }` that is told when a run waits or ends.",
     },
   },
