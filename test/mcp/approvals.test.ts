@@ -48,7 +48,7 @@ test("B07 each gated call has its own approval, which holds no worker and outlas
   expect((await dataOf(api, run, "tool.finished")).map(({ ok }) => ok)).toEqual([true, false, true]);
 });
 
-test("an approval covers one call, and nothing is handed in before its result has been seen", async () => {
+test("000: an approval covers one outside action, and nothing is handed in before its result is seen", async () => {
   const { settings, effects } = ledger();
   const a = [together(pay("Ann", 5), read(), report()), pay("Ann", 5), report()];
   const stack = await startStack(team({ a }), { settings });

@@ -60,7 +60,8 @@ async function writePacket(brief: Brief): Promise<void> {
     },
     "Write set"() {
       if (!files.canWrite) return;
-      if (assignment.package?.writes) letter.list("You may change only", assignment.package.writes);
+      if (files.ownsOnlyItsBatch) letter.say("Only your files.");
+      else if (assignment.package?.writes) letter.list("You may change only", assignment.package.writes);
       else letter.say("Every file that is not forbidden.");
       writeTestAllowance(brief);
     },

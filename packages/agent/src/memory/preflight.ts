@@ -51,7 +51,7 @@ export async function preflightWithNotes(desk: Desk): Promise<Loaded | undefined
 /** A direct answer needs no memory, so it is loaded at the lead's first plan. Says whether that was handed back. */
 export async function handBackWithMemory(bench: Workbench, plan: Plan): Promise<boolean> {
   const { assignment, charter, journal, files, session } = bench;
-  if (!charter.policy.memory || assignment.role !== "lead" || assignment.planned) return false;
+  if (!charter.policy.memory || assignment.role !== "lead") return false;
   const wasDone = journal
     .slice(
       0,

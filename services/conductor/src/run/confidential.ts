@@ -1,6 +1,9 @@
 import type { Plan } from "@tutti/contract";
 import type { Change } from "./change.ts";
 import { finish } from "./finish.ts";
+import { briefOf } from "./schedule.ts";
+import { wake } from "./state.ts";
+import { startUnitReview } from "./unit-review.ts";
 
 /**
  * A plan that calls the work confidential binds the run from then on, whatever becomes of that plan.
@@ -8,7 +11,9 @@ import { finish } from "./finish.ts";
  */
 export function keepConfidential(change: Change, { assessment }: Plan): boolean {
   const { state } = change;
-  if (assessment?.dataSensitivity !== "confidential") return true;
+  if (assessment?.dataSensitivity !== "confidential" || state.confidential) return true;
+  // Also if the run ends here, so that one which continues it is bound.
+  state.confidential = true;
   if (!state.confidentialModels) {
     const message =
       "The work was assessed as confidential, and no model is marked for that in TUTTI_CONFIDENTIAL_MODELS.";
@@ -16,10 +21,22 @@ export function keepConfidential(change: Change, { assessment }: Plan): boolean 
     return false;
   }
   state.models = state.confidentialModels;
-  state.confidential = true;
   state.hasPeer = false;
   recallFromPeer(change);
+  reassignWork(change);
   return true;
+}
+
+/** An assignment fixes its model, fallbacks and tools, so whoever is at work on a package starts a new one. */
+function reassignWork(change: Change): void {
+  for (const pkg of change.state.packages) {
+    const { agent, unitReview } = pkg;
+    if (!agent || pkg.sweep) continue;
+    if (agent.activity === "busy")
+      change.put({ ...pkg, agent: wake(change.halt(agent), { ...briefOf(change, pkg), revised: true }) });
+    else if (unitReview?.agent.activity === "busy")
+      startUnitReview(change, { ...pkg, agent, unitReview: { ...unitReview, agent: change.halt(unitReview.agent) } });
+  }
 }
 
 /** Work that the peer has, or is about to be given again, goes on as a pass once the run may no longer use it. */

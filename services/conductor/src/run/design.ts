@@ -3,6 +3,7 @@ import { clip, type DocumentKey, type Note, type Outcome } from "@tutti/shared/p
 import type { Change } from "./change.ts";
 import { keepConfidential } from "./confidential.ts";
 import { finish } from "./finish.ts";
+import { layersToMerge } from "./layers.ts";
 import { messageNotes } from "./messages.ts";
 import { checkPlan } from "./plan-check.ts";
 import { askOpenQuestions, propose } from "./proposal.ts";
@@ -33,17 +34,19 @@ export function startDesign({ state }: Change): void {
 export function scheduleDesign(change: Change, design: Design): void {
   const { state } = change;
   const { author, role, isPass, skeptic } = design;
+  // A run that continues another has edits before it has a design.
+  const base = layersToMerge(change);
   if (author.activity === "due") {
     state.design = {
       ...design,
-      author: change.assign(author, { role, model: state.models[isPass ? "lead" : "strong"], base: [] }),
+      author: change.assign(author, { role, model: state.models[isPass ? "lead" : "strong"], base }),
     };
   } else if (skeptic?.agent.activity === "due") {
     const agent = change.assign(skeptic.agent, {
       role: "verifier",
       lens: skeptic.lens,
       model: modelOfReviewer(state, skeptic),
-      base: [],
+      base,
     });
     state.design = { ...design, skeptic: { ...skeptic, agent } };
   }

@@ -27,6 +27,17 @@ export function groupsOf(specs: readonly WorkPackage[]): string[][] {
   return [...groups.values()];
 }
 
+/** What each package waits for: the group before its own. Kept work waits for nothing, so it alone is no barrier. */
+export function barriersOf(groups: string[][], isKept: (id: string) => boolean): Map<string, string[]> {
+  const barriers = new Map<string, string[]>();
+  let before: string[] = [];
+  for (const ids of groups) {
+    for (const id of ids) barriers.set(id, before);
+    before = ids.every(isKept) ? [...before, ...ids] : ids;
+  }
+  return barriers;
+}
+
 const writes = (pkg: PackageState): boolean => isBuilder(pkg) || pkg.writes !== undefined;
 
 /** New work starts from all accepted edits, and a writer waits for each earlier one whose write set may overlap its own. */

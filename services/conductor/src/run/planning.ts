@@ -5,7 +5,7 @@ import type { Change } from "./change.ts";
 import { graverClass } from "./design.ts";
 import { gist } from "./fingerprint.ts";
 import { isBuilder, withInputs } from "./layers.ts";
-import { groupsOf, putInOrder } from "./order.ts";
+import { barriersOf, groupsOf, putInOrder } from "./order.ts";
 import { cancelPackage } from "./packages.ts";
 import { type CheckedPackage, roleName } from "./plan-check.ts";
 import { policyWantsReview, raiseTier, tierForRisk } from "./router.ts";
@@ -71,7 +71,7 @@ export function adoptPackages(
   }
 
   const groups = state.policy.schedule === "groups" ? groupsOf(plan.packages) : [];
-  const groupBefore = new Map(groups.flatMap((ids, place) => ids.map((id) => [id, groups[place - 1] ?? []])));
+  const groupBefore = barriersOf(groups, (id) => wanted.get(id)?.kept !== undefined);
   const inherited = parent
     ? [...parent.after, ...parent.dependsOn].filter((id) => change.find(id)?.status === "accepted")
     : [];

@@ -22,6 +22,8 @@ export function* routeFaults(
   if (route === "direct" && workers.length > 0)
     yield "By its assessment this work is routed direct: answer it yourself, or mark the package byLead.";
   if (route === "single" && workers.length > 1) yield "By its assessment this work is routed to a single worker.";
+  if (assessment.decomposability === "not-decomposable" && workers.some(({ spec }) => spec.forEach || spec.items))
+    yield "By its assessment this work cannot be divided, so it cannot be done in batches.";
   const isInSequence = route === "sequential" || (route === "recursive" && assessment.decomposability === "sequential");
   if (isInSequence && new Set(workers.map(({ chain }) => chain)).size < workers.length) {
     yield "By its assessment this work is routed in sequence: each package must depend on the one before.";

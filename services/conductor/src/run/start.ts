@@ -57,7 +57,8 @@ export function start(submission: Submission, at: number): Transition {
 
   if (earlier) carryOver(change, earlier.state, earlier.resumes && !plan);
 
-  const isDesigned = policy.planner === "architect" && !plan && state.plans === 0;
+  // An earlier run's design was reviewed for that run's task alone.
+  const isDesigned = policy.planner === "architect" && !plan && (state.plans === 0 || !earlier?.resumes);
   const workerSeats = Math.min(Math.max(0, freeSeats(state) - (isDesigned ? DESIGN_SEATS : 0)), caps.fanout);
   const listed = roles.map(({ name, base, description }) => ({ name, base, description }));
   change.store(CHARTER, {
