@@ -116,7 +116,7 @@ const writeInputs = ({ letter, note, documents }: Brief): void =>
 
 function writeBatch(letter: Letter, { items, areFiles }: Batch): void {
   const how = areFiles
-    ? "Read each to its end with read_file, as many in one turn as you can: the service counts the lines that you were shown. Report findings by path, and do not list the files that are in order."
+    ? "Read each to its end with read_file, as many in one turn as you can: the service counts the lines that you were shown. Report findings by path. List files that are in order only if your objective asks."
     : "Deal with every one, and report on each by name.";
   letter.say(`Your objective applies to the ${areFiles ? "files" : "items"} below, and others do the rest. ${how}`);
   letter.list(

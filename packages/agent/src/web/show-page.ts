@@ -5,6 +5,7 @@ import { type Output, type Refusal, refusal } from "../tools/tool.ts";
 import type { PageReceipt } from "./receipt.ts";
 
 const PAGE_CHARS = 12_000;
+const OPENING_CHARS = 300;
 const MOST_LISTED = 30;
 
 type Wanted = { url: string; number: number; find?: string; composed: boolean; asOf?: string };
@@ -16,10 +17,10 @@ export function showPage(
   const { url, text, cut, ...facts } = page;
   const parts = partsOf(text);
   const holding = find ? pagesWith(find, parts) : [];
-  if (find && holding.length === 0 && parts.length > 1)
-    return refusal(asked, `That is on none of its ${plural(parts.length, "page")}. Leave out find to read them.`);
   const number = holding.find((each) => each >= from) ?? from;
-  const part = parts[number - 1];
+  // A phrase that is nowhere is a finding too, and the page's opening is enough to show what was searched.
+  const isMiss = Boolean(find) && holding.length === 0;
+  const part = isMiss ? head(text, OPENING_CHARS) : parts[number - 1];
   if (part === undefined) return refusal(asked, `It has only ${plural(parts.length, "page")}.`);
   // The URL is outside the excerpt, or an agent could put its quote in a query.
   const opening = url === asked ? "" : `Redirected to ${url}\n`;
@@ -27,13 +28,14 @@ export function showPage(
   const receipt: PageReceipt = { ...facts, ...(url !== asked && { alias: asked }), ...(composed && { composed }) };
   const onward = number < parts.length ? `Go on with page ${number + 1}.` : cut && "The rest was too long to keep.";
   const listed = `${holding.slice(0, MOST_LISTED).join(", ")}${holding.length > MOST_LISTED ? " and more" : ""}`;
-  const found = find && `Pages with what you asked to find: ${listed || "none"}.`;
+  const found =
+    find && `Pages with what you asked to find: ${listed || "none"}.${isMiss ? " Only its opening is shown." : ""}`;
   return {
     kind: "output",
     target: asked,
     data,
     excerpts: [{ source: url, of: "page", start: opening.length, end: data.length, page: receipt }],
-    remark: [`Page ${number} of ${parts.length}.`, found || onward, describeDates(page, asOf)]
+    remark: [`Page ${isMiss ? 1 : number} of ${parts.length}.`, found || onward, describeDates(page, asOf)]
       .filter(Boolean)
       .join(" "),
   };
