@@ -152,11 +152,15 @@ test("with no terminal a question exits with 4, and the printed command finishes
 });
 
 // The flags are those of util-linux's `script`.
-test.runIf(process.platform === "linux")("on a terminal a question is asked in place", async () => {
+test.runIf(process.platform === "linux").each([
+  ["rows 24 cols 80", /└─.* lead/],
+  ["rows 0 cols 0", /task: Paint it/],
+])("on a terminal of %s progress is shown, and a question is asked in place", async (size, progress) => {
   const { launch } = await machine(asksFirst);
   const env = { NODE: process.execPath, BIN };
-  const terminal = launch("script", ["-qec", '"$NODE" "$BIN" run "Paint it"', "/dev/null"], { env });
+  const terminal = launch("script", ["-qec", `stty ${size}; "$NODE" "$BIN" run "Paint it"`, "/dev/null"], { env });
   await terminal.says(/The team asks: Which colour\?\s+> /);
+  expect(terminal.stdout).toMatch(progress);
   terminal.child.stdin.write("\nteal\n");
   expect(await terminal.ended).toMatchObject({ code: 0, stdout: expect.stringContaining("Teal.") });
 });

@@ -31,7 +31,7 @@ export function liveView(run: Run): ProgressView {
   function draw(): void {
     const { columns, rows } = process.stderr;
     // An empty line on each side sets it apart from the log above, and from the answer below.
-    const screen = { columns: columns || 80, rows: (rows || 24) - 2, now: endedAt ?? Date.now(), startedAt };
+    const screen = { columns, rows: rows - 2, now: endedAt ?? Date.now(), startedAt };
     update(`\n${drawTree(team, screen).join("\n")}\n\n`);
   }
   function resume(): void {

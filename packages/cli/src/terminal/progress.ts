@@ -21,7 +21,10 @@ export type ProgressView = {
 
 /** A live tree on a terminal, and plain lines anywhere else. */
 export async function openProgress(run: Run): Promise<ProgressView> {
-  if (process.stderr.isTTY && process.env.TERM !== "dumb") return (await import("./live-view.ts")).liveView(run);
+  const { isTTY, columns, rows } = process.stderr;
+  // A terminal that a program has made, as in CI, may have no size, and then no line of a tree fits.
+  if (isTTY && columns > 0 && rows > 0 && process.env.TERM !== "dumb")
+    return (await import("./live-view.ts")).liveView(run);
   return {
     show(event) {
       const line = progressLine(event, run.createdAt);
