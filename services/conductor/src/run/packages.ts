@@ -15,7 +15,7 @@ export function takeReport(change: Change, returned: Staffed, outcome: ReportOut
   const covered = { ...withCoverage(returned, outcome), reportChars: sizeOf(outcome) };
   const pkg = unbacked.length > 0 ? covered : withEdits(covered, edits?.length ? key : undefined);
   const unread = report.status === "complete" ? describeUnread(pkg, outcome) : undefined;
-  const claim = `The ${pkg.digests ? "digest" : "batch"} is complete`;
+  const claim = "You reported complete without reading all of it. Read the rest, or report partial";
   const claims = unread ? [...unbacked, { claim, reason: unread }] : unbacked;
   change.state.room = Math.min(change.state.room, outcome.window ?? Infinity);
   change.emit("package.reported", { package: pkg.id, status: report.status, summary: clip(report.result, 200) });

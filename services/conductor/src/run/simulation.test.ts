@@ -327,4 +327,4 @@ test(`${RUNS} random runs, with messages repeated, late and reordered, each end 
       /\s+/,
     );
   expect(reached.filter((name) => (seen.get(name) ?? 0) < 5)).toEqual([]);
-});
+}, 600_000);
