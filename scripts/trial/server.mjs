@@ -9,6 +9,13 @@ import { text } from "node:stream/consumers";
 
 export const LLAMA_SERVER = { commands: ["llama-server"], packages: { conda: "llama.cpp=*=cpu*" } };
 
+const TUNING = [
+  // It notices a cancelled call only between batches, and until then the next call waits.
+  ...["--batch-size", "512"],
+  // conda-forge's build has no 16-bit float instructions, and attention on the default cache is very slow without them.
+  ...["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"],
+];
+
 /**
  * Starts llama-server on loopback, behind a meter: Tutti's own figures cannot show that Tutti kept to a cap.
  * `calls` gains a `{ tokens, refused, error }` for each request.
@@ -19,9 +26,7 @@ export async function startModelServer({ path, window, flags }, logFolder) {
   // Its threads wait for each other, so one that loses its core to other work stalls them all.
   const threads = Math.ceil(availableParallelism() / 2);
   const size = ["--ctx-size", String(window), "--parallel", "1", "--threads", String(threads)];
-  // It notices a cancelled call only between batches, and until then the next call waits.
-  size.push("--batch-size", "256");
-  const args = ["llama-server", "--model", path, ...address, ...size, "--seed", "1", "--offline", ...flags];
+  const args = ["llama-server", "--model", path, ...address, ...size, ...TUNING, "--seed", "1", "--offline", ...flags];
   const server = spawn("nice", args, { stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(server, "exit");
   process.once("exit", () => server.kill("SIGKILL"));
