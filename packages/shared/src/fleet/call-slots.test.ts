@@ -44,8 +44,9 @@ test("old news of a turn, as a process reads it after a freeze, gives no slot", 
 });
 
 test("a dead waiter whose turn comes holds the slot for a second, and not for its whole lease", async () => {
-  const { redis, leases, holder, waiter, tickets } = await oneInLine();
+  const { redis, keys, leases, holder, waiter, tickets } = await oneInLine();
   waiter.channels.close();
+  await expect.poll(async () => (await redis.pubsub("NUMSUB", keys.channel("call-slots")))[1]).toBe(1);
   (await holder.taken)();
   await holder.caughtUp();
   const [seconds, micros] = await redis.time();

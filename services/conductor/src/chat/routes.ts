@@ -27,6 +27,11 @@ const STOPPING: Failure = {
   message: `The conductor is stopping. The run goes on: send the same request within ${LEASE_SECONDS} s for its answer.`,
 };
 
+const response = {
+  200: z.unknown().describe("In OpenAI's shape."),
+  "4xx": z.object({ error: z.looseObject({ message: z.string(), type: z.string(), code: z.string() }) }),
+};
+
 /** OpenAI's chat API, over ordinary runs. */
 export function chatRoutes(app: App, api: RunsApi): void {
   const { settings } = api.backbone;
@@ -35,14 +40,17 @@ export function chatRoutes(app: App, api: RunsApi): void {
   const onSend = inOpenAiShape;
   const modelOf = (id: string): object => ({ id, object: "model", created: 0, owned_by: "tutti" });
 
-  app.get("/v1/models", { onSend, schema: { summary: "The presets, as OpenAI lists models" } }, async () => ({
+  app.get("/v1/models", { onSend, schema: { summary: "The presets, as OpenAI lists models", response } }, async () => ({
     object: "list",
     data: modelNames(settings).map(modelOf),
   }));
 
   app.get(
     "/v1/models/:model",
-    { onSend, schema: { summary: "One preset, as OpenAI gives a model", params: z.object({ model: z.string() }) } },
+    {
+      onSend,
+      schema: { summary: "One preset, as OpenAI gives a model", params: z.object({ model: z.string() }), response },
+    },
     async ({ params }) => {
       presetOf(params.model, settings);
       return modelOf(params.model);
@@ -63,7 +71,12 @@ export function chatRoutes(app: App, api: RunsApi): void {
     {
       onSend,
       bodyLimit: LIMITS.requestBytes,
-      schema: { summary: "Answer a conversation, as OpenAI does", headers: IdempotencyHeader, body: ChatRequest },
+      schema: {
+        summary: "Answer a conversation, as OpenAI does",
+        headers: IdempotencyHeader,
+        body: ChatRequest,
+        response,
+      },
     },
     async ({ caller, body, headers, log }, reply) => {
       const request = runRequestOf(body, settings);
