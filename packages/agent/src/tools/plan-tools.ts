@@ -28,7 +28,7 @@ const UNITS = {
 
 const PACKAGE = {
   id: "",
-  role: "explorer, specialist, builder, or another that you were told of, such as scout. It may have a prefix, as in security-specialist",
+  role: "explorer, specialist, builder, or another that you were told of. It may have a prefix, as in security-specialist",
   objective: "",
   dependsOn: "Ids of the packages whose reports it needs",
   context: "What you know that would save it time",
