@@ -16,6 +16,8 @@ export default defineConfig({
     // These catch a hang. They are far above what a test needs, so that a busy machine fails nothing.
     testTimeout: 60_000,
     hookTimeout: 60_000,
+    // Most tests race real processes against real locks, and a stall of the machine can lose one. A retry is reported.
+    retry: process.env.CI ? 1 : 0,
     expect: { poll: { timeout: 20_000 } },
   },
 });

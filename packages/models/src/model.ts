@@ -65,7 +65,13 @@ export type ModelErrorKind =
   /** A wrong key, an unknown model, a refused request, a turn that a recording lacks: calling again cannot help. */
   | "fatal";
 
-type ErrorDetails = { billable?: boolean; retryAfterMs?: number; contextWindow?: number; usage?: TokenUsage };
+type ErrorDetails = {
+  billable?: boolean;
+  retryAfterMs?: number;
+  until?: number;
+  contextWindow?: number;
+  usage?: TokenUsage;
+};
 
 /** Its message is the provider's own where there is one, bounded, and never holds a key or the prompt. */
 export class ModelError extends Error {
@@ -73,6 +79,8 @@ export class ModelError extends Error {
   /** Whether the provider may have charged for the attempt. */
   readonly billable: boolean;
   readonly retryAfterMs: number | undefined;
+  /** When a quota lifts by itself, in milliseconds since 1970. */
+  readonly until: number | undefined;
   /** For a `context` error: the window, if the provider gave it away. */
   readonly contextWindow: number | undefined;
   /** What was paid for a reply that cannot be used. */
@@ -84,6 +92,7 @@ export class ModelError extends Error {
     this.kind = kind;
     this.billable = details.billable ?? false;
     this.retryAfterMs = details.retryAfterMs;
+    this.until = details.until;
     this.contextWindow = details.contextWindow;
     this.usage = details.usage;
   }

@@ -15,7 +15,7 @@ export type Request = Prompt & Pick<ModelRequest, "caller">;
 /** `runningLow`: the caps leave room for only a call or two more. */
 export type Replied = { kind: "reply"; model: string; reply: ModelReply; tokens: number; runningLow: boolean };
 export type Refused = { kind: "refused"; cap: "modelCalls" | "tokens" | "usd" };
-/** A `quota` error with a `retryAfterMs` is the tenant's daily cap, which lifts by itself. */
+/** A `quota` error with an `until` is the tenant's daily cap, which lifts by itself. */
 export type Failed = { kind: "failed"; model: string; error: ModelError };
 export type CallResult = Replied | Refused | Failed;
 

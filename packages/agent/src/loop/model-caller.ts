@@ -53,8 +53,7 @@ export async function callModel(
 }
 
 function pausedForTheDay({ name }: Model, { message, until }: DayIsSpent): Failed {
-  const retryAfterMs = until && until - Date.now();
-  return { kind: "failed", model: name, error: new ModelError("quota", message, { retryAfterMs }) };
+  return { kind: "failed", model: name, error: new ModelError("quota", message, { until }) };
 }
 
 function reasonOf(setback: Setback | undefined): string | undefined {
@@ -76,7 +75,7 @@ function afterAll({ session }: Workbench, setbacks: Setback[]): CallResult {
   }
   const failures = setbacks.filter((each) => each.kind === "failed");
   const pauses = failures.filter(({ error }) => error.kind === "quota");
-  const pause = pauses.find(({ error }) => error.retryAfterMs !== undefined) ?? pauses[0];
+  const pause = pauses.find(({ error }) => error.until !== undefined) ?? pauses[0];
   const refusal = setbacks.find((each) => each.kind === "refused");
   if (refusal && !pause) return refusal;
   const failure = pause ?? (failures[0] as Failed);

@@ -173,7 +173,7 @@ function warnOfTheEnd({ bench, runningLow }: Agent, turn: number): void {
 
 const STOP_REASONS: Partial<Record<ModelErrorKind, StopReason>> = { context: "context", timeout: "timeout" };
 
-function outcomeOfFailure({ kind, message, retryAfterMs }: ModelError): Outcome {
+function outcomeOfFailure({ kind, message, until }: ModelError): Outcome {
   if (kind !== "quota") return stop(STOP_REASONS[kind] ?? "model", message);
-  return { kind: "paused", message, until: retryAfterMs === undefined ? undefined : Date.now() + retryAfterMs };
+  return { kind: "paused", message, until };
 }
