@@ -91,7 +91,10 @@ test("three processes send one trace for a run, which holds nothing of its conte
 
 test("spans go as protobuf unless JSON is asked for, and the collector's key is kept secret", async () => {
   const collector = await startCollector();
-  setVariables({ OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${collector.url}/own/path`, OTEL_EXPORTER_OTLP_TRACES_HEADERS: "authorization=Bearer%20key-12345678" });
+  setVariables({
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${collector.url}/own/path`,
+    OTEL_EXPORTER_OTLP_TRACES_HEADERS: "authorization=Bearer%20key-12345678",
+  });
   const stack = await startStack(team(), { workers: 0, verifiers: 0 });
 
   const run = await stack.run({ task: "Say key-12345678" });

@@ -32,11 +32,17 @@ test("a run is answered before it is compacted, and all of it reads the same dur
   held.open();
   expect(await everything(other)).toEqual(before);
   await Promise.all(runs.map(store.compacted));
-  expect(await Promise.all(runs.map(store.keysOf))).toEqual([["archive", "blobs", "state"], ["archive", "state"]]);
+  expect(await Promise.all(runs.map(store.keysOf))).toEqual([
+    ["archive", "blobs", "state"],
+    ["archive", "state"],
+  ]);
   expect([await everything(stack), await everything(other)]).toEqual([before, before]);
 
   const log = await stack.events(runs[0]);
-  const resumed = await textOf(other, `/v1/runs/${runs[0].id}/events`, { accept: "text/event-stream", "last-event-id": "4" });
+  const resumed = await textOf(other, `/v1/runs/${runs[0].id}/events`, {
+    accept: "text/event-stream",
+    "last-event-id": "4",
+  });
   expect([...resumed.matchAll(/^data: (.*)/gm)].map(([, json]) => JSON.parse(json))).toEqual(log.slice(4));
 });
 

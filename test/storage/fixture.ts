@@ -4,7 +4,8 @@ import { textOf } from "./scenes.ts";
 /** Keys as plain values, which any version of Redis takes, and what the runs read as when they were written. */
 export const FIXTURE = new URL("format-1.json", import.meta.url);
 
-const encode = (value) => (typeof value === "string" || isUtf8(value) ? `${value}` : { base64: value.toString("base64") });
+const encode = (value) =>
+  typeof value === "string" || isUtf8(value) ? `${value}` : { base64: value.toString("base64") };
 const decode = (value) => (value.base64 ? Buffer.from(value.base64, "base64") : value);
 
 /** The command that writes the key, and its arguments. */

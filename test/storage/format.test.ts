@@ -37,7 +37,8 @@ test("all that format 1 stored is read, goes on, and can be deleted", async () =
   expect(stack.model.requests.map(({ turn }) => turn)).toEqual([2, 3]);
   expect(stack.model.requests.at(-1).text).toContain("The limit is 41.");
 
-  for (const { id } of [built, hidden, waiting]) expect((await stack.http("DELETE", `/v1/runs/${id}`)).status).toBe(204);
+  for (const { id } of [built, hidden, waiting])
+    expect((await stack.http("DELETE", `/v1/runs/${id}`)).status).toBe(204);
   expect([...(await store.keys("tenant:*:blob*")), ...(await store.keys("*snapshot*"))]).toEqual([]);
 });
 

@@ -1,7 +1,7 @@
-import { Housekeeper } from "../../services/conductor/src/actor/housekeeper.ts";
-import { RunActor } from "../../services/conductor/src/actor/run-actor.ts";
 import { mastersOf, openBackbone } from "@tutti/shared";
 import { expect, onTestFinished } from "vitest";
+import { Housekeeper } from "../../services/conductor/src/actor/housekeeper.ts";
+import { RunActor } from "../../services/conductor/src/actor/run-actor.ts";
 import { builder, fix, project } from "../support/builders.ts";
 import { call } from "../support/scripted-model.ts";
 import { TOKEN } from "../support/stack.ts";
@@ -21,7 +21,8 @@ export const script = (parts = {}) =>
   team({
     mend: [fix, report()],
     lead: ({ text, turn }) =>
-      (text.includes("Ask me first.") && [call("ask_user", { question: "Which limit?" }), read()][turn - 1]) || answer(),
+      (text.includes("Ask me first.") && [call("ask_user", { question: "Which limit?" }), read()][turn - 1]) ||
+      answer(),
     ...parts,
   });
 
@@ -50,7 +51,10 @@ export async function storeOf({ settings }) {
   const prefix = `${settings.redisPrefix}:`;
   const keys = async (pattern = "*") => {
     const found = await Promise.all(mastersOf(backbone.redis).map((node) => node.keys(prefix + pattern)));
-    return found.flat().map((key) => key.slice(prefix.length)).sort();
+    return found
+      .flat()
+      .map((key) => key.slice(prefix.length))
+      .sort();
   };
   const keysOf = async ({ id }) => (await keys(`*${id}*`)).map((key) => key.replace(`run:{${id}}:`, ""));
   const housekeeper = new Housekeeper(backbone, new RunActor(backbone));

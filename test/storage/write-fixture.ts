@@ -1,10 +1,10 @@
 // Run by scripts/store-fixture.mjs, and not with the tests.
 import { writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { linesOf } from "../../packages/shared/src/store/archive.ts";
 import { CredentialStore } from "@tutti/shared";
 import { expect, test } from "vitest";
 import { Keys } from "../../packages/shared/src/redis/keys.ts";
+import { linesOf } from "../../packages/shared/src/store/archive.ts";
 import { startStack } from "../support/stack.ts";
 import { dumpKey, FIXTURE, factsOf } from "./fixture.ts";
 import { REQUESTS, script, storeOf } from "./scenes.ts";
@@ -24,7 +24,8 @@ test("writes the fixture", async () => {
   const runs = {};
   for (const [name, request] of Object.entries(REQUESTS))
     runs[name] = (await stack.http("POST", "/v1/runs?wait=50", request, { "idempotency-key": name })).body;
-  const deleted = (await stack.http("POST", "/v1/runs?wait=50", { task: "Hi." }, { "idempotency-key": "deleted" })).body;
+  const deleted = (await stack.http("POST", "/v1/runs?wait=50", { task: "Hi." }, { "idempotency-key": "deleted" }))
+    .body;
   await Promise.all([runs.built, runs.hidden, deleted].map(store.compacted));
   await stack.http("DELETE", `/v1/runs/${deleted.id}`);
   expect(Object.values(runs).map(({ status }) => status)).toEqual(["completed", "completed", "waiting"]);
@@ -34,7 +35,8 @@ test("writes the fixture", async () => {
   const facts = {};
   for (const [name, run] of Object.entries(runs)) facts[name] = await factsOf(stack, run);
   const keys = {};
-  for (const key of await store.keys()) if (LASTING.test(key)) keys[key] = await dumpKey(store.redis, store.prefix + key);
+  for (const key of await store.keys())
+    if (LASTING.test(key)) keys[key] = await dumpKey(store.redis, store.prefix + key);
 
   const json = JSON.stringify({ token, facts, keys }, null, 2);
   const packed = await Promise.all([runs.built, runs.hidden].map((run) => textsOf(store, run)));

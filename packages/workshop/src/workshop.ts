@@ -18,15 +18,7 @@ export class Workshop {
   }
 
   /** Without `history` there is no git folder, which would show files that the tree leaves out. */
-  copy({
-    setup,
-    history = true,
-    tenant = "",
-  }: {
-    setup?: string;
-    history?: boolean;
-    tenant?: string;
-  } = {}): Copy {
+  copy({ setup, history = true, tenant = "" }: { setup?: string; history?: boolean; tenant?: string } = {}): Copy {
     const copy: Copy = new Copy({
       setup,
       history,

@@ -9,7 +9,15 @@ import {
   examineVariables,
 } from "@tutti/conductor/doctor";
 import { type CheckupRequest, type Diagnosis, InputError } from "@tutti/contract";
-import { loadSettings, openBackbone, readLoad, redactMessage, type Settings, takeCensus, tryEquipment } from "@tutti/shared";
+import {
+  loadSettings,
+  openBackbone,
+  readLoad,
+  redactMessage,
+  type Settings,
+  takeCensus,
+  tryEquipment,
+} from "@tutti/shared";
 import { findServer } from "../runs/connection.ts";
 import { useRedis } from "../stack/redis.ts";
 import { say } from "../terminal/output.ts";
@@ -53,7 +61,8 @@ async function examineServer(client: Client, request: CheckupRequest): Promise<D
 }
 
 function fixFor(error: unknown): string | undefined {
-  if (error instanceof ConnectionError) return "Start it, or correct TUTTI_URL. Without that, commands start their own.";
+  if (error instanceof ConnectionError)
+    return "Start it, or correct TUTTI_URL. Without that, commands start their own.";
   if (!(error instanceof ProblemError)) return undefined;
   if (error.status === 401) return "Set TUTTI_TOKEN to that conductor's token, or to a key from `tutti keys`.";
   if (error.code === "unexpected_response") return "Set TUTTI_URL to a conductor's address.";

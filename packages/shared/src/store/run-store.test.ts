@@ -18,7 +18,16 @@ function open() {
   const runs = new RunStore(redis, keys);
   const commit = (runId, more = {}) =>
     runs.commit({
-      ...{ runId, tenant: "t", at: 0, pieces: { head: '{"a":"\\n"}' }, documents: {}, events: [], stop: [], assign: [] },
+      ...{
+        runId,
+        tenant: "t",
+        at: 0,
+        pieces: { head: '{"a":"\\n"}' },
+        documents: {},
+        events: [],
+        stop: [],
+        assign: [],
+      },
       ...more,
     });
   const job = (runId, agent) => ({ runId, tenant: "t", agent, number: 1, role: "explorer" });
@@ -30,7 +39,13 @@ function open() {
     for (const [place, entries] of Object.values(journals).entries()) {
       await sessions[place].claim([]);
       for (const entry of entries) sessions[place].record(entry);
-      await sessions[place].reserve({ model: "m", input: 5, output: 5, floor: 1, limit: { calls: 9, tokens: 99, usd: 0 } });
+      await sessions[place].reserve({
+        model: "m",
+        input: 5,
+        output: 5,
+        floor: 1,
+        limit: { calls: 9, tokens: 99, usd: 0 },
+      });
     }
     return { step, sessions };
   }

@@ -26,12 +26,7 @@ const registrationFile = (home: string, snapshotId: string, tenant: string): str
  * Tells the stacks with this home where a snapshot's folder is, so that the commands of one tenant's runs
  * get its dependencies and history. Another tenant that uploads the same files gets only those.
  */
-export async function registerFolder(
-  home: string,
-  snapshotId: string,
-  folder: string,
-  tenant = "",
-): Promise<void> {
+export async function registerFolder(home: string, snapshotId: string, folder: string, tenant = ""): Promise<void> {
   const real = await realpath(folder);
   const registration: Registration = { folder: real, repository: await repositoryOf(real) };
   await mkdir(registrationsIn(home), { recursive: true, mode: 0o700 });
