@@ -70,6 +70,22 @@ test("with more budget the unfinished packages go on, and accepted edits are nei
   expect(readFileSync(join(await patched(stack, second), "src/add.js"), "utf8")).toContain("a + b");
 });
 
+test("unfinished packages of a plan that nobody approved wait, if the new run asks for approval", async () => {
+  const parts = { a: [fix, report()], b: [edit("src/name.js", "old", "new"), report()] };
+  const packages = [builder("a", ["src/add.js"]), builder("b", ["src/name.js"], { dependsOn: ["a"] })];
+  const stack = await startStack(team(parts));
+  const first = await stack.run(job(packages, { caps: { modelCalls: 2 } }));
+
+  forget(stack, team({ ...parts, lead: [call("submit_plan", plan(packages)), answer()] }));
+  const second = await stack.run({ from: first.id, caps: { modelCalls: 50 }, policy: { approvePlan: true } });
+  expect(second).toMatchObject({ status: "waiting", waiting: { reason: "approval" } });
+  expect(stack.model.requests.map(({ role }) => role)).toEqual(["lead"]);
+
+  await stack.http("POST", `/v1/runs/${second.id}/approvals/${second.waiting.approval}`, { approved: true });
+  const ended = await stack.settled(second);
+  expect([ended.status, changed(ended)]).toEqual(["completed", ["src/add.js", "src/name.js"]]);
+});
+
 test("only the failed batches are done again, with no new task or through a plan that lists the package as it was", async () => {
   const stack = await startStack(
     auditors((request) =>

@@ -243,3 +243,13 @@ test("B28: a package.json that is added cannot bring its own test script", async
   );
   expect((await stack.run(solo({ checks: ["cd src && npm test"], policy: { repairs: 0 } }))).status).toBe("partial");
 });
+
+test("a UTF-16 file is read as text, and is not edited as if it were UTF-8", async () => {
+  const make = sh(String.raw`printf '\377\376h\0i\0' > wide.txt`);
+  const a = [make, call("read_file", { path: "wide.txt" }), edit("wide.txt", "h", "oh"), report()];
+  const stack = await startStack(team({ a }));
+  const run = await stack.run(solo({ checks: ["true"] }));
+  const [, , read, edited] = requestsOf(stack, "a").map(({ lastText }) => lastText);
+  expect([read, edited]).toEqual([expect.stringMatching(/1\W+hi$/m), expect.stringContaining("UTF-16")]);
+  expect(readFileSync(join(await patched(stack, run), "wide.txt"), "utf16le")).toBe("\ufeffhi");
+});

@@ -10,6 +10,14 @@ export const sha256 = (content: Buffer | string): string => hash("sha256", conte
 /** Git's rule. */
 export const isBinary = (bytes: Buffer): boolean => bytes.subarray(0, 8000).includes(0);
 
+const ENCODING_OF_BOM: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
+
+/** The very same buffer, unless a BOM says that it is UTF-16. */
+export function asUtf8(bytes: Buffer): Buffer {
+  const encoding = ENCODING_OF_BOM[bytes.toString("hex", 0, 2)];
+  return encoding ? Buffer.from(new TextDecoder(encoding).decode(bytes)) : bytes;
+}
+
 export const megabytes = (bytes: number): string => `${Math.ceil(bytes / 2 ** 20)} MB`;
 
 export async function compress(bytes: Buffer): Promise<Buffer> {

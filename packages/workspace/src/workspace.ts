@@ -1,9 +1,9 @@
-import { isBinary } from "./bytes.ts";
+import { asUtf8, isBinary } from "./bytes.ts";
 import { type ReadFiles, type SearchQuery, type SearchResult, searchFiles } from "./search/search.ts";
 import type { StoredFile } from "./store/manifest.ts";
 
 export type FileContent =
-  { kind: "text"; text: string } | { kind: "binary"; size: number } | { kind: "link"; target: string };
+  { kind: "text"; text: string; isUtf16?: true } | { kind: "binary"; size: number } | { kind: "link"; target: string };
 
 /** A snapshot, opened for reading. Paths are exact: see `normalizePath`. */
 export interface Workspace {
@@ -12,7 +12,7 @@ export interface Workspace {
   readonly paths: readonly string[];
   has(path: string): boolean;
   sizeOf(path: string): number | undefined;
-  /** Text has no BOM, and U+FFFD for bytes that are not UTF-8. Links are never followed. */
+  /** Text has no BOM, and U+FFFD for bytes that its encoding lacks. Links are never followed. */
   readText(path: string): Promise<FileContent | undefined>;
   /** Passes over binary files, links and unknown paths. */
   search(query: SearchQuery, signal: AbortSignal): Promise<SearchResult>;
@@ -39,7 +39,9 @@ export function readersOf({ get, read }: Files): Omit<Workspace, "id" | "paths">
       const [bytes] = file ? await read([file]) : [];
       if (!file || !bytes) return undefined;
       if (file.mode === "link") return { kind: "link", target: bytes.toString() };
-      return isBinary(bytes) ? { kind: "binary", size: file.size } : { kind: "text", text: utf8.decode(bytes) };
+      const plain = asUtf8(bytes);
+      if (isBinary(plain)) return { kind: "binary", size: file.size };
+      return { kind: "text", text: utf8.decode(plain), ...(plain !== bytes && { isUtf16: true }) };
     },
     search: (query, signal) => searchFiles(query, { files: searchable(query.paths), read, signal }),
   };

@@ -86,6 +86,8 @@ async function openForWriting(typed: string, files: FileView): Promise<Target | 
   if (problem) return refusal(path, `Nothing was changed: ${problem}.`);
 
   const [file, content] = [tree.fileOf(path), await tree.readText(path)];
+  if (content?.kind === "text" && content.isUtf16)
+    return refusal(path, "That is a UTF-16 file. Only a command can change it.");
   if (file && content?.kind === "text") return { tree, path, bytes: (await tree.readBytes([file]))[0] };
   if (content)
     return refusal(

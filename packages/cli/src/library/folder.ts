@@ -1,13 +1,11 @@
 // `tutti/folder`, for Node only.
 import type { Client } from "@tutti/client";
-import { LIMITS } from "@tutti/contract";
-import { snapshotFolder, uploadSnapshot } from "@tutti/workspace/folder";
+import { snapshotFolder, uploadSnapshot, workspaceOf } from "@tutti/workspace/folder";
 
 /**
  * Uploads a folder as `tutti run` does: without ignored files and well-known secrets, and only what the conductor lacks.
  * The result is a request's `workspace`.
  */
 export async function uploadFolder(client: Client, dir: string): Promise<{ snapshot: string; leftOut: string[] }> {
-  const { id, skipped } = await uploadSnapshot(await snapshotFolder(dir), client);
-  return { snapshot: id, leftOut: skipped.slice(0, LIMITS.listItems).map(({ path }) => path) };
+  return workspaceOf(await uploadSnapshot(await snapshotFolder(dir), client));
 }

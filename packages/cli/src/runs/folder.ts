@@ -1,12 +1,18 @@
 import { statSync } from "node:fs";
 import type { Client } from "@tutti/client";
-import { InputError, LIMITS } from "@tutti/contract";
+import { InputError } from "@tutti/contract";
 import { registerFolder } from "@tutti/workshop/register";
-import { type Skipped, snapshotFolder, uploadSnapshot } from "@tutti/workspace/folder";
+import {
+  type FolderWorkspace,
+  type Skipped,
+  snapshotFolder,
+  uploadSnapshot,
+  workspaceOf,
+} from "@tutti/workspace/folder";
 import { say } from "../terminal/output.ts";
 import { briefly, counted, oneLine } from "../terminal/wording.ts";
 
-export type Folder = { dir: string; upload(client: Client): Promise<{ snapshot: string; leftOut: string[] }> };
+export type Folder = { dir: string; upload(client: Client): Promise<FolderWorkspace> };
 
 export function checkFolder(dir: string): void {
   try {
@@ -23,11 +29,12 @@ export function readFolder(dir: string, home?: string): Folder {
   // `upload` reports it.
   reading.catch(() => {});
 
-  async function upload(client: Client): Promise<{ snapshot: string; leftOut: string[] }> {
-    const [{ id, files, skipped }, { tenant }] = await Promise.all([
+  async function upload(client: Client): Promise<FolderWorkspace> {
+    const [uploaded, { tenant }] = await Promise.all([
       reading.then((snapshot) => uploadSnapshot(snapshot, client)),
       client.identity(),
     ]);
+    const { id, files, skipped } = uploaded;
     if (home)
       await registerFolder(home, id, dir, tenant).catch((error: Error) =>
         say(`Commands will not find this folder's installed dependencies: ${error.message}`),
@@ -39,7 +46,7 @@ export function readFolder(dir: string, home?: string): Folder {
       const paths = skipped.filter((file) => kindOf(file) === kind).map(({ path }) => oneLine(path));
       say(`Left out (${kind}): ${briefly(paths)}`);
     }
-    return { snapshot: id, leftOut: skipped.slice(0, LIMITS.listItems).map(({ path }) => path) };
+    return workspaceOf(uploaded);
   }
   return { dir, upload };
 }

@@ -1,6 +1,7 @@
 import { hash, randomBytes } from "node:crypto";
 import { existsSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
+import { isRunning } from "@tutti/workspace";
 import { statsOf } from "../disk/walk.ts";
 
 export const HEARTBEAT_MS = 60_000;
@@ -25,12 +26,4 @@ export function isAlive(owners: string, name: string): boolean {
   const [space, pid] = name.split("-");
   const silence = Date.now() - stats.mtimeMs;
   return space === processSpace() ? isRunning(Number(pid)) && silence < SILENT_HERE_MS : silence < SILENT_ELSEWHERE_MS;
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
-  }
 }

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -61,6 +62,49 @@ test.each(Array.from({ length: 40 }, (_, index) => index + 1))(
     expect(await apply(dir, before, after)).toEqual({ outcome: "already_applied" });
   },
 );
+
+/** The folder as a SIGKILL just before that rename would leave it. Undefined if there are fewer renames. */
+async function killedAt(rename, dir, before, after) {
+  let remains: string | undefined;
+  onRename((count) => {
+    if (count !== rename) return;
+    remains = folderWith({});
+    execFileSync("cp", ["-a", `${dir}/.`, remains]);
+  });
+  await apply(dir, before, after);
+  vi.mocked(fs.renameSync).mockReset();
+  return remains;
+}
+
+test.each([1, 2, 3, 4, 5, 6])(
+  "random change %i is finished by applying again, wherever it was killed",
+  async (seed) => {
+    const { before, after } = randomChange(seed);
+    after.set("zz", { content: Buffer.from("new") });
+    for (let rename = 1; ; rename += 1) {
+      const dir = folderWith({});
+      writeFiles(dir, before);
+      const remains = await killedAt(rename, dir, before, after);
+      if (!remains) return expect(rename).toBeGreaterThan(1);
+      expect(await apply(remains, before, after)).toMatchObject({ outcome: "applied" });
+      expect([stateOf(remains), fs.readdirSync(remains).sort()]).toEqual([listed(after), fs.readdirSync(dir).sort()]);
+    }
+  },
+);
+
+test("a kill while your edited file is aside loses nothing, even if you then put another in its place", async () => {
+  const [before, after, mine] = [{ f: "1\n2\n3\n" }, { f: "1\n2\nrun\n" }, { f: "mine\n2\n3\n" }];
+  const remains = await killedAt(2, folderWith(mine), before, after);
+  expect(fs.existsSync(join(remains, "f"))).toBe(false);
+  await apply(remains, before, after);
+  expect(stateOf(remains)).toEqual(stateOf(folderWith({ f: "mine\n2\nrun\n" })));
+
+  const checkedOut = await killedAt(2, folderWith(mine), before, after);
+  write(checkedOut, before);
+  await apply(checkedOut, before, after);
+  const contents = [...readFiles(checkedOut).values()].map(({ content }) => String(content));
+  expect(contents).toEqual(expect.arrayContaining([mine.f, after.f]));
+});
 
 test("keeps edits made meanwhile and a file's permissions, and removes folders that it empties", async () => {
   const before = { f: "1\n2\n3\n4\n5\n", run: "", "old/deep/a": "" };

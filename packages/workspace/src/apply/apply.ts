@@ -5,6 +5,7 @@ import { realFolder } from "../folder/real-folder.ts";
 import { isInGit } from "../paths/names.ts";
 import { contentsOf } from "../tree/file-ref.ts";
 import type { Content } from "../tree/merge-file.ts";
+import { Aside } from "./aside.ts";
 import { planSteps, type Refusal } from "./plan.ts";
 import { writeSteps } from "./write.ts";
 
@@ -22,7 +23,8 @@ const AT_ONCE = { blobs: 16, bytes: Infinity };
 
 /**
  * Makes all of the edits in a folder, or none. Git is never run there. `signal` is heeded until the first write; a
- * caller that handles signals is therefore never stopped half way.
+ * caller that handles signals is therefore never stopped half way. What a killed process left half done, the same
+ * edits finish.
  */
 export async function applyEdits(dir: string, edits: readonly Edit[], { readBlob, signal }: Options): Promise<Applied> {
   const root = realFolder(dir);
@@ -37,15 +39,18 @@ export async function applyEdits(dir: string, edits: readonly Edit[], { readBlob
     after: contentOf(after),
   }));
 
+  const paths = edits.map(({ path }) => path);
+  const spent = Aside.abandoned(root, edits).filter((aside) => aside.putBack(paths));
   const { steps, refusals } = await planSteps(root, changes);
   if (refusals.length > 0) return { outcome: "refused", refusals };
-  if (steps.length === 0) return { outcome: "already_applied" };
 
   // Lets a signal that came during the planning be heard.
   await setImmediate();
   signal?.throwIfAborted();
-  const failure = writeSteps(root, steps);
+  const failure = steps.length > 0 && writeSteps(root, steps, edits);
   if (failure) return { outcome: "refused", refusals: [failure] };
+  for (const aside of spent) aside.remove();
+  if (steps.length === 0) return { outcome: "already_applied" };
   const merged = steps.filter((step) => step.merged);
   return { outcome: "applied", paths: steps.map(({ path }) => path), merged: merged.map(({ path }) => path) };
 }

@@ -3,18 +3,18 @@ import {
   chownSync,
   lstatSync,
   mkdirSync,
-  mkdtempSync,
   renameSync,
   rmdirSync,
-  rmSync,
   type Stats,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Edit } from "@tutti/contract";
 import { readFileOrLink } from "../folder/entry.ts";
 import { foldersOf, quoted } from "../paths/names.ts";
 import type { Content } from "../tree/merge-file.ts";
+import { Aside } from "./aside.ts";
 import { Disk, isSameContent } from "./disk.ts";
 import type { Refusal, Step } from "./plan.ts";
 
@@ -24,11 +24,11 @@ const CHANGED_MEANWHILE = "it changed at this very moment";
  * Takes all the steps, or none and says why. New contents are written aside first, and old files are moved aside and
  * never overwritten, so that undoing needs no room on the disk. Synchronous, so that no signal's handler can cut in.
  */
-export function writeSteps(root: string, steps: Step[]): Refusal | undefined {
+export function writeSteps(root: string, steps: Step[], edits: readonly Edit[]): Refusal | undefined {
   const undo: (() => void)[] = [];
   const deletions = steps.filter(({ after }) => !after);
   const writes = steps.filter((step): step is Step & { after: Content } => step.after !== null);
-  let aside = "";
+  let aside: Aside | undefined;
   let path = ".";
 
   function move(from: string, to: string): void {
@@ -47,8 +47,7 @@ export function writeSteps(root: string, steps: Step[]): Refusal | undefined {
   }
 
   /** Looked at once it is out of an editor's reach, so that a save since the plan is not lost. */
-  function moveAside(before: Content | "folder"): Stats | undefined {
-    const kept = join(aside, before === "folder" ? "folders" : "old", path);
+  function moveAside(before: Content | "folder", kept: string): Stats | undefined {
     mkdirSync(dirname(kept), { recursive: true });
     move(join(root, path), kept);
     if (!isAsPlanned(kept, before)) throw new Error(CHANGED_MEANWHILE);
@@ -56,28 +55,28 @@ export function writeSteps(root: string, steps: Step[]): Refusal | undefined {
   }
 
   try {
-    aside = mkdtempSync(join(root, ".tutti-apply-"));
-    for (const [index, step] of writes.entries()) {
+    aside = Aside.make(root, edits);
+    for (const step of writes) {
       path = step.path;
-      create(join(aside, String(index)), step.after);
+      create(aside.newFile(path), step.after);
     }
-    for (const [index, step] of [...deletions, ...writes].entries()) {
+    for (const step of [...deletions, ...writes]) {
       path = step.path;
       makeFolders();
-      const old = step.before && moveAside(step.before);
+      const kept = step.before === "folder" ? aside.oldFolder(path) : aside.oldFile(path);
+      const old = step.before && moveAside(step.before, kept);
       if (!step.after) continue;
-      const fresh = join(aside, String(index - deletions.length));
+      const fresh = aside.newFile(path);
       if (old?.isFile() && step.after.mode !== "link") inherit(fresh, old, step.after);
       if (statsOf(join(root, path))) throw new Error("another file has taken its name");
       move(fresh, join(root, path));
     }
   } catch (error) {
-    undoAll(undo, aside);
-    if (aside) rmSync(aside, { recursive: true });
+    if (aside) undoAll(undo, aside);
     const { code, message } = error as NodeJS.ErrnoException;
     return { path, reason: `cannot be written (${code ?? message})` };
   }
-  rmSync(aside, { recursive: true });
+  aside.remove();
   for (const deleted of deletions) removeEmptyFolders(root, deleted.path);
   return undefined;
 }
@@ -107,7 +106,7 @@ function inherit(location: string, old: Stats, { mode }: Content): void {
   }
 }
 
-function undoAll(undo: (() => void)[], aside: string): void {
+function undoAll(undo: (() => void)[], aside: Aside): void {
   const failures: string[] = [];
   for (const step of undo.toReversed()) {
     try {
@@ -116,10 +115,11 @@ function undoAll(undo: (() => void)[], aside: string): void {
       failures.push((error as Error).message);
     }
   }
-  if (failures.length === 0) return;
-  throw new Error(
-    `Applying failed, and so did undoing it (${failures[0]}). Your files are in ${quoted(join(aside, "old"))}.`,
-  );
+  if (failures.length > 0) {
+    const place = quoted(aside.oldFile(""));
+    throw new Error(`Applying failed, and so did undoing it (${failures[0]}). Your files are in ${place}.`);
+  }
+  aside.remove();
 }
 
 /** As git does. */

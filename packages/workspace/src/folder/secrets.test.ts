@@ -47,6 +47,7 @@ const others = {
 
 test.each(Object.keys(secrets))("%s is a secret", (path) => {
   expect(secretIn(path, Buffer.from(secrets[path]))).toBeDefined();
+  expect(secretIn(path, Buffer.from(`\ufeff${secrets[path]}`, "utf16le"))).toBeDefined();
 });
 
 test.each(Object.keys(others))("%s is no secret", (path) => {

@@ -1,3 +1,5 @@
+import { asUtf8 } from "../bytes.ts";
+
 /** A file is a secret if its path matches, and its text too where `holding` is given. */
 type Rule = { what: string; path: RegExp; holding?: RegExp };
 
@@ -56,11 +58,16 @@ const ANY_NAME = new RegExp(RULES.map((rule) => rule.path.source).join("|"), "i"
 const PRIVATE_KEY =
   /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:[\s"'`+,]|\\{1,2}[rn]|[A-Z][\w-]{1,20}: [^\n\\]{1,100}[\n\\]n?){0,120}[A-Za-z\d+/]{60}/;
 
+const holdsPrivateKey = (bytes: Buffer): boolean =>
+  bytes.includes("PRIVATE KEY") && PRIVATE_KEY.test(bytes.toString("latin1"));
+
 /** What kind of well-known secret the file is, if any. */
 export function secretIn(path: string, bytes: Buffer): string | undefined {
-  if (bytes.includes("PRIVATE KEY") && PRIVATE_KEY.test(bytes.toString("latin1"))) return "private key";
+  const readings = [...new Set([bytes, asUtf8(bytes)])];
+  if (readings.some(holdsPrivateKey)) return "private key";
   if (!ANY_NAME.test(path)) return undefined;
-  return RULES.find((rule) => rule.path.test(path) && (rule.holding?.test(bytes.toString()) ?? true))?.what;
+  const text = readings.join("\n");
+  return RULES.find((rule) => rule.path.test(path) && (rule.holding?.test(text) ?? true))?.what;
 }
 
 /** Whether the name alone marks a secret. `secretIn` finds more, from the content. */

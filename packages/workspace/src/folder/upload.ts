@@ -1,4 +1,4 @@
-import type { BlobBatch, SnapshotManifest, SnapshotUpload } from "@tutti/contract";
+import { type BlobBatch, LIMITS, type SnapshotManifest, type SnapshotUpload } from "@tutti/contract";
 import { type FolderSnapshot, type Skipped, snapshotFolder } from "./snapshot.ts";
 
 export type SnapshotApi = {
@@ -6,6 +6,14 @@ export type SnapshotApi = {
   putBlobs(batch: BlobBatch): Promise<void>;
 };
 export type UploadedFolder = { id: string; files: number; skipped: Skipped[] };
+
+export type FolderWorkspace = { snapshot: string; leftOut: string[] };
+
+/** As a request's `workspace`. */
+export const workspaceOf = ({ id, skipped }: UploadedFolder): FolderWorkspace => ({
+  snapshot: id,
+  leftOut: skipped.slice(0, LIMITS.listItems).map(({ path }) => path),
+});
 
 /** One round is enough, unless the server loses a blob meanwhile. */
 const MOST_ROUNDS = 3;

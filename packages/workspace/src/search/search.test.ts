@@ -32,6 +32,17 @@ test("only the given text files are searched", async () => {
   });
 });
 
+test("UTF-16 with a BOM is read and searched as text, and UTF-32 is not", async () => {
+  const little = Buffer.from("\ufeffx\r\nhit é😀", "utf16le");
+  const wide = Buffer.from("\ufeff\0h\0i\0t\0", "utf16le");
+  const workspace = await workspaceWith({ big: Buffer.from(little).swap16(), little, wide });
+  expect((await search(workspace, "hit")).matches).toEqual(
+    ["big", "little"].map((path) => ({ path, line: 2, text: "hit é😀" })),
+  );
+  expect(await workspace.readText("big")).toEqual({ kind: "text", text: "x\r\nhit é😀", isUtf16: true });
+  expect(await workspace.readText("wide")).toMatchObject({ kind: "binary" });
+});
+
 test("the counts go on past the last match that is shown", async () => {
   const { store } = openStore();
   const texts = Object.fromEntries(Array.from({ length: 1200 }, (_, n) => [`${1000 + n}`, `hit hit\nhit ${n}`]));

@@ -1,4 +1,4 @@
-import { inBatches, isBinary } from "../bytes.ts";
+import { asUtf8, inBatches, isBinary } from "../bytes.ts";
 import type { StoredFile } from "../store/manifest.ts";
 import { causeOf, compilePattern } from "./pattern.ts";
 import type { ScanRequest } from "./scan.ts";
@@ -50,7 +50,7 @@ export async function searchFiles(query: SearchQuery, { files, read, signal }: S
 
 /** In memory of its own, which can be handed to a thread. A binary file takes part as an empty one. */
 function joinTexts(contents: Buffer[]): Pick<ScanRequest, "bytes" | "sizes"> {
-  const texts = contents.map((content) => (isBinary(content) ? content.subarray(0, 0) : content));
+  const texts = contents.map(asUtf8).map((content) => (isBinary(content) ? content.subarray(0, 0) : content));
   const sizes = texts.map((text) => text.length);
   const bytes = new Uint8Array(sizes.reduce((sum, size) => sum + size, 0));
   let offset = 0;

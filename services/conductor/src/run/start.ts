@@ -55,7 +55,9 @@ export function start(submission: Submission, at: number): Transition {
   addChecks(state, checks, { byUser: true });
   noteUsersNames(state, charter.task);
 
-  if (earlier) carryOver(change, earlier.state, earlier.resumes && !plan);
+  // A plan that nobody has approved does not start again once approval is asked for: the lead must propose it anew.
+  const lacksApproval = policy.approvePlan && !earlier?.state.policy.approvePlan;
+  if (earlier) carryOver(change, earlier.state, earlier.resumes && !plan && !lacksApproval);
 
   // An earlier run's design was reviewed for that run's task alone.
   const isDesigned = policy.planner === "architect" && !plan && (state.plans === 0 || !earlier?.resumes);
