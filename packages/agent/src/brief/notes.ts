@@ -12,7 +12,7 @@ import type { Desk, NoteOf, Reader } from "./desk.ts";
 import { writeCarried } from "./earlier.ts";
 import { LEADS_WORDS, Letter, USERS_WORDS } from "./letter.ts";
 import { writeHandbacks } from "./reports.ts";
-import { writeDesignReview, writeFindings, writeOpinions, writeReview, writeUnitReview } from "./reviews.ts";
+import { writeDesignReview, writeFindings, writeReview, writeUnitReview, writeVerdicts } from "./reviews.ts";
 import { writeDesign, writeTask } from "./task.ts";
 
 const GIVEN_BY = {
@@ -47,7 +47,7 @@ function writeNote(desk: Desk, note: Note): void | Promise<void> {
       return writeCarried(desk, note);
     case "design":
       writeDesign(letter, documents<{ plan: Plan }>(note.outcome).plan);
-      return writeOpinions(desk, [note.review]);
+      return writeVerdicts(desk, [note.review]);
     case "design_review":
       return writeDesignReview(desk, note);
     case "unit_review":

@@ -2,9 +2,9 @@ import { type Edit, type Finding, isFromWeb, type Plan, type TaskContract, type 
 import {
   type AnswerOutcome,
   clip,
-  type Opinion,
   type ReportOutcome,
   type VerdictOutcome,
+  type VerdictRef,
 } from "@tutti/shared/protocol";
 import { makePatch } from "@tutti/workspace";
 import { onlyPlans } from "../roles/roles.ts";
@@ -64,7 +64,7 @@ export function writeReview(desk: Desk, note: NoteOf<"review">): void {
   if (note.coverage) letter.say(`The service counted what the team read. ${note.coverage}`);
   writeResearchForReview(letter, citations, gathered);
   if (note.integration) writeIntegration(letter, note.integration, documents);
-  writeOpinions(desk, note.verdicts);
+  writeVerdicts(desk, note.verdicts);
   if (note.tier === "V3" && desk.assignment.lens !== "reflector") {
     letter.say(
       "The stakes are high. Assume that the answer is wrong somewhere in what you are to judge, and try to show it: look for the counterexample, the missed case and the harm that acting on it could do.",
@@ -107,7 +107,7 @@ export function writeFindings(desk: Desk, { verdicts, repairsLeft }: NoteOf<"fin
   const isLead = assignment.role === "lead";
   const subject = isLead ? "answer" : onlyPlans(assignment.role) ? "plan" : "change";
   letter.say(`The independent review failed your ${subject}.`);
-  writeOpinions(desk, verdicts);
+  writeVerdicts(desk, verdicts);
   const how = isLead ? ", through a builder if files must change" : "";
   const rejecting = isLead && takesRejections(charter.policy) ? ", and list it under rejected" : "";
   // A unit's reviewer never sees the report, so only the files can answer it.
@@ -118,10 +118,10 @@ export function writeFindings(desk: Desk, { verdicts, repairsLeft }: NoteOf<"fin
   );
 }
 
-export function writeOpinions({ letter, documents }: Desk, opinions: Opinion[]): void {
+export function writeVerdicts({ letter, documents }: Desk, verdicts: VerdictRef[]): void {
   const line = ({ severity, criterion, evidence, correction }: Finding): string =>
     `${severity}: ${criterion}\n  evidence: ${evidence}${correction ? `\n  suggested: ${correction}` : ""}`;
-  for (const { lens, outcome } of opinions) {
+  for (const { lens, outcome } of verdicts) {
     const { verdict, findings = [], checked, uncertainty } = documents<VerdictOutcome>(outcome).verdict;
     const body = [
       bullets(findings.map(line)),
@@ -130,7 +130,7 @@ export function writeOpinions({ letter, documents }: Desk, opinions: Opinion[]):
     ]
       .filter(Boolean)
       .join("\n");
-    const room = Math.floor(EVIDENCE_CHARS / opinions.length);
+    const room = Math.floor(EVIDENCE_CHARS / verdicts.length);
     letter.data(`The ${lens} review: ${verdict}`, clip(body, room) || "It gave no finding.");
   }
 }

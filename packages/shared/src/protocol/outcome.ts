@@ -11,7 +11,7 @@ import type {
   UnbackedClaim,
   Verdict,
 } from "@tutti/contract";
-import type { Batch } from "./assignment.ts";
+import type { Batch } from "./notes.ts";
 
 /** Why an agent ended without handing anything in. */
 export type StopReason =

@@ -1,6 +1,6 @@
 import { closedObject, filledText, LIMITS } from "@tutti/contract";
 import { z } from "zod";
-import { WORKER_ROLES } from "../protocol/assignment.ts";
+import { WORKER_ROLES } from "../protocol/roles.ts";
 
 /** The names that a package can have without anyone defining them. */
 const BUILT_IN: readonly string[] = [...WORKER_ROLES, "lead", "verifier", "cleanup"];

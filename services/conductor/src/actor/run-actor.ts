@@ -11,10 +11,11 @@ import {
   TOMBSTONE_DAYS,
 } from "@tutti/shared";
 import { LRUCache } from "lru-cache";
+import { agentsOf } from "../run/agents.ts";
 import type { Transition } from "../run/change.ts";
-import { nextAlarm } from "../run/clock.ts";
+import { nextAlarm } from "../run/limits/clock.ts";
 import { type Submission, start } from "../run/start.ts";
-import { agentsOf, type RunState } from "../run/state.ts";
+import type { RunState } from "../run/state.ts";
 import { type Message, step } from "../run/step.ts";
 import { hidesRouting } from "../view/hidden/events.ts";
 import { Archivist, type Finished } from "./archivist.ts";

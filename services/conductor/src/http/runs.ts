@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { closedObject, isFinal, LIMITS, MessageRequest, numeric, Run, RunRequest } from "@tutti/contract";
 import { Recording } from "@tutti/models";
 import { runIdFor } from "../intake/intake.ts";
-import { messageKey } from "../run/messages.ts";
+import { messageKey } from "../run/people/messages.ts";
 import type { RunState } from "../run/state.ts";
 import { recordingOf, viewOf } from "../view/run-view.ts";
 import { type App, findRun, RunParams } from "./api.ts";

@@ -8,7 +8,7 @@ import { asSearchable, urlsIn } from "@tutti/web/links";
 import { MissingSnapshotError, type SnapshotStore, snapshotFromGit, type TenantSnapshots } from "@tutti/workspace";
 import type { RunActor } from "../actor/run-actor.ts";
 import { readPlanText } from "../plans/read.ts";
-import { carriedDocuments } from "../run/carry.ts";
+import { carriedDocuments } from "../run/continuing.ts";
 import { fingerprint } from "../run/fingerprint.ts";
 import { resolvePolicy } from "../run/policy.ts";
 import type { Submission } from "../run/start.ts";

@@ -11,7 +11,8 @@ import {
   type UnbackedClaim,
 } from "@tutti/contract";
 import { type Outcome, outcomeKey, type RunStore } from "@tutti/shared";
-import { agentsOf, type RunState } from "../run/state.ts";
+import { agentsOf } from "../run/agents.ts";
+import type { RunState } from "../run/state.ts";
 import { hiddenClaimsOf, hiddenResultOf } from "../view/hidden/result.ts";
 import { materialOf } from "../view/material.ts";
 import { withResearch } from "../view/research.ts";

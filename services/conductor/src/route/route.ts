@@ -1,5 +1,5 @@
 import type { Route, RouteRequest, Verification } from "@tutti/contract";
-import { needsReview, tierForRisk } from "../run/router.ts";
+import { needsReview, tierForRisk } from "../run/review/tier.ts";
 import { routingFor, withDefaultLabels } from "./routing.ts";
 import { capableOf, verifierFor } from "./specialists.ts";
 

@@ -1,6 +1,9 @@
 import type { EventData, EventType, NewEvent } from "@tutti/contract";
-import { type Assignment, type DocumentKey, type Errand, type Job, keepBack } from "@tutti/shared/protocol";
-import type { Agent, PackageState, RunState } from "./state.ts";
+import type { Assignment, DocumentKey, Errand, Job } from "@tutti/shared/protocol";
+import type { Agent } from "./agents.ts";
+import { closesAt } from "./limits/clock.ts";
+import type { RunState } from "./state.ts";
+import type { PackageState } from "./work/package.ts";
 
 export type Effects = {
   documents: Record<DocumentKey, unknown>;
@@ -10,8 +13,6 @@ export type Effects = {
 };
 
 export type Transition = { state: RunState; events: NewEvent[]; effects: Effects };
-
-export const closesAt = ({ deadline, caps }: RunState): number => deadline - keepBack(caps).seconds * 1000;
 
 /** One step in the making. It works on a copy, so the state that it began from stays as it was. */
 export class Change implements Transition {

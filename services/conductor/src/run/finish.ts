@@ -1,11 +1,11 @@
 import type { FinalStatus, RunError } from "@tutti/contract";
 import { someOf } from "@tutti/shared/protocol";
 import type { Change } from "./change.ts";
-import { settleCleanup } from "./cleanup.ts";
-import { shortfallsOfSweeps } from "./coverage.ts";
-import { shortfallsOfFiles } from "./integration.ts";
-import { cancelOpenPackages } from "./packages.ts";
-import type { PackageState } from "./state.ts";
+import { settleCleanup } from "./files/cleanup.ts";
+import { shortfallsOfFiles } from "./files/integration.ts";
+import { shortfallsOfSweeps } from "./sweeps/coverage.ts";
+import { cancelOpenPackages } from "./work/endings.ts";
+import type { PackageState } from "./work/package.ts";
 
 /**
  * Code decides the status. `completed` needs an answer with no shortfall, every package of the plan accepted, every

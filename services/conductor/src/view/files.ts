@@ -1,6 +1,6 @@
 import type { RunResult } from "@tutti/contract";
 import { type ChecksOutcome, type MergeOutcome, plural, type RunStore, someOf } from "@tutti/shared";
-import { standingOf } from "../run/baseline.ts";
+import { standingOfCheck } from "../run/files/checks.ts";
 import type { RunState } from "../run/state.ts";
 
 export type FilesResult = Pick<RunResult, "checks" | "changes" | "gaps"> &
@@ -24,7 +24,7 @@ export async function describeFiles(state: RunState, runs: RunStore): Promise<Fi
   const changes = merge?.files ?? [];
   const withOriginals = outcomes.flatMap((outcome) => outcome.withOriginals);
 
-  const checks = state.checks.map(standingOf).flatMap((standing) => {
+  const checks = state.checks.map(standingOfCheck).flatMap((standing) => {
     const runs = [...outcomes.flatMap((outcome) => outcome.runs), ...withOriginals].filter(
       ({ command }) => command === standing.command,
     );

@@ -1,8 +1,9 @@
 import type { Lens, Verdict } from "@tutti/contract";
 import type { AnswerOutcome, DocumentKey, ReportOutcome, RunStore, VerdictOutcome } from "@tutti/shared";
+import { modelOfReviewer } from "../run/review/verdicts.ts";
 import { WARNINGS } from "../run/start.ts";
-import type { PackageState, RunState } from "../run/state.ts";
-import { modelOfReviewer } from "../run/verdicts.ts";
+import type { RunState } from "../run/state.ts";
+import type { PackageState } from "../run/work/package.ts";
 import { describeFiles, type FilesResult } from "./files.ts";
 
 /** A verdict on what is handed over. `unit` names the package, for the review of one. */

@@ -1,8 +1,10 @@
 import type { RunResult, UnbackedClaim } from "@tutti/contract";
-import { coverageOf } from "../run/coverage.ts";
 import { describeMissingWork } from "../run/finish.ts";
-import { overallVerdict } from "../run/review.ts";
-import { isPart, isStuck, type PackageState, type RunState } from "../run/state.ts";
+import { overallVerdict } from "../run/review/of-answer.ts";
+import type { RunState } from "../run/state.ts";
+import { coverageOf } from "../run/sweeps/coverage.ts";
+import { isPart } from "../run/sweeps/parts.ts";
+import { isStuck, type PackageState } from "../run/work/package.ts";
 import type { Material } from "./material.ts";
 import { describeVerification } from "./verification.ts";
 

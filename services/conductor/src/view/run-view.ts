@@ -2,7 +2,7 @@ import type { Entry } from "@tutti/agent";
 import type { Run, RunStatus } from "@tutti/contract";
 import { type Recording, toRecording } from "@tutti/models";
 import type { RunStore } from "@tutti/shared";
-import { seatsTaken } from "../run/seats.ts";
+import { seatsTaken } from "../run/limits/seats.ts";
 import { METADATA } from "../run/start.ts";
 import type { RunState } from "../run/state.ts";
 import { hiddenError, hiddenWaiting, hidesRouting } from "./hidden/events.ts";

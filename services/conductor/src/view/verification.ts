@@ -1,10 +1,10 @@
 import type { Citation, RunResult } from "@tutti/contract";
 import { familyOf } from "@tutti/models";
 import { plural, someOf } from "@tutti/shared";
-import { coverageOf, describeCoverage } from "../run/coverage.ts";
-import { needsReview } from "../run/router.ts";
-import { passesOnly } from "../run/seats.ts";
+import { passesOnly } from "../run/limits/seats.ts";
+import { needsReview } from "../run/review/tier.ts";
 import type { RunState } from "../run/state.ts";
+import { coverageOf, describeCoverage } from "../run/sweeps/coverage.ts";
 import { isHandedOver, type Material, type Review } from "./material.ts";
 
 type Lines = Omit<RunResult["verification"], "tier">;

@@ -1,5 +1,5 @@
 import type { Citation, RunResult, UnbackedClaim } from "@tutti/contract";
-import { overallVerdict } from "../../run/review.ts";
+import { overallVerdict } from "../../run/review/of-answer.ts";
 import type { RunState } from "../../run/state.ts";
 import type { Material } from "../material.ts";
 import { admittedGaps, agentsWarnings, deliverablesOf, droppedWork, NO_ANSWER, withUnbacked } from "../result.ts";

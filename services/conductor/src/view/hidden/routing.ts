@@ -1,4 +1,5 @@
-import { agentsOf, type RunState } from "../../run/state.ts";
+import { agentsOf } from "../../run/agents.ts";
+import type { RunState } from "../../run/state.ts";
 import type { Routing } from "./mask.ts";
 
 export function routingOf(state: RunState, known: readonly string[]): Routing {

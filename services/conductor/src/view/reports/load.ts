@@ -1,7 +1,8 @@
 import type { Event, EventType, Plan, TaskContract, WorkPackage } from "@tutti/contract";
 import { type Outcome, outcomeKey, type ReportOutcome, type RunStore } from "@tutti/shared";
-import { passesOnly } from "../../run/seats.ts";
-import type { PackageState, RunState } from "../../run/state.ts";
+import { passesOnly } from "../../run/limits/seats.ts";
+import type { RunState } from "../../run/state.ts";
+import type { PackageState } from "../../run/work/package.ts";
 import { mergeOf } from "../files.ts";
 import { viewOf } from "../run-view.ts";
 import type { Dossier, Item } from "./dossier.ts";

@@ -1,0 +1,19 @@
+export const WORKER_ROLES = ["explorer", "specialist", "builder", "scout", "orchestrator"] as const;
+
+export type WorkerRole = (typeof WORKER_ROLES)[number];
+
+export type Role = WorkerRole | "lead" | "architect" | "planner" | "verifier";
+
+/** A role from the settings or from an agent file. It extends a base role, and can only narrow it. */
+export type NamedRole = {
+  /** In lower case. */
+  name: string;
+  base: WorkerRole;
+  /** What the lead is told of it. */
+  description: string;
+  /** Added to the base role's prompt. */
+  prompt?: string;
+  /** Of the base role's tools, the only ones that it keeps. */
+  tools?: string[];
+  tier?: "fast" | "strong";
+};

@@ -1,0 +1,92 @@
+import { type DocumentKey, roleKey } from "@tutti/shared/protocol";
+import { newAgent } from "./agents.ts";
+import type { Change } from "./change.ts";
+import { addChecks } from "./files/checks.ts";
+import { freeSeats, takesSeat } from "./limits/seats.ts";
+import { messageNotes } from "./people/messages.ts";
+import { raiseTier } from "./review/tier.ts";
+import type { RunState } from "./state.ts";
+import { isPart } from "./sweeps/parts.ts";
+import { handbacksOf } from "./work/handbacks.ts";
+import type { PackageState } from "./work/package.ts";
+
+// A run that continues another starts with its packages. Their agents stay behind, and take no seat here.
+
+/** A digest that failed is tried afresh. */
+const isCarried = ({ status, digests }: PackageState): boolean => status === "accepted" || !digests;
+
+/** What `carryOver` refers to, and so must be stored with the new run too. */
+export function carriedDocuments({ contract, messages, packages }: RunState): DocumentKey[] {
+  const ofPackages = packages
+    .filter(isCarried)
+    .flatMap(({ spec, report, edits, withheld, named }) => [spec, report, edits, withheld, named && roleKey(named)]);
+  return [...new Set([contract, ...messages, ...ofPackages])].filter((key) => key !== undefined);
+}
+
+/** `resumes`: the unfinished packages of the plan start again. Otherwise the lead is told of them. */
+export function carryOver(change: Change, earlier: RunState, resumes: boolean): void {
+  const { state } = change;
+  const { plans, specs, contract, designText, riskClass, messages } = earlier;
+  Object.assign(state, { plans, specs, contract, designText, riskClass, messages, plannedAfter: messages.length });
+  state.changesTests ??= earlier.changesTests;
+  raiseTier(state, earlier.tier);
+  for (const { command, byUser, toFix } of earlier.checks) addChecks(state, [command], { byUser, toFix });
+
+  const isOwed = ({ id, inPlan, status }: PackageState): boolean =>
+    (inPlan && status !== "accepted") || (resumes && earlier.abandoned?.includes(id) === true);
+  const owing = new Set(earlier.packages.filter(isOwed).flatMap(({ id, parent }) => [id, ...(parent ? [parent] : [])]));
+  const unfinished = earlier.packages.filter(({ id, parent }) => parent === undefined && owing.has(id));
+  for (const pkg of earlier.packages.filter(isCarried)) change.put(carried(pkg, resumes));
+  if (resumes) for (const { id } of unfinished) reopen(change, id);
+
+  // A new task is not held to the old one's goal.
+  if (contract && !resumes)
+    state.contract = change.store(`contract.${++state.plans}`, { goal: state.title, design: designText });
+  const open = resumes ? [] : unfinished.map(({ spec }) => spec);
+  const notes = [...state.lead.notes, ...messageNotes(state)];
+  state.lead = {
+    ...state.lead,
+    notes: contract ? [...notes, { kind: "carried", contract: resumes ? contract : undefined, open }] : notes,
+  };
+}
+
+/** Reviews stay behind too, so whatever the tier asks is asked of the whole result. */
+function carried(pkg: PackageState, resumes: boolean): PackageState {
+  const left = {
+    agent: undefined,
+    unitReview: undefined,
+    perUnit: undefined,
+    rounds: undefined,
+    refusals: undefined,
+    followUps: 0,
+  };
+  const sweep = pkg.sweep && { ...pkg.sweep, crew: 1 };
+  const kept = { ...pkg, ...left, sweep, given: !isPart(pkg), checkpoint: pkg.checkpoint && resumes };
+  if (isPart(pkg)) return kept;
+  const news = pkg.parent === undefined && (pkg.status === "accepted" || sweep?.series !== undefined);
+  return pkg.status === "accepted"
+    ? { ...kept, news }
+    : { ...kept, news, status: "cancelled", inPlan: false, report: undefined };
+}
+
+function reopen(change: Change, id: string): void {
+  const { state } = change;
+  const pkg = change.find(id);
+  if (!pkg) return;
+  const children = state.packages.filter(
+    (child) => child.parent === id && child.status === "accepted" && !isPart(child),
+  );
+  const reopened = state.packages.filter((each) => each.status === "pending" && takesSeat(each)).length;
+  const handbacks = handbacksOf(state, children, () => true);
+  change.put({
+    ...pkg,
+    status: "pending",
+    inPlan: true,
+    problem: undefined,
+    news: false,
+    byPeer: undefined,
+    byLead: pkg.byLead || freeSeats(state) === 0 || reopened >= state.caps.fanout,
+    after: [...new Set([...pkg.after, ...children.map((child) => child.id)])],
+    agent: handbacks.length > 0 ? newAgent("", { kind: "handbacks", handbacks }) : undefined,
+  });
+}

@@ -1,0 +1,27 @@
+import type { CheckStanding, DocumentKey } from "@tutti/shared/protocol";
+import type { RunState } from "../state.ts";
+
+export type CheckState = {
+  readonly command: string;
+  readonly byUser: boolean;
+  /** The task is to make it pass. */
+  readonly toFix: boolean;
+  /** How it went on the untouched files, and where that is stored. */
+  readonly before?: { passed: boolean; results: DocumentKey };
+};
+
+/** The user's checks must pass. One of the lead's that was failing before binds only if the task is to fix it. */
+export const standingOfCheck = ({ command, byUser, toFix, before }: CheckState): CheckStanding => ({
+  command,
+  required: byUser || toFix || before?.passed !== false,
+  before: before?.passed,
+});
+
+/** Replanning never drops a check. */
+export function addChecks(state: RunState, commands: readonly string[], { byUser = false, toFix = false }): void {
+  const wanted = new Set(commands.map((command) => command.trim()));
+  const known = state.checks.map((check) => (wanted.delete(check.command) && toFix ? { ...check, toFix } : check));
+  state.checks = [...known, ...[...wanted].map((command) => ({ command, byUser, toFix }))];
+}
+
+export const commandsOf = ({ checks }: RunState): string[] => checks.map(({ command }) => command);

@@ -1,0 +1,86 @@
+import type { PackageStatus } from "@tutti/contract";
+import type { Batch, Coverage, DocumentKey, Handback, WorkerRole } from "@tutti/shared/protocol";
+import type { Agent } from "../agents.ts";
+import type { Rounds } from "../limits/rounds.ts";
+import type { UnitReview } from "../review/of-unit.ts";
+
+export type PackageState = {
+  readonly id: string;
+  readonly role: string;
+  readonly baseRole: WorkerRole;
+  /** The named role that narrows its base role. */
+  readonly named?: string;
+  readonly spec: DocumentKey;
+  /** The child orchestrator that planned it, and how many levels below the lead it is. */
+  readonly parent?: string;
+  readonly depth: number;
+  readonly group?: string;
+  readonly mergeOrder?: number;
+  /** A hash of what it asks for, by which a new plan is seen to ask for the same. */
+  readonly fingerprint: string;
+  /** A hash of the rest of its brief. A worker that is under way is told when that changes. */
+  readonly briefing: string;
+  readonly dependsOn: readonly string[];
+  /** Packages that it is put in order with. It starts from their edits, but is not given their reports. */
+  readonly after: readonly string[];
+  /** A builder with none owns everything. */
+  readonly writes?: readonly string[];
+  /** The length of the longest chain that waits for it. */
+  readonly chain: number;
+  readonly tier: "fast" | "strong";
+  readonly byLead: boolean;
+  readonly byPeer?: true;
+  /** It is accepted only once a skeptic has passed its diff. */
+  readonly perUnit?: true;
+  readonly unitReview?: UnitReview;
+  /** An orchestrator's: what its packages must keep within, and how its planning has gone. */
+  readonly scope?: { reads?: string[]; excludes?: string[]; roles?: string[]; objective: string };
+  /** It has `forEach` or `items`, and no worker of its own. `crew` is its seats; its parts are those of its `series`. */
+  readonly sweep?: { readonly crew: number; readonly series?: string; readonly sharesWrites?: boolean };
+  /** The rules made it, as a batch or a digest. A part is in no plan, and takes no seat. */
+  readonly series?: string;
+  readonly batch?: Batch & Partial<Coverage>;
+  /** The reports that it condenses. */
+  readonly digests?: readonly Handback[];
+  /** About how much room its report takes in a brief. */
+  readonly reportChars?: number;
+  readonly rounds?: Rounds;
+  readonly refusals?: number;
+  /** Its dependents wait until the lead has seen its report. */
+  readonly checkpoint: boolean;
+  /** The lead did not write it. */
+  readonly given: boolean;
+  /** The user did. */
+  readonly byUser?: true;
+  readonly inPlan: boolean;
+  readonly status: PackageStatus;
+  /** How many agents have had this id's work. */
+  readonly hires: number;
+  readonly agent?: Agent;
+  readonly followUps: number;
+  /** Its last report, unless that had unbacked claims. */
+  readonly report?: DocumentKey;
+  /** A report that was withheld, and whose warnings the user must still get. */
+  readonly withheld?: DocumentKey;
+  /** Its last outcome that has edits and no unbacked claim. */
+  readonly edits?: DocumentKey;
+  readonly problem?: { reason: string; detail: string };
+  /** It came back, and the lead has not been told. */
+  readonly news: boolean;
+};
+
+export type Staffed = PackageState & { agent: Agent };
+
+export const isRunning = ({ status }: PackageState): boolean => status === "running";
+
+export const isOpen = ({ status }: PackageState): boolean => status === "pending" || status === "running";
+
+export const isStuck = ({ status }: PackageState): boolean =>
+  status === "partial" || status === "blocked" || status === "failed";
+
+export const isOutOfBudget = ({ inPlan, problem }: PackageState): boolean => inPlan && problem?.reason === "cap";
+
+/** A child orchestrator's packages are its own affair. */
+export const isLeadsNews = ({ news, parent }: PackageState): boolean => news && parent === undefined;
+
+export const isBuilder = ({ baseRole }: Pick<PackageState, "baseRole">): boolean => baseRole === "builder";
