@@ -1,6 +1,7 @@
 // The scripted model, in a process of its own so that its CPU is not counted. start-model.mjs starts and steers it.
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import { featureTurn } from "./features/script.mjs";
 import { clock } from "./figures.mjs";
 import { graphTurn } from "./graphs/script.mjs";
 import { nextCalls } from "./workload.mjs";
@@ -30,7 +31,7 @@ const CONTROLS = {
 async function answer(response, body) {
   const began = clock();
   const request = JSON.parse(body);
-  const { calls, ms } = graphTurn(request) ?? { calls: nextCalls(request), ms: replyMs };
+  const { calls, ms } = graphTurn(request) ?? featureTurn(request) ?? { calls: nextCalls(request), ms: replyMs };
   const facts = { stream: request.stream, bytes: body.length, number: ++received.calls };
   received.bytes += body.length;
   received.mostAtOnce = Math.max(received.mostAtOnce, ++atOnce);

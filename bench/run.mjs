@@ -6,6 +6,7 @@ import { measureAudit } from "./audit.mjs";
 import { measureBuilderRun } from "./builder-run.mjs";
 import { measureCrowd } from "./crowd.mjs";
 import { measureDashboard } from "./dashboard.mjs";
+import { FEATURES, measureFeatures } from "./features/measure.mjs";
 import { measureFootprint } from "./footprint.mjs";
 import { measureGraphs } from "./graphs/measure.mjs";
 import { killLeftovers } from "./processes.mjs";
@@ -25,9 +26,10 @@ const PARTS = {
   builder: (options) => measureBuilderRun(options.files, options),
   audit: (options) => measureAudit(options.audited, options),
   workspaces: (options) => measureWorkspaces(options.files),
+  features: measureFeatures,
   dashboard: measureDashboard,
 };
-const CHOICES = { system: SYSTEMS, replies: ["whole", "streamed"] };
+const CHOICES = { system: SYSTEMS, replies: ["whole", "streamed"], feature: Object.keys(FEATURES) };
 const SIZES = {
   runs: { full: [10_000], quick: [10] },
   concurrency: { full: [2048], quick: [2048] },
