@@ -186,3 +186,23 @@ test("the user's plan outlasts a cancel before its approval, and a lower fan-out
     usage: { agents: 1 },
   });
 });
+
+test("leave to change tests that is given only in the continued run still brings a review", async () => {
+  const stack = await startStack(team({ a: [edit("test/add.test.js", "3", "1"), report()] }));
+  const first = await stack.run(job([builder("a")], { policy: { repairs: 0, reviewFor: [] } }));
+  expect(first).toMatchObject({ status: "partial", result: { verification: { tier: "V1" } } });
+
+  const second = await stack.run({ from: first.id, changesTests: "The test was wrong" });
+  expect(second).toMatchObject({ status: "completed", result: { verdict: "pass", verification: { tier: "V2" } } });
+});
+
+test("a check that was the lead's must pass once the user's own plan names it", async () => {
+  const lead = [call("submit_plan", plan([explorer("a")], { checks: [CHECK] })), answer()];
+  const stack = await startStack(team({ lead, worker: [read("src/add.js"), report()] }));
+  const first = await stack.run(job([], { plan: undefined, checks: undefined }));
+  expect(first).toMatchObject({ status: "completed", result: { checks: [{ passed: false, required: false }] } });
+
+  forget(stack, team({ worker: [read("src/add.js"), report()] }));
+  const second = await stack.run({ from: first.id, plan: plan([explorer("b")], { checks: [CHECK] }) });
+  expect(second).toMatchObject({ status: "partial", result: { checks: [{ passed: false, required: true }] } });
+});

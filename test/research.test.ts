@@ -87,6 +87,16 @@ test("B29: a false quote, a page never fetched and a figure with no quote are ea
   expect(done.result.gaps.join()).toContain("from the model's memory");
 });
 
+test("B29: a link that the lead knows only from why a report was withheld is challenged", async () => {
+  const { site, run, heard } = await research(({ fetch, cite, at }) => ({
+    s: [fetch("/a"), report({ evidence: [cite("/b", "38 tonnes", { claim: "The limit:\n38 tonnes" })] })],
+    lead: [answer({ answer: `It is 38 tonnes (${at("/b")}).` })],
+  }));
+  await run({ task: `${task} Cite sources.` });
+  expect(heard("lead", 0)).toContain(`${site.at("/b")} was never fetched`);
+  expect(heard("lead")).toContain(`The link to ${site.at("/b")}: nobody fetched it`);
+});
+
 test("B29: sources that the answer adds are challenged, and then listed as failed", async () => {
   const { site, run, heard } = await research(({ fetch, cite, at }) => {
     const good = cite("/a", "is 41 tonnes");

@@ -83,3 +83,12 @@ test("B29 control: honest quotes pass, with other spacing, an ellipsis, or from 
   const stack = await startStack(team({ a, lead: [answer({ citations: evidence })] }));
   expect(await stack.run(solo())).toMatchObject({ status: "completed", usage: { modelCalls: 4 } });
 });
+
+test("B29 control: a worker may repeat a reference from its input's report, but not add one", async () => {
+  const a = [read(), report({ result: "It is set at a.txt:1." })];
+  const b = [report({ result: "See a.txt:1, and a.txt:2." }), report({ result: "See a.txt:1." })];
+  const stack = await startStack(team({ a, b }));
+  const run = await stack.run(job([explorer("a"), explorer("b", { role: "specialist", dependsOn: ["a"] })]));
+  const [{ claims }] = await dataOf(stack, run, "package.challenged");
+  expect([run.status, claims.map(({ claim }) => claim)]).toEqual(["completed", ["The reference to a.txt:2"]]);
+});

@@ -203,6 +203,18 @@ test("003: a child orchestrator's builders write only within its own write set",
   expect([run.status, changed(run)]).toEqual(["completed", ["src/add.js"]]);
 });
 
+test("003: a child's batches write only within its orchestrator's write set, whatever files they go through", async () => {
+  const { run } = await play(
+    {
+      lead: [routed([orchestrator("o", { writes: ["src/name.js"] })], OPEN), answer()],
+      o: [delegating(builder("w", undefined, { items: ["src/add.js"] })), report()],
+      w: [read("src/add.js"), fix, report()],
+    },
+    { workspace: project },
+  );
+  expect([statuses(run)["o/w#1"], changed(run)]).toEqual(["accepted", []]);
+});
+
 test.each([
   ["max depth is 2", [orchestrator("deeper")], "caps.depth is 2"],
   ["max fanout is 5 for a child too", explorers("w", 6), "caps.fanout is 5"],

@@ -108,8 +108,12 @@ async function auditText(
       stretchBegan = await breathe().then(() => performance.now());
   }
   const cited = new Set(evidence.map(({ source }) => source.trim()));
-  const given = (source: string): boolean =>
-    cited.has(source) || [...receipts.of("words").values()].some((words) => words.mentions(source));
+  // A worker may pass on a reference from a report that it was given. The lead's is held against the team's receipts.
+  const handed = [
+    ...receipts.of("words").values(),
+    ...(bench.assignment.package ? receipts.of("report").values() : []),
+  ];
+  const given = (source: string): boolean => cited.has(source) || handed.some((text) => text.mentions(source));
   const opposed = evidence.flatMap(({ conflictsWith }) => conflictsWith ?? []);
   const links = checkLinks([output, ...opposed, text].join("\n"), receipts, bench);
   return {

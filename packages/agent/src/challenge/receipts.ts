@@ -1,9 +1,14 @@
 import { isFromWeb } from "@tutti/contract";
+import { NOT_BACKED } from "@tutti/shared/protocol";
 import { urlsIn } from "@tutti/web/links";
 import { normalizePath, type Tree } from "@tutti/workspace";
+import { DATA_END } from "../brief/frame.ts";
 import { asShown, type Entry, type Excerpt, type Result, type SourceKind, type Told } from "../loop/journal.ts";
 import { ALL_LINES, Sighting } from "./sighting.ts";
 import { parseSource } from "./sources.ts";
+
+/** Why a report was withheld repeats its claims, to the end of that frame. */
+const FAILED_CLAIMS = new RegExp(`${NOT_BACKED}.*?(?=${DATA_END}|$)`, "gs");
 
 /** What agents were really shown. Each kind of source has names of its own, so that none can pass for another. */
 export class Receipts {
@@ -74,7 +79,7 @@ export class Receipts {
         this.texts.push(entry.data ?? "", entry.tool === "fetch_url" ? entry.target : "");
       } else if (entry.kind === "told") {
         this.addExcerpts(entry.excerpts, entry.text);
-        if (!entry.isChallenge) this.texts.push(entry.text);
+        if (!entry.isChallenge) this.texts.push(entry.text.replace(FAILED_CLAIMS, ""));
         for (const citation of entry.citations ?? []) this.addVouched(citation);
       }
     }

@@ -15,3 +15,6 @@ export function someOf(names: readonly string[], most = 8): string {
   const shown = names.slice(0, most).map((name) => JSON.stringify(name));
   return names.length > most ? `${shown.join(", ")} and ${names.length - most} more` : shown.join(", ");
 }
+
+/** Opens a list of claims that failed their challenge, so that nothing in it is later taken for a source. */
+export const NOT_BACKED = "the receipts do not back";

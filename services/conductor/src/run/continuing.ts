@@ -4,7 +4,7 @@ import type { Change } from "./change.ts";
 import { addChecks } from "./files/checks.ts";
 import { freeSeats, takesSeat } from "./limits/seats.ts";
 import { messageNotes } from "./people/messages.ts";
-import { raiseTier } from "./review/tier.ts";
+import { raiseTier, tierForPlan } from "./review/tier.ts";
 import type { RunState } from "./state.ts";
 import { isPart } from "./sweeps/parts.ts";
 import { handbacksOf } from "./work/handbacks.ts";
@@ -29,7 +29,7 @@ export function carryOver(change: Change, earlier: RunState, resumes: boolean): 
   const { plans, specs, contract, designText, riskClass, messages } = earlier;
   Object.assign(state, { plans, specs, contract, designText, riskClass, messages, plannedAfter: messages.length });
   state.changesTests ??= earlier.changesTests;
-  raiseTier(state, earlier.tier);
+  raiseTier(state, earlier.tier, plans > 0 && tierForPlan(state));
   for (const { command, byUser, toFix } of earlier.checks) addChecks(state, [command], { byUser, toFix });
 
   const isOwed = ({ id, inPlan, status }: PackageState): boolean =>

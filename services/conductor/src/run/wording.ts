@@ -1,5 +1,5 @@
 import type { UnbackedClaim } from "@tutti/contract";
-import { clip, type StoppedOutcome, type StopReason } from "@tutti/shared/protocol";
+import { clip, NOT_BACKED, type StoppedOutcome, type StopReason } from "@tutti/shared/protocol";
 
 const STOPS: Record<StopReason, string> = {
   loop: "it was stuck in a loop",
@@ -19,5 +19,5 @@ export const describeStop = ({ reason, detail }: StoppedOutcome): string => `${S
 export function describeUnbacked(claims: UnbackedClaim[]): string {
   const shown = claims.slice(0, 5).map(({ claim, reason }) => `"${clip(claim, 120)}" (${clip(reason, 160)})`);
   const more = claims.length > shown.length ? `, and ${claims.length - shown.length} more` : "";
-  return `the receipts do not back ${shown.join("; ")}${more}`;
+  return `${NOT_BACKED} ${shown.join("; ")}${more}`;
 }

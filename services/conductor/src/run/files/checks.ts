@@ -17,10 +17,12 @@ export const standingOfCheck = ({ command, byUser, toFix, before }: CheckState):
   before: before?.passed,
 });
 
-/** Replanning never drops a check. */
+/** Replanning never drops a check, nor makes one bind less. */
 export function addChecks(state: RunState, commands: readonly string[], { byUser = false, toFix = false }): void {
   const wanted = new Set(commands.map((command) => command.trim()));
-  const known = state.checks.map((check) => (wanted.delete(check.command) && toFix ? { ...check, toFix } : check));
+  const known = state.checks.map((check) =>
+    wanted.delete(check.command) ? { ...check, byUser: check.byUser || byUser, toFix: check.toFix || toFix } : check,
+  );
   state.checks = [...known, ...[...wanted].map((command) => ({ command, byUser, toFix }))];
 }
 

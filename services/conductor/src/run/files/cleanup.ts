@@ -62,8 +62,8 @@ export function settleCleanup(change: Change): void {
   if (pkg.status === "accepted") change.emit("package.stuck", { package: pkg.id, ...problem });
   const ended = cancelPackage(change, pkg, "the run did not wait for it");
   change.put({
-    problem,
     ...ended,
+    problem: ended.problem ?? problem,
     status: ended.status === "accepted" ? "failed" : ended.status,
     inPlan: false,
     edits: undefined,

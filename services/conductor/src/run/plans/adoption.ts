@@ -5,7 +5,7 @@ import type { Change } from "../change.ts";
 import { addChecks } from "../files/checks.ts";
 import { withInputs } from "../files/layers.ts";
 import { gist } from "../fingerprint.ts";
-import { graverClass, policyWantsReview, raiseTier, tierForRisk } from "../review/tier.ts";
+import { graverClass, policyWantsReview, raiseTier, tierForPlan, tierForRisk } from "../review/tier.ts";
 import type { RunState } from "../state.ts";
 import { briefOf } from "../work/dispatch.ts";
 import { cancelPackage } from "../work/endings.ts";
@@ -27,7 +27,7 @@ export function adoptPlan(change: Change, plan: Plan, checked: CheckedPackage[],
   // Doubt resolves to elevated.
   state.riskClass = graverClass(state.riskClass, plan.riskClass ?? "elevated");
   addChecks(state, plan.checks ?? [], { byUser: by === "user", toFix: plan.fixesChecks });
-  raiseTier(state, "V1", tierForRisk(plan.assessment?.risk), state.changesTests !== undefined && "V2");
+  raiseTier(state, tierForPlan(state), tierForRisk(plan.assessment?.risk));
   noteAbandoned(state, checked);
   adoptPackages(change, plan, checked, { given: by !== "lead", byUser: by === "user" });
   return state.contract;

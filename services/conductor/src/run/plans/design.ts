@@ -55,6 +55,8 @@ export function startDesign({ state }: Change): void {
 
 export function scheduleDesign(change: Change, design: Design): void {
   const { state } = change;
+  // Every plan would be refused from here on, and its author asked for another.
+  if (state.closing) return finish(change, { code: "deadline", message: `No work could start: ${state.closing}.` });
   const { author, role, isPass, skeptic } = design;
   // A run that continues another has edits before it has a design.
   const base = layersToMerge(change);

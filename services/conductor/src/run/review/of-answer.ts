@@ -20,8 +20,8 @@ export const isUnderReview = ({ reviewers }: RunState): boolean =>
   reviewers.some(({ agent }) => agent.activity !== "idle");
 
 function keep(state: RunState, reviewer: Reviewer): void {
-  const others = state.reviewers.filter(({ lens }) => lens !== reviewer.lens);
-  state.reviewers = [...others, reviewer];
+  const place = state.reviewers.findIndex(({ lens }) => lens === reviewer.lens);
+  state.reviewers = place < 0 ? [...state.reviewers, reviewer] : state.reviewers.with(place, reviewer);
 }
 
 /** Starts the first stage that has not passed the draft. When all have, the run concludes. */

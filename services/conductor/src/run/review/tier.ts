@@ -5,6 +5,9 @@ import { isBuilder } from "../work/package.ts";
 export const tierForRisk = (risk: Assessment["risk"]): Verification =>
   risk === "high" ? "V3" : risk === "med" ? "V2" : "V0";
 
+/** Any planned work is V1. Checks cannot vouch for work that may edit them, so that is reviewed. */
+export const tierForPlan = ({ changesTests }: RunState): Verification => (changesTests === undefined ? "V1" : "V2");
+
 /** What the policy may want reviewed. A planned change counts as one, so that its review can be planned too. */
 const CAUSES: Record<Policy["reviewFor"][number], (state: RunState) => boolean> = {
   "unchecked-change": ({ merged }) => merged !== undefined && merged.files > 0 && !merged.vouched,

@@ -1,4 +1,5 @@
 import { plural, type SplitOutcome, someOf } from "@tutti/shared/protocol";
+import { pathMatcher } from "@tutti/workspace";
 import { newAgent } from "../agents.ts";
 import type { Change } from "../change.ts";
 import { layersUnder } from "../files/layers.ts";
@@ -54,7 +55,10 @@ export function takeSplit(change: Change, pkg: Staffed, { batches, unreadable, w
     const batch = { items: unreadable, areFiles: true };
     change.put(newPart({ ...common, id: `${series}unreadable`, batch, status: "cancelled", problem: UNREADABLE }));
   }
-  const sharesWrites = isBuilder(pkg) && (writesElsewhere || batches.some(({ areFiles }) => !areFiles));
+  // A batch may own its files only if its sweep does, and a child's sweep may own no more than its orchestrator.
+  const isOwn = pkg.writes ? pathMatcher([...pkg.writes]) : () => true;
+  const ownsItsFiles = batches.every(({ areFiles, items }) => areFiles && items.every(isOwn));
+  const sharesWrites = isBuilder(pkg) && (writesElsewhere || !ownsItsFiles);
   openBatches(change, pkg, { crew: 1, series, sharesWrites });
   const items = batches.reduce((sum, batch) => sum + batch.items.length, unreadable.length);
   change.emit("package.split", {
