@@ -65,8 +65,9 @@ async function measureSize(tutti, { folder, files, redis }) {
   makeProject(project, files);
   const keyPrefix = `bench${files}`;
   const store = new tutti.SnapshotStore(redis, keyPrefix);
-  const { id } = await timed("Snapshot, first upload", () => tutti.uploadFolder(project, store));
-  await timed("Snapshot, repeated", () => tutti.uploadFolder(project, store));
+  const upload = () => tutti.uploadFolder(project, store, folder);
+  const { id } = await timed("Snapshot, first upload", upload);
+  await timed("Snapshot, repeated", upload);
 
   const shelf = {
     put: (hash, bytes) => redis.hset(`${keyPrefix}:blobs`, hash, bytes),

@@ -1,7 +1,7 @@
-import { statSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import type { Client } from "@tutti/client";
 import { InputError } from "@tutti/contract";
-import { registerFolder } from "@tutti/workshop/register";
+import { registerFolder, registrationsIn } from "@tutti/workshop/register";
 import {
   type FolderWorkspace,
   type Skipped,
@@ -9,6 +9,7 @@ import {
   uploadSnapshot,
   workspaceOf,
 } from "@tutti/workspace/folder";
+import { createHome } from "../stack/home.ts";
 import { say } from "../terminal/output.ts";
 import { briefly, counted, oneLine } from "../terminal/wording.ts";
 
@@ -23,9 +24,20 @@ export function checkFolder(dir: string): void {
   throw InputError.at(`--dir ${dir}`, "is not a folder");
 }
 
+/** A run on a server needs no home, and without one only reads all its files each time. */
+function memosIn(home: string): string | undefined {
+  try {
+    createHome(home);
+    mkdirSync(registrationsIn(home), { recursive: true, mode: 0o700 });
+    return registrationsIn(home);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Starts at once, so that the folder is read while the services start. Stacks with this `home` learn where it is. */
 export function readFolder(dir: string, home?: string): Folder {
-  const reading = snapshotFolder(dir);
+  const reading = snapshotFolder(dir, home && memosIn(home));
   // `upload` reports it.
   reading.catch(() => {});
 

@@ -28,7 +28,7 @@ export function socketFolder(home: string): string {
   return folder;
 }
 
-function createHome(home: string): void {
+export function createHome(home: string): void {
   try {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     // A home inside a project stays out of that project's commits and snapshots.

@@ -1,7 +1,6 @@
 import type { Stats } from "node:fs";
 import { LIMITS } from "@tutti/contract";
-import { type Edit, folded, foldersOf, type Tree } from "@tutti/workspace";
-import { modeOf } from "../disk/files.ts";
+import { type Edit, folded, foldersOf, modeOf, type Tree } from "@tutti/workspace";
 import { contentOf, type Differences } from "./survey.ts";
 
 /** What one command may add to a result. */

@@ -33,6 +33,33 @@ describe.each(MODES)("%s", (mode) => {
     return { workshop, home, tree, copy: workshop.copy() };
   }
 
+  test("an idle checkout is made over for a similar snapshot, and one in use is left alone", async () => {
+    // Its hash is the least, which makes the snapshots one family.
+    const common = { common: "286" };
+    const { workshop, home, tree, copy } = await start({ ...FILES, ...common, link: { content: "lib", mode: "link" } });
+    const { tree: similar } = await treeWith({
+      ...common,
+      "a.txt/inner": "was a file",
+      "src/b.txt": { content: "two", mode: "executable" },
+      lib: "was a folder",
+      "link/b.txt": "was behind a link",
+      ".gitignore": "*.LOG",
+    });
+    const checkouts = () => readdirSync(join(home, "cache")).map((name) => join(home, "cache", name, "files"));
+    const shown = (on, files) => outputOf(on, files, `${LIST}; find . -type d -empty`);
+
+    await outputOf(copy, tree, "true");
+    const { ino } = statSync(join(checkouts()[0], "common"));
+    await copy.dispose();
+    const second = workshop.copy();
+    expect(await shown(second, similar)).toBe(await listingOf(similar));
+    expect(checkouts().map((files) => statSync(join(files, "common")).ino)).toEqual([ino]);
+
+    expect(await shown(workshop.copy(), tree)).toBe(await listingOf(tree));
+    expect(await shown(second, similar)).toBe(await listingOf(similar));
+    expect(checkouts()).toHaveLength(2);
+  });
+
   test("no edit is missed, and each can be taken back", async () => {
     const { copy, tree } = await start();
     const cases = {

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { readlinkSync, type Stats } from "node:fs";
 import { LIMITS } from "@tutti/contract";
-import { foldersOf, GENERATED_MARKS, isSameFile, pacer, type Tree } from "@tutti/workspace";
-import { modeOf, parentOf, readPlainFile } from "../disk/files.ts";
+import { foldersOf, GENERATED_MARKS, isSameFile, modeOf, pacer, type Tree } from "@tutti/workspace";
+import { parentOf, readPlainFile } from "../disk/files.ts";
 import { statsOf, walkUnlocking } from "../disk/walk.ts";
 import { type Site, shellWord } from "./site.ts";
 

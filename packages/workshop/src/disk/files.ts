@@ -50,6 +50,3 @@ export class FolderWriter {
 
 /** "" at the top. */
 export const parentOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
-
-export const modeOf = (stats: { mode: number; isSymbolicLink(): boolean }): FileRef["mode"] =>
-  stats.isSymbolicLink() ? "link" : stats.mode & constants.S_IXUSR ? "executable" : undefined;

@@ -55,6 +55,21 @@ export class Cache {
     return this.#publish(key, await this.#draft(build));
   }
 
+  /** Evicts one entry that nobody uses and whose key starts with `prefix`. `take` may move things out of it first. */
+  salvage<Taken>(prefix: string, take: (folder: string) => Taken): Taken | undefined {
+    for (const name of readdirSync(this.#folder)) {
+      const entry = join(this.#folder, name);
+      const folder = name.startsWith(prefix) && this.#retire(entry) && this.#yard.takeIn(entry);
+      if (!folder) continue;
+      try {
+        return take(folder);
+      } finally {
+        this.#yard.discard(folder);
+      }
+    }
+    return undefined;
+  }
+
   /** Evicts what nobody uses, least recently used first, until the rest is within the bound. */
   async trim(): Promise<void> {
     const entries = readdirSync(this.#folder).map((name) => ({
@@ -66,7 +81,9 @@ export class Cache {
     const pace = pacer();
     for (const { folder, bytes } of entries.sort((a, b) => a.usedAt - b.usedAt)) {
       if (total <= this.#mostBytes) return;
-      if (this.#evict(folder)) total -= bytes;
+      if (!this.#retire(folder)) continue;
+      this.#yard.discard(folder);
+      total -= bytes;
       await pace();
     }
   }
@@ -116,7 +133,8 @@ export class Cache {
     return `${this.#yard.owner}.${randomName()}`;
   }
 
-  #evict(folder: string): boolean {
+  /** Whether the entry has no user, and can get none. */
+  #retire(folder: string): boolean {
     const users = join(folder, "users");
     try {
       for (const user of readdirSync(users)) {
@@ -127,7 +145,6 @@ export class Cache {
       // If it is gone already, another process began the eviction, and may have died since.
       if ((error as NodeJS.ErrnoException).code !== "ENOENT") return false;
     }
-    this.#yard.discard(folder);
     return true;
   }
 }

@@ -37,16 +37,22 @@ export class Yard {
     return isAlive(this.#owners, owner);
   }
 
-  /** Takes it out of the way at once, and deletes it in another process. */
-  discard(location: string): void {
-    const rubbish = join(this.#folder, randomName());
+  /** Moves it here, and answers where. Undefined if another process was first. */
+  takeIn(location: string): string | undefined {
+    const own = join(this.#folder, randomName());
     try {
-      renameSync(location, rubbish);
+      renameSync(location, own);
+      return own;
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === "ENOENT") return;
+      if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
       throw error;
     }
-    this.inBackground(remove(rubbish));
+  }
+
+  /** Takes it out of the way at once, and deletes it in another process. */
+  discard(location: string): void {
+    const rubbish = this.takeIn(location);
+    if (rubbish) this.inBackground(remove(rubbish));
   }
 
   /** For tidying that only `close` waits for. What it fails to remove goes with the yard. */

@@ -18,7 +18,8 @@ export type Registration = { folder: string; repository: Repository | undefined 
 /** A run that waits for longer than this goes on without the folder's dependencies. */
 const KEPT_MS = 30 * 24 * 3_600_000;
 
-const registrationsIn = (home: string): string => join(home, "folders");
+/** All that is in it goes once it is old. */
+export const registrationsIn = (home: string): string => join(home, "folders");
 const registrationFile = (home: string, snapshotId: string, tenant: string): string =>
   join(registrationsIn(home), `${snapshotId}.${encodeURIComponent(tenant)}`);
 

@@ -1,9 +1,9 @@
 import { appendFileSync, lutimesSync, readlinkSync } from "node:fs";
 import { promisify } from "node:util";
 import { constants, gunzip, gzip } from "node:zlib";
-import { pacer } from "@tutti/workspace";
+import { modeOf, pacer } from "@tutti/workspace";
 import { z } from "zod";
-import { bytesOnDisk, FolderWriter, modeOf, readPlainFile } from "../disk/files.ts";
+import { bytesOnDisk, FolderWriter, readPlainFile } from "../disk/files.ts";
 import { walk } from "../disk/walk.ts";
 
 /** Small enough not to hold up Redis, or the other commands on its connection. */

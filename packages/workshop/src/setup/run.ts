@@ -9,14 +9,14 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
-import { pathProblem, secretIn, type Tree } from "@tutti/workspace";
+import { modeOf, pathProblem, secretIn, type Tree } from "@tutti/workspace";
 import { CannotRun } from "../cannot-run.ts";
 import { withoutEdits } from "../copy/checkout.ts";
 import { Mirror } from "../copy/mirror.ts";
 import { type Place, Site } from "../copy/site.ts";
 import { foldersIn } from "../copy/survey.ts";
 import { CLONE_FLAGS, clone } from "../disk/clone.ts";
-import { FolderWriter, modeOf, readPlainFile } from "../disk/files.ts";
+import { FolderWriter, readPlainFile } from "../disk/files.ts";
 import { walkUnlocking } from "../disk/walk.ts";
 import type { Tools } from "../tools.ts";
 import { digestOf, type Inputs, manifestsOf } from "./inputs.ts";

@@ -1,12 +1,25 @@
-import { closeSync, constants, fstatSync, openSync, readlinkSync, readSync } from "node:fs";
+import { closeSync, constants, fstatSync, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { LIMITS, type SnapshotFile } from "@tutti/contract";
 import { megabytes } from "../bytes.ts";
 import { secretIn } from "./secrets.ts";
 
-type Entry = { bytes: Buffer; mode?: SnapshotFile["mode"] } | { reason: string };
+/** A link has no `stats`. */
+type Entry = { bytes: Buffer; mode?: SnapshotFile["mode"]; stats?: Stats } | { reason: string };
 
 export const NOT_A_FILE = "not a regular file";
 export const unreadable = (error: unknown): string => `unreadable (${(error as NodeJS.ErrnoException).code})`;
+
+export const modeOf = (stats: Stats): SnapshotFile["mode"] =>
+  stats.isSymbolicLink() ? "link" : stats.mode & constants.S_IXUSR ? "executable" : undefined;
+
+export function statsIfAny(location: string): Stats | undefined {
+  try {
+    return lstatSync(location);
+  } catch {
+    // Reading it will report why.
+    return undefined;
+  }
+}
 
 /** A file's bytes or a link's target, or why it stays out. Undefined when it is gone. */
 export function readEntry(root: string, path: string): Entry | undefined {
@@ -33,7 +46,7 @@ export function readFileOrLink(location: string): Entry {
     const stats = fstatSync(descriptor);
     if (!stats.isFile()) return { reason: NOT_A_FILE };
     if (stats.size > LIMITS.fileBytes) return { reason: `larger than ${megabytes(LIMITS.fileBytes)}` };
-    return { bytes: readUpTo(descriptor, stats.size), mode: stats.mode & constants.S_IXUSR ? "executable" : undefined };
+    return { bytes: readUpTo(descriptor, stats.size), mode: modeOf(stats), stats };
   } finally {
     closeSync(descriptor);
   }

@@ -58,6 +58,9 @@ const ANY_NAME = new RegExp(RULES.map((rule) => rule.path.source).join("|"), "i"
 const PRIVATE_KEY =
   /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:[\s"'`+,]|\\{1,2}[rn]|[A-Z][\w-]{1,20}: [^\n\\]{1,100}[\n\\]n?){0,120}[A-Za-z\d+/]{60}/;
 
+/** Differs when the rules do. */
+export const SECRET_RULES = [PRIVATE_KEY, ...RULES.flatMap(({ path, holding }) => [path, holding])].join();
+
 const holdsPrivateKey = (bytes: Buffer): boolean =>
   bytes.includes("PRIVATE KEY") && PRIVATE_KEY.test(bytes.toString("latin1"));
 

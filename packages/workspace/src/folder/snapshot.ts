@@ -1,15 +1,15 @@
-import { lstatSync } from "node:fs";
 import { BATCH_LIMITS, type BlobBatch, LIMITS, type SnapshotFile, type SnapshotManifest } from "@tutti/contract";
 import { compress, megabytes, sha256 } from "../bytes.ts";
 import { pacer } from "../pace.ts";
-import { readEntry } from "./entry.ts";
+import { readEntry, statsIfAny } from "./entry.ts";
+import { Memo } from "./memo.ts";
 import { realFolder } from "./real-folder.ts";
 import { tooLarge } from "./too-large.ts";
 import { type Skipped, walkFolder } from "./walk.ts";
 
 export type { Skipped };
 
-/** This much stays in memory from the first reading. A folder that fits is read once, and cannot be too large. */
+/** This much stays in memory from the first reading. A folder that fits is read once. */
 const HELD_BYTES = 32 * 2 ** 20;
 /** Fewer than the server takes, so that it can start early. */
 const BATCH_BLOBS = BATCH_LIMITS.blobs / 2;
@@ -25,13 +25,17 @@ export type FolderSnapshot = {
   batches(hashes: readonly string[]): AsyncIterable<BlobBatch>;
 };
 
-/** The folder as it is on disk, without ignored files and secrets. Throws an `InputError` for one past the limits. */
-export async function snapshotFolder(dir: string): Promise<FolderSnapshot> {
+/**
+ * The folder as it is on disk, without ignored files and secrets. Throws an `InputError` for one past the limits.
+ * `memos` is a private folder in which to remember hashes from one snapshot to the next.
+ */
+export async function snapshotFolder(dir: string, memos?: string): Promise<FolderSnapshot> {
   const root = realFolder(dir);
   const { paths, skipped } = await walkFolder(root);
   checkManifestSize(root, paths);
   const files = new Map<string, SnapshotFile>();
   const held = new Map<string, Buffer>();
+  const memo = memos === undefined ? undefined : Memo.open(memos, root);
   const pace = pacer();
 
   function record(path: string): { hash: string; bytes: Buffer } | undefined {
@@ -41,9 +45,11 @@ export async function snapshotFolder(dir: string): Promise<FolderSnapshot> {
       if (entry) skipped.push({ path, reason: entry.reason });
       return undefined;
     }
-    const { bytes, mode } = entry;
+    const { bytes, mode, stats } = entry;
     const hash = sha256(bytes);
-    files.set(path, { path, hash, size: bytes.length, ...(mode && { mode }) });
+    const file = { path, hash, size: bytes.length, ...(mode && { mode }) };
+    files.set(path, file);
+    if (stats) memo?.note(file, stats);
     return { hash, bytes };
   }
 
@@ -69,8 +75,13 @@ export async function snapshotFolder(dir: string): Promise<FolderSnapshot> {
   }
 
   let room = HELD_BYTES;
+  let total = 0;
   for (const path of paths) {
-    const blob = record(path);
+    const known = memo?.recall(path);
+    if (known) files.set(path, known);
+    const blob = known ? undefined : record(path);
+    total += files.get(path)?.size ?? 0;
+    checkSize(root, total);
     if (blob && room >= 0) {
       room -= blob.bytes.length;
       if (room >= 0) held.set(blob.hash, blob.bytes);
@@ -78,6 +89,7 @@ export async function snapshotFolder(dir: string): Promise<FolderSnapshot> {
     }
     await pace();
   }
+  memo?.save();
   return {
     get manifest() {
       return { files: [...files.values()] };
@@ -102,18 +114,13 @@ async function checkTotalSize(root: string, paths: string[]): Promise<void> {
   const pace = pacer();
   let bytes = 0;
   for (const path of paths) {
-    const size = sizeOnDisk(`${root}/${path}`);
+    const size = statsIfAny(`${root}/${path}`)?.size ?? 0;
     if (size <= LIMITS.fileBytes) bytes += size;
-    if (bytes > LIMITS.snapshotBytes) throw tooLarge(root, `more than ${megabytes(LIMITS.snapshotBytes)}`);
+    checkSize(root, bytes);
     await pace();
   }
 }
 
-function sizeOnDisk(location: string): number {
-  try {
-    return lstatSync(location).size;
-  } catch {
-    // Reading it will report why.
-    return 0;
-  }
+function checkSize(root: string, bytes: number): void {
+  if (bytes > LIMITS.snapshotBytes) throw tooLarge(root, `more than ${megabytes(LIMITS.snapshotBytes)}`);
 }

@@ -20,8 +20,8 @@ const MOST_ROUNDS = 3;
 
 const BATCHES_IN_FLIGHT = 3;
 
-export const uploadFolder = async (dir: string, api: SnapshotApi): Promise<UploadedFolder> =>
-  uploadSnapshot(await snapshotFolder(dir), api);
+export const uploadFolder = async (dir: string, api: SnapshotApi, memos?: string): Promise<UploadedFolder> =>
+  uploadSnapshot(await snapshotFolder(dir, memos), api);
 
 /** Sends what the server lacks. A folder that it already holds costs one request. */
 export async function uploadSnapshot(snapshot: FolderSnapshot, api: SnapshotApi): Promise<UploadedFolder> {
