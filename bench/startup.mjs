@@ -1,4 +1,4 @@
-// How soon the command answers, and how soon a `tutti run` with nothing running reaches its model.
+// How soon the commands answer, and how soon a `tutti run` with nothing running reaches its model.
 import { execFile } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { inLanes, isStandard, wentWrong } from "./calls.mjs";
 import { clock, median } from "./figures.mjs";
 import { Processes } from "./processes.mjs";
-import { TUTTI } from "./stack.mjs";
+import { startStack, TOKEN, TUTTI } from "./stack.mjs";
 import { startModel } from "./start-model.mjs";
 import { runRequest } from "./workload.mjs";
 
@@ -41,6 +41,24 @@ async function timeColdRun(folder, model, round) {
   return { toModel: first.began - began, whole: ms };
 }
 
+/** Commands that start no run: each with nothing running, and then against running services. */
+async function timeOthers({ folder }, model, repeat) {
+  const stack = await startStack({ stream: true });
+  const places = {
+    cold: { TUTTI_HOME: join(folder, "home"), ...model.settings },
+    "on a server": { TUTTI_HOME: stack.folder, TUTTI_URL: stack.url, TUTTI_TOKEN: TOKEN },
+  };
+  const times = {};
+  for (const [place, env] of Object.entries(places)) {
+    for (const args of [["runs"], ["doctor", "--calls", "none"]]) {
+      const time = async () => (await timeNode([TUTTI, ...args], { cwd: folder, env })).ms;
+      times[`tutti ${args.join(" ")}, ${place}`] = await repeat(5, time);
+    }
+  }
+  await stack.stop();
+  return times;
+}
+
 export async function measureStartup({ quick }, score) {
   const processes = new Processes();
   const { folder } = processes;
@@ -49,6 +67,7 @@ export async function measureStartup({ quick }, score) {
   const bare = await repeat(11, async () => (await timeNode(["-e", ""], { cwd: folder })).ms);
   const help = await repeat(11, () => timeHelp(folder));
   const cold = await repeat(5, (round) => timeColdRun(folder, model, round));
+  const others = await timeOthers(processes, model, repeat);
   await processes.stop();
 
   const rowOf = (times) => ({
@@ -69,5 +88,6 @@ export async function measureStartup({ quick }, score) {
     "tutti --help": rowOf(help),
     "tutti run, cold, to its first model call": rowOf(toModel),
     "tutti run, cold, the whole standard run": rowOf(cold.map((run) => run.whole)),
+    ...Object.fromEntries(Object.entries(others).map(([name, times]) => [name, rowOf(times)])),
   };
 }

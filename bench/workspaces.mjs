@@ -79,7 +79,7 @@ async function measureSize(tutti, { folder, files, redis }) {
     const settings = tutti.loadSettings({ env: { TUTTI_HOME: join(folder, way) }, folder });
     const sandbox = await tutti.openSandbox(settings);
     if (way === "overlay" && !sandbox.canOverlay) continue;
-    await tutti.registerFolder(settings.home, id, project);
+    await tutti.registerFolder(settings.home, id, await tutti.locateFolder(project));
     const workshop = new tutti.Workshop({
       settings,
       redis,

@@ -15,7 +15,7 @@ import { root } from "./setup/commands.mjs";
 const RECORD = ".build.json";
 const BUILD_FILES = [
   ...["build", "notices"].map((name) => `scripts/${name}.mjs`),
-  ...["dashboard", "declarations", "library", "program"].map((name) => `scripts/bundle/${name}.mjs`),
+  ...["dashboard", "declarations", "lean", "library", "program"].map((name) => `scripts/bundle/${name}.mjs`),
   ...["package.json", "package-lock.json", "tsconfig.json"],
 ];
 

@@ -1,15 +1,10 @@
 import { declarationsOf } from "./declarations.mjs";
+import { englishOnly } from "./lean.mjs";
 
 const FOLDER = "packages/cli/src/library";
 
 /** The client must also run in a browser, so it may import nothing of Node's. */
 const PLATFORMS = { client: { platform: "browser" }, folder: { platform: "node" } };
-
-/** zod's namespace drags in its messages in some fifty languages. It imports the English ones by another path. */
-const englishOnly = {
-  name: "english-only",
-  setup: (build) => build.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({ contents: "export {};" })),
-};
 
 /** What `tutti/client` and `tutti/folder` import, with their types. `sources` are relative to the root. */
 export async function bundleLibrary(root) {

@@ -1,3 +1,5 @@
+import { englishOnly, requiredHttp, usedPartsOfBullmq, withoutCron } from "./lean.mjs";
+
 /** How the source becomes something that Node runs. */
 export const FOR_NODE = {
   bundle: true,
@@ -5,6 +7,7 @@ export const FOR_NODE = {
   platform: "node",
   target: "node20.19",
   loader: { ".md": "text", ".lua": "text" },
+  plugins: [englishOnly, withoutCron, usedPartsOfBullmq, requiredHttp],
   // CommonJS dependencies call require() for Node's own modules.
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
@@ -26,5 +29,6 @@ export async function bundleProgram(root) {
     write: false,
     logLevel: "warning",
   });
-  return { outputFiles, sources: Object.keys(metafile.inputs).map((input) => input.replace(/ with \{.*$/, "")) };
+  const files = Object.keys(metafile.inputs).filter((input) => !/^\w+:/.test(input));
+  return { outputFiles, sources: files.map((input) => input.replace(/ with \{.*$/, "")) };
 }

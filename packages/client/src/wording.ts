@@ -1,4 +1,6 @@
-export const number = (value: number): string => value.toLocaleString("en-US");
+/** The first use of a locale takes 15 ms, which a small count need not cost a command. */
+export const number = (value: number): string =>
+  Number.isInteger(value) && Math.abs(value) < 1000 ? `${value}` : value.toLocaleString("en-US");
 
 export const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 

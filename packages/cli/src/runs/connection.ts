@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { Client } from "@tutti/client";
 import { InputError } from "@tutti/contract";
 import { adminToken, type Settings, unusableModels } from "@tutti/shared/settings";
@@ -53,6 +54,9 @@ export function requireModels(problem: string | undefined): void {
   if (problem) throw InputError.at("", problem, "no_model");
 }
 
+/** Node loads `fetch` on first use, which takes 40 ms that are better spent while the services start. */
+const loadFetch = (): Promise<unknown> => setImmediate().then(() => fetch("data:,"));
+
 /** For working on one run, with this command's own models and keys. */
 export async function withOwnStack<Result>(
   settings: Settings,
@@ -60,7 +64,7 @@ export async function withOwnStack<Result>(
   name = oneOffStackName(),
 ): Promise<Result> {
   requireModels(unusableModels(settings));
-  const stack = await startStack({ ...settings, ...PRIVATE, stack: name }, say);
+  const [stack] = await Promise.all([startStack({ ...settings, ...PRIVATE, stack: name }, say), loadFetch()]);
   try {
     return await work(new Client({ url: stack.url, token: adminToken(settings) }));
   } finally {

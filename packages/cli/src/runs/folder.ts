@@ -1,7 +1,7 @@
 import { mkdirSync, statSync } from "node:fs";
 import type { Client } from "@tutti/client";
 import { InputError } from "@tutti/contract";
-import { registerFolder, registrationsIn } from "@tutti/workshop/register";
+import { locateFolder, registerFolder, registrationsIn } from "@tutti/workshop/register";
 import {
   type FolderWorkspace,
   type Skipped,
@@ -37,18 +37,19 @@ function memosIn(home: string): string | undefined {
 
 /** Starts at once, so that the folder is read while the services start. Stacks with this `home` learn where it is. */
 export function readFolder(dir: string, home?: string): Folder {
-  const reading = snapshotFolder(dir, home && memosIn(home));
+  const reading = Promise.all([snapshotFolder(dir, home && memosIn(home)), home ? locateFolder(dir) : undefined]);
   // `upload` reports it.
   reading.catch(() => {});
 
   async function upload(client: Client): Promise<FolderWorkspace> {
     const [uploaded, { tenant }] = await Promise.all([
-      reading.then((snapshot) => uploadSnapshot(snapshot, client)),
+      reading.then(([snapshot]) => uploadSnapshot(snapshot, client)),
       client.identity(),
     ]);
     const { id, files, skipped } = uploaded;
-    if (home)
-      await registerFolder(home, id, dir, tenant).catch((error: Error) =>
+    const [, located] = await reading;
+    if (home && located)
+      await registerFolder(home, id, located, tenant).catch((error: Error) =>
         say(`Commands will not find this folder's installed dependencies: ${error.message}`),
       );
     say(`Workspace: ${counted(files, "file")}`);

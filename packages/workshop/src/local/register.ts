@@ -23,13 +23,21 @@ export const registrationsIn = (home: string): string => join(home, "folders");
 const registrationFile = (home: string, snapshotId: string, tenant: string): string =>
   join(registrationsIn(home), `${snapshotId}.${encodeURIComponent(tenant)}`);
 
+export async function locateFolder(dir: string): Promise<Registration> {
+  const folder = await realpath(dir);
+  return { folder, repository: await repositoryOf(folder) };
+}
+
 /**
  * Tells the stacks with this home where a snapshot's folder is, so that the commands of one tenant's runs
  * get its dependencies and history. Another tenant that uploads the same files gets only those.
  */
-export async function registerFolder(home: string, snapshotId: string, folder: string, tenant = ""): Promise<void> {
-  const real = await realpath(folder);
-  const registration: Registration = { folder: real, repository: await repositoryOf(real) };
+export async function registerFolder(
+  home: string,
+  snapshotId: string,
+  registration: Registration,
+  tenant = "",
+): Promise<void> {
   await mkdir(registrationsIn(home), { recursive: true, mode: 0o700 });
   const draft = join(registrationsIn(home), randomUUID());
   await writeFile(draft, JSON.stringify(registration));

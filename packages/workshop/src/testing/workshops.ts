@@ -9,7 +9,7 @@ import { expect, inject, onTestFinished } from "vitest";
 import { SettingsFile } from "../../../shared/src/settings/schema.ts";
 import { newShelf, openStore } from "../../../workspace/src/testing/stores.ts";
 import { Workshop } from "../index.ts";
-import { registerFolder } from "../local/register.ts";
+import { locateFolder, registerFolder } from "../local/register.ts";
 
 export { folderWith, git, repositoryWith, write } from "../../../workspace/src/testing/folders.ts";
 export { edited, treeWith } from "../../../workspace/src/testing/stores.ts";
@@ -55,6 +55,6 @@ export async function textsOf(tree, edits) {
 export async function treeOfFolder(home, folder) {
   const { store } = openStore();
   const { id } = await uploadFolder(folder, store);
-  await registerFolder(home, id, folder);
+  await registerFolder(home, id, await locateFolder(folder));
   return store.openTree(id, newShelf());
 }

@@ -25,9 +25,9 @@ async function remembered(files) {
 
 /** Passes every file's stats through `change`. */
 function disguise(change) {
-  for (const name of ["lstatSync", "fstatSync"]) {
-    vi.mocked(fs[name]).mockImplementation((...args) => Object.assign(realFs[name](...args), change(args[0])));
-    onTestFinished(() => vi.mocked(fs[name]).mockReset());
+  for (const [name, spy] of Object.entries({ lstatSync: fs.lstatSync, fstatSync: fs.fstatSync })) {
+    vi.mocked(spy).mockImplementation((...args) => Object.assign(realFs[name](...args), change(args[0])));
+    onTestFinished(() => vi.mocked(spy).mockReset());
   }
 }
 
@@ -40,7 +40,14 @@ test.each([
   "rm a",
   "printf token=1 > c.env",
 ])("only changed files are read, and the snapshot is the same as without a memo: %s", async (command) => {
-  const { dir, memos } = await remembered({ a: "one", b: "six", "c.env": "other=1", "one/f": "1", "two/f": "2", z: "" });
+  const { dir, memos } = await remembered({
+    a: "one",
+    b: "six",
+    "c.env": "other=1",
+    "one/f": "1",
+    "two/f": "2",
+    z: "",
+  });
   execFileSync("sh", ["-c", command], { cwd: dir });
   const { opened, ...found } = await snapshot(dir, memos);
   expect(opened).not.toContain("z");
