@@ -210,3 +210,22 @@ test("003: the one answer keeps the format that the user asked for", async () =>
   const run = await stack.run(request(HIDDEN, { outputSchema }));
   expect(run).toMatchObject({ status: "completed", result: { output: { limit: 41 } } });
 });
+
+test("003: the output is masked as the answer is, unless its schema asks for those very words", async () => {
+  const note = "scan-limits found a cap.";
+  const stack = await startStack(team({ lead: [answer({ output: { notes: [note] } })] }), { settings });
+  const outputWith = async (items) => {
+    const outputSchema = { type: "object", properties: { notes: { type: "array", items } } };
+    return (await stack.run(request(HIDDEN, { outputSchema }))).result.output;
+  };
+  expect(await outputWith({ type: "string" })).toEqual({ notes: ["[…] found a cap."] });
+  expect(await outputWith({ enum: [note] })).toEqual({ notes: [note] });
+});
+
+test("003: a fallback's name is hidden as the first model's is", async () => {
+  const broke = { status: 429, body: { error: { code: "insufficient_quota", message: "Add credit." } } };
+  const script = ({ model }) => (model === "scripted" ? broke : answer({ answer: "I ran on spare-2." }));
+  const modelFallbacks = { "openai-compatible/scripted": "openai-compatible/spare-2" };
+  const stack = await startStack(script, { workers: 0, settings: { modelFallbacks } });
+  expect((await stack.run({ task: "Who are you?", policy: HIDDEN })).result.answer).toBe("I ran on […].");
+});

@@ -13,7 +13,7 @@ import { WORKING } from "./working.mjs";
 export const FEATURES = { ...READING, ...WORKING };
 
 const MOST_TRIES = 7;
-const ENOUGH_MS = 120;
+const ENOUGH_MS = 250;
 
 async function startMeteredStack(profile) {
   const settings = { TUTTI_OPS_PORT: "0", TUTTI_METRICS_TOKEN: TOKEN, TUTTI_ALLOWED_HOSTS: "127.0.0.1" };

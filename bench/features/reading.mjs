@@ -41,7 +41,10 @@ export const READING = {
   listing: {
     usual: [100, "runs"],
     async ways({ run, http, client, cli, mcp, stack }, size) {
-      const store = async (place) => completed(await run({ task: taskOf("answer"), metadata: { n: `<${place}>` } }));
+      // Every other one hides its routing, as each run of the chat endpoint does.
+      const policyOf = (place) => (place % 2 ? { shows: "answer" } : undefined);
+      const store = async (place) =>
+        completed(await run({ task: taskOf("answer"), policy: policyOf(place), metadata: { n: `<${place}>` } }));
       await inLanes(16, (begun) => begun < size, store);
       await stack.settle();
       const page = Math.min(size, 50);

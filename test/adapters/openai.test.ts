@@ -204,17 +204,21 @@ test("a long run keeps both kinds of reply alive, and a late failure is no answe
   expect(await runsOf(stack)).toHaveLength(3);
 });
 
-test("a run that fails after a keep-alive interval still throws, unless a proxy needs the reply to begin", async () => {
+test("a run that fails after a keep-alive interval throws, even where a proxy made the reply begin", async () => {
   const held = gate();
   const failing = held.before({ status: 401, body: { error: { message: "Bad key" } } });
   const stack = await startStack(failing, { ...LEAN, settings: { chatKeepAliveSeconds: 2 } });
   const { completions } = openai(stack).chat;
   const direct = refusal(completions.create(hello));
   await expect.poll(() => stack.model.requests.length).toBe(1);
-  const proxied = await completions.create(hello, { headers: { via: "1.1 proxy" } }).asResponse();
+  const late = completions.create(hello, { headers: { via: "1.1 proxy" } });
+  const proxied = (await late.asResponse()).clone();
   held.open();
   expect(await direct).toMatchObject({ status: 424, code: "model" });
-  expect([proxied.status, (await proxied.json()).error.code]).toEqual([200, "model"]);
+  await expect(late).rejects.toThrow(SyntaxError);
+  const [error] = (await proxied.text()).trim().split("\n");
+  expect([proxied.status, JSON.parse(error).error.code]).toEqual([200, "model"]);
+  expect(await runsOf(stack)).toHaveLength(2);
 });
 
 test("an answer that failed its review says so before anything else", async () => {

@@ -104,6 +104,21 @@ test("a silent endpoint holds up neither runs nor other webhooks", async () => {
   expect(silent.received).toHaveLength(32);
 });
 
+test("deliveries past a host's places take their turn as places come free", async () => {
+  const stack = await start(team());
+  const held = [];
+  const { webhook, got, received } = await startReceiver((count, response) =>
+    count > 32 ? 204 : void held.push(response),
+  );
+  await Promise.all(Array.from({ length: 40 }, () => stack.run({ task: "Hello", webhook })));
+  await got(32);
+  for (const response of held) response.end();
+  await got(40);
+  await agendaOf(stack).emptied();
+  expect(new Set(received.map(({ id }) => id)).size).toBe(40);
+  expect(received).toHaveLength(40);
+});
+
 test("nothing more is sent or kept of a deleted run, or of a refused request", async () => {
   const stack = await start(team());
   const { webhook, got, received } = await startReceiver(() => 500);

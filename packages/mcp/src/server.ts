@@ -6,7 +6,7 @@ import { z } from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import { type Call, follow } from "./follow.ts";
 import type { Host } from "./host.ts";
-import { patchOf, standingOf } from "./standing.ts";
+import { patchOf, summaryOf } from "./summary.ts";
 
 const PATCH_PAGE_CHARS = 40_000;
 const LATEST_RUNS = 10;
@@ -59,7 +59,7 @@ export function createServer(host: Host): McpServer {
     const deadline = Date.now() + seconds * 1000;
     const client = await host.connect();
     const run = await follow(client, await obtain(client), call, { deadline, stopping });
-    return { ...resultOf(await standingOf(client, run, host)), isError: run.status === "failed" };
+    return { ...resultOf(await summaryOf(client, run, host)), isError: run.status === "failed" };
   }
 
   async function workspaceOf(client: Client, source: Source, from?: string): Promise<RunRequest["workspace"]> {

@@ -1,7 +1,5 @@
-import { STATUS_CODES } from "node:http";
-import type { LookupFunction } from "node:net";
-import { Agent, buildConnector, fetch, type Response } from "undici";
-import { AddressError, addressesOf } from "./address.ts";
+import { fetch, type Response } from "undici";
+import { bodyOf, guardedAgent, statusText, within } from "./exchange.ts";
 import { canonicalUrl } from "./links.ts";
 import { WebError } from "./web-error.ts";
 
@@ -43,19 +41,6 @@ export async function download(first: string, options: DownloadOptions): Promise
   return within(seconds, options.signal, follow).finally(() => dispatcher.destroy());
 }
 
-/** Every connection, a redirect's too, is made to the very addresses that passed the rule. */
-export function guardedAgent(allowedHosts: readonly string[]): Agent {
-  const connect: buildConnector.connector = (target, done) => {
-    addressesOf(target.hostname, allowedHosts)
-      .then((addresses) => {
-        const lookup: LookupFunction = (_host, _options, found) => setImmediate(found, null, addresses);
-        buildConnector({ lookup, autoSelectFamily: true })(target, done);
-      })
-      .catch((error: Error) => done(error, null));
-  };
-  return new Agent({ connect });
-}
-
 function redirectOf({ status, headers }: Response, from: string): string {
   const location = headers.get("location");
   if (!location || status < 300 || status > 399) throw new WebError(`The server answered ${statusText(status)}.`);
@@ -63,37 +48,4 @@ function redirectOf({ status, headers }: Response, from: string): string {
   const url = canonicalUrl(Buffer.from(location, "latin1").toString(), from);
   if (!url) throw new WebError("It redirects to something that is not an http or https URL.");
   return url;
-}
-
-export const statusText = (status: number): string => `${status} ${STATUS_CODES[status] ?? ""}`.trim();
-
-/** Counted after decompression, as it arrives. */
-export async function bodyOf({ body }: Response, mostBytes: number): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    size += chunk.length;
-    if (size > mostBytes) throw new WebError(`It is larger than ${mostBytes / 2 ** 20} MB.`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
-/** Gives an exchange with a server a deadline, and puts its failure into words. */
-export async function within<Value>(
-  seconds: number,
-  stop: AbortSignal,
-  exchange: (signal: AbortSignal) => Promise<Value>,
-): Promise<Value> {
-  const overdue = AbortSignal.timeout(seconds * 1000);
-  try {
-    return await exchange(AbortSignal.any([stop, overdue]));
-  } catch (error) {
-    stop.throwIfAborted();
-    if (error instanceof WebError) throw error;
-    if (overdue.aborted) throw new WebError(`It took more than ${seconds} s.`);
-    const { cause } = error as { cause?: NodeJS.ErrnoException };
-    if (cause instanceof AddressError) throw new WebError(`The URL ${cause.message.replace(/\.?$/, ".")}`);
-    throw new WebError(`The connection failed${cause?.code ? ` (${cause.code})` : ""}.`);
-  }
 }

@@ -1,5 +1,5 @@
 import { fetch } from "undici";
-import { guardedAgent, within } from "./download.ts";
+import { guardedAgent, within } from "./exchange.ts";
 
 export type PostOptions = {
   body: string;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { html, PAGES, pdf } from "../../../../test/support/site.ts";
 import { read } from "./read.ts";
-import { readInThread } from "./thread.ts";
+import { ReaderThreads, readInThread } from "./thread.ts";
 
 const page = (body, contentType = "text/html") => ({
   url: "https://a.test/docs/x",
@@ -100,6 +100,17 @@ test.each([
 
 test("a page that takes too long or too much memory is given up, and the process goes on", async () => {
   const [deep, wide] = [page("<div>".repeat(400_000)), page("<p>word</p>".repeat(1_000_000))];
-  await expect(readInThread(deep, signal, { seconds: 0.5, megabytes: 768 })).rejects.toThrow("more than 0.5 s");
-  await expect(readInThread(wide, signal, { seconds: 50, megabytes: 48 })).rejects.toThrow("too much memory");
+  await expect(new ReaderThreads({ seconds: 0.5, megabytes: 768 }).read(deep, signal)).rejects.toThrow(
+    "more than 0.5 s",
+  );
+  await expect(new ReaderThreads({ seconds: 50, megabytes: 48 }).read(wide, signal)).rejects.toThrow("too much memory");
+});
+
+test("each page gets its own text from a thread that has read others, or was stopped in the middle of one", async () => {
+  const threads = new ReaderThreads();
+  const textOf = async (given, stop = signal) => (await threads.read(given, stop)).text;
+  expect(await textOf(page(pdf(["First"]), "application/pdf"))).toContain("First");
+  await expect(textOf(page("<div>".repeat(400_000)), AbortSignal.timeout(50))).rejects.toThrow("timeout");
+  const words = Array.from({ length: 8 }, (_, place) => `Page ${place}`);
+  expect(await Promise.all(words.map((text) => textOf(page(html(`<p>${text}</p>`)))))).toEqual(words);
 });

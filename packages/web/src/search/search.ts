@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { decodeHTML } from "entities/decode";
 import { fetch } from "undici";
 import { dayOf } from "../days.ts";
-import { bodyOf, statusText, within } from "../download.ts";
+import { bodyOf, statusText, within } from "../exchange.ts";
 import { canonicalUrl } from "../links.ts";
 import { oneLine } from "../read/reading.ts";
 import { WebError } from "../web-error.ts";

@@ -2,18 +2,21 @@ import type { ServerResponse } from "node:http";
 import { redactMessage, type Settings } from "@tutti/shared";
 import type { FastifyReply } from "fastify";
 import { onceOver } from "../http/access/quotas.ts";
-import type { Answer, Failure } from "./outcome.ts";
+import type { Answer, Failure } from "./ending.ts";
 import type { ChatRequest } from "./request.ts";
 import { completion, errorBody, firstChunk, type Heading, lastChunks } from "./shapes.ts";
 
 /** Node's fetch waits 300 s for a status. */
 const MOST_STATUS_SECONDS = 250;
 
+/** Spoils the JSON, which is the only way left to make a client throw without making it send the request again. */
+const TOO_LATE = "\nThe request failed after its status 200 was sent.\n";
+
 const event = (json: string): string => `data: ${json}\n\n`;
 
 /**
  * One reply, whole or streamed, which is never silent for long enough for a client or a proxy to give up. A whole one
- * keeps its status back as long as it can, since after a 200 no SDK retries, and the official one does not even throw.
+ * keeps its status back as long as it can, since after a 200 no SDK retries, or knows an error by its code.
  * It then fills the time with the spaces that JSON may start with.
  */
 export class ChatReply {
@@ -54,7 +57,8 @@ export class ChatReply {
   }
 
   fail(failure: Failure): void {
-    this.end(failure.status, [redactMessage(JSON.stringify(errorBody(failure)))]);
+    const error = redactMessage(JSON.stringify(errorBody(failure)));
+    this.end(failure.status, this.hasBegun && !this.chat.stream ? [error, TOO_LATE] : [error]);
   }
 
   private end(status: number, parts: string[]): void {

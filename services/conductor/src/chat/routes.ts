@@ -1,4 +1,4 @@
-import { type Event, LIMITS, type Problem, type Waiting } from "@tutti/contract";
+import { LIMITS, type Problem, type Waiting } from "@tutti/contract";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 import type { App } from "../http/api.ts";
@@ -8,8 +8,9 @@ import { runIdFor } from "../intake/intake.ts";
 import type { RunState } from "../run/state.ts";
 import { hiddenWaiting } from "../view/hidden/events.ts";
 import { viewOf } from "../view/run-view.ts";
+import { pickEvents } from "../view/stored.ts";
 import { Attendance, LEASE_SECONDS } from "./attendance.ts";
-import { type Failure, outcomeOf } from "./outcome.ts";
+import { endingOf, type Failure } from "./ending.ts";
 import { ChatReply } from "./replies.ts";
 import { ChatRequest } from "./request.ts";
 import { errorBody } from "./shapes.ts";
@@ -94,9 +95,9 @@ export function chatRoutes(app: App, api: RunsApi): void {
           return started;
         });
         if (state.end || state.waiting) {
-          const outcome = await conclude(api, state, request.outputSchema !== undefined);
-          if ("content" in outcome) chatReply?.answer(outcome);
-          else chatReply?.fail(outcome);
+          const ending = await conclude(api, state, request.outputSchema !== undefined);
+          if ("content" in ending) chatReply?.answer(ending);
+          else chatReply?.fail(ending);
         } else {
           keepSeconds = api.stopping.aborted ? LEASE_SECONDS : chatReply?.hasBegun ? 0 : RETRY_GRACE_SECONDS;
           chatReply?.fail(STOPPING);
@@ -126,16 +127,16 @@ async function conclude(
   { actor, backbone: { runs } }: RunsApi,
   found: RunState,
   wantsJson: boolean,
-): Promise<ReturnType<typeof outcomeOf>> {
+): Promise<ReturnType<typeof endingOf>> {
   const state = found.end ? found : ((await actor.deliverOnce(found, { type: "cancel" })) ?? found);
   let waiting: Waiting | undefined = found.waiting;
   if (found.end?.status === "cancelled") {
     // A repeated request is given the same question.
-    const last = (await runs.events(found.id, 0, 10_000)).findLast(({ type }) => /^run\.(waiting|resumed)$/.test(type));
-    const event: Event | undefined = last && JSON.parse(last.json);
+    const { events } = await pickEvents(runs, found.id, ({ type }) => type === "run.waiting" || type === "run.resumed");
+    const event = events.at(-1);
     if (event?.type === "run.waiting") waiting = event.data;
   }
-  return outcomeOf(await viewOf(state, runs), waiting && hiddenWaiting(waiting), wantsJson);
+  return endingOf(await viewOf(state, runs), waiting && hiddenWaiting(waiting), wantsJson);
 }
 
 /** Rewrites the refusals that these routes share with all others. */

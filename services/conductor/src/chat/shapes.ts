@@ -1,4 +1,4 @@
-import type { Answer, Failure } from "./outcome.ts";
+import type { Answer, Failure } from "./ending.ts";
 
 /** What every part of one reply repeats. */
 export type Heading = { id: string; created: number; model: string };

@@ -1,11 +1,9 @@
 import { RunChanges, Sha256 } from "@tutti/contract";
 import type { MergeOutcome } from "@tutti/shared";
-import { z } from "zod";
 import { mergeOf } from "../view/files.ts";
 import { type Api, type App, findRun, RunParams, type RunRequested } from "./api.ts";
+import { fileOf, sendFile } from "./downloads.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
-
-const bytesOf = (type: string, description: string) => ({ description, content: { [type]: { schema: z.unknown() } } });
 
 export function changeRoutes(app: App, api: Api): void {
   const { runs } = api.backbone;
@@ -24,12 +22,12 @@ export function changeRoutes(app: App, api: Api): void {
       schema: {
         summary: "The run's change",
         params: RunParams,
-        response: { 200: bytesOf("text/x-diff", "As `git apply` takes it."), ...PROBLEMS },
+        response: { 200: fileOf("As `git apply` takes it.", "text/x-diff"), ...PROBLEMS },
       },
     },
     async (request, reply) => {
       const patch = await runs.patch(request.params.id, (await findMerge(request)).patch);
-      return reply.type("text/x-diff").header("x-content-type-options", "nosniff").send(patch);
+      return sendFile(reply, "text/x-diff", patch);
     },
   );
 
@@ -54,13 +52,13 @@ export function changeRoutes(app: App, api: Api): void {
       schema: {
         summary: "A file of the run's change, before or after",
         params: RunParams.extend({ hash: Sha256 }),
-        response: { 200: bytesOf("application/octet-stream", "Its bytes."), ...PROBLEMS },
+        response: { 200: fileOf("Its bytes.", "application/octet-stream"), ...PROBLEMS },
       },
     },
     async (request, reply) => {
       const bytes = await runs.blob((await findRun(api, request)).id, request.params.hash);
       if (!bytes) throw new HttpError(404, "not_found", "The run has no such file.");
-      return reply.type("application/octet-stream").header("x-content-type-options", "nosniff").send(bytes);
+      return sendFile(reply, "application/octet-stream", bytes);
     },
   );
 }

@@ -1,9 +1,9 @@
-import { closedObject, InputError, LIMITS, numeric, type Run, RunList, RunStatus, text } from "@tutti/contract";
-import { RunDeleted, type RunStore } from "@tutti/shared";
+import { closedObject, InputError, LIMITS, numeric, RunList, RunStatus, text } from "@tutti/contract";
+import type { RunStore } from "@tutti/shared";
 import { z } from "zod";
-import { METADATA } from "../run/start.ts";
 import type { RunState } from "../run/state.ts";
 import { statusOf, viewOf } from "../view/run-view.ts";
+import { metadataOf, skipDeleted } from "../view/stored.ts";
 import type { Api, App } from "./api.ts";
 import { PROBLEMS } from "./problems.ts";
 import { ViewQuery } from "./views.ts";
@@ -66,15 +66,11 @@ export function listingRoutes(app: App, { actor, backbone: { runs } }: Api): voi
 
 /** It reads only what every view shows, so that a search cannot probe hidden routing. */
 async function matches(state: RunState, { status, words }: Filter, runs: RunStore): Promise<boolean> {
-  const { id, title, end, hasMetadata } = state;
+  const { id, title, end } = state;
   if (status && !status.includes(statusOf(state, !end && (await runs.ledger(id)).started))) return false;
   const missing = words.filter((word) => !`${title} ${id}`.toLowerCase().includes(word));
-  if (missing.length === 0 || !hasMetadata) return missing.length === 0;
-  const [metadata = {}] = await runs.documents<Run["metadata"]>(id, [METADATA]);
+  if (missing.length === 0) return true;
+  const metadata = (await metadataOf(state, runs)) ?? {};
   const labels = Object.entries(metadata).map(([name, value]) => `${name}=${value}`.toLowerCase());
   return missing.every((word) => labels.some((label) => label.includes(word)));
-}
-
-function skipDeleted(error: unknown): undefined {
-  if (!(error instanceof RunDeleted)) throw error;
 }

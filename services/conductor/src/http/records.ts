@@ -1,5 +1,6 @@
 import { AgentRecord, ClaimList, closedObject, filledText, LIMITS, numeric } from "@tutti/contract";
 import { claimsOfResult, recordOf } from "../record/record.ts";
+import { hasResult } from "../view/shown-result.ts";
 import { type Api, type App, findRun, RunParams } from "./api.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
 import { isHidden, requireRouting, ViewQuery } from "./views.ts";
@@ -43,8 +44,7 @@ export function recordRoutes(app: App, api: Api): void {
     async ({ caller, params, query }) => {
       const state = await findRun(api, { caller, params });
       if (!state.end) throw new HttpError(409, "run_live", "The run has not ended, so its claims are not final.");
-      const hasResult = state.end.status === "completed" || state.end.status === "partial";
-      return { claims: hasResult ? await claimsOfResult(state, runs, isHidden(state, query)) : [] };
+      return { claims: hasResult(state) ? await claimsOfResult(state, runs, isHidden(state, query)) : [] };
     },
   );
 }

@@ -1,5 +1,4 @@
 import { closedObject, PlanFormat, Policy } from "@tutti/contract";
-import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { PLAN_PRINTERS } from "../plans/print.ts";
 import { storedPlan } from "../plans/stored.ts";
@@ -15,6 +14,7 @@ import {
 } from "../view/reports/pages.ts";
 import { viewOf } from "../view/run-view.ts";
 import { type Api, type App, findRun, RunParams } from "./api.ts";
+import { fileOf, sendFile } from "./downloads.ts";
 import { HttpError, PROBLEMS } from "./problems.ts";
 import { requireRouting, ViewQuery } from "./views.ts";
 
@@ -31,16 +31,6 @@ const PlanQuery = closedObject({ ...ViewQuery.shape, format: PlanFormat.default(
 const MARKDOWN = "text/markdown";
 const XML = "application/xml";
 
-const textOf = (description: string, ...types: string[]) => ({
-  description,
-  content: Object.fromEntries(
-    types.map((type) => [type, { schema: /json$|yaml$/.test(type) ? z.unknown() : z.string() }]),
-  ),
-});
-
-const send = (reply: FastifyReply, type: string, text: string): FastifyReply =>
-  reply.type(`${type}; charset=utf-8`).header("x-content-type-options", "nosniff").send(text);
-
 export function reportRoutes(app: App, api: Api): void {
   const { runs } = api.backbone;
 
@@ -51,15 +41,15 @@ export function reportRoutes(app: App, api: Api): void {
         summary: "The run's closing report, or as much of it as there is so far",
         params: RunParams,
         querystring: ReportQuery,
-        response: { 200: textOf("XML for `items`, else Markdown.", MARKDOWN, XML), ...PROBLEMS },
+        response: { 200: fileOf("XML for `items`, else Markdown.", MARKDOWN, XML), ...PROBLEMS },
       },
     },
     async ({ caller, params, query }, reply) => {
       const state = await findRun(api, { caller, params });
       const format = query.format ?? state.policy.shows;
-      if (format === "answer") return send(reply, MARKDOWN, answerReport(await viewOf(state, runs, query.view)));
+      if (format === "answer") return sendFile(reply, MARKDOWN, answerReport(await viewOf(state, runs, query.view)));
       const dossier = await dossierOf(requireRouting(state, query), runs);
-      return send(reply, format === "items" ? XML : MARKDOWN, REPORTS[format](dossier));
+      return sendFile(reply, format === "items" ? XML : MARKDOWN, REPORTS[format](dossier));
     },
   );
 
@@ -71,7 +61,7 @@ export function reportRoutes(app: App, api: Api): void {
         params: RunParams,
         querystring: PlanQuery,
         response: {
-          200: textOf("In the format asked for.", ...Object.values(PLAN_PRINTERS).map(({ mediaType }) => mediaType)),
+          200: fileOf("In the format asked for.", ...Object.values(PLAN_PRINTERS).map(({ mediaType }) => mediaType)),
           ...PROBLEMS,
         },
       },
@@ -80,7 +70,7 @@ export function reportRoutes(app: App, api: Api): void {
       const plan = await storedPlan(requireRouting(await findRun(api, { caller, params }), query), runs);
       if (!plan) throw new HttpError(404, "no_plan", "This run has no plan.");
       const { mediaType, print } = PLAN_PRINTERS[query.format];
-      return send(reply, mediaType, print(plan));
+      return sendFile(reply, mediaType, print(plan));
     },
   );
 
@@ -91,12 +81,12 @@ export function reportRoutes(app: App, api: Api): void {
         summary: "The run's plan or its progress, as a file to keep",
         params: RunParams.extend({ name: z.enum(["PLAN.md", "PROGRESS.md"]) }),
         querystring: ViewQuery,
-        response: { 200: textOf("As it stands now.", MARKDOWN), ...PROBLEMS },
+        response: { 200: fileOf("As it stands now.", MARKDOWN), ...PROBLEMS },
       },
     },
     async ({ caller, params, query }, reply) => {
       const state = requireRouting(await findRun(api, { caller, params }), query);
-      return send(reply, MARKDOWN, EXPORTS[params.name](await dossierOf(state, runs)));
+      return sendFile(reply, MARKDOWN, EXPORTS[params.name](await dossierOf(state, runs)));
     },
   );
 }

@@ -1,9 +1,7 @@
 import type { Plan, WorkPackage } from "@tutti/contract";
-import { quoted, UNPRINTABLE } from "./quoting.ts";
+import { escapedForXml, quoted, UNPRINTABLE } from "./quoting.ts";
 import type { Names } from "./reading.ts";
 import { ITEM_NAMES, namesIn, PLAN_NAMES } from "./xml-names.ts";
-
-const escaped = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 /** Whether it reads back the same from between two tags. */
 const isPlain = (text: string): boolean => text === text.trim() && text.search(UNPRINTABLE) < 0;
@@ -29,7 +27,9 @@ function element(tag: string, value: unknown): string[] {
   if (typeof value === "object" && value !== null) return within(tag, elements(value));
   const text = String(value);
   return [
-    isPlain(text) ? `<${tag}>${escaped(text)}</${tag}>` : `<${tag} encoding="json">${escaped(quoted(text))}</${tag}>`,
+    isPlain(text)
+      ? `<${tag}>${escapedForXml(text)}</${tag}>`
+      : `<${tag} encoding="json">${escapedForXml(quoted(text))}</${tag}>`,
   ];
 }
 
@@ -40,7 +40,10 @@ function elements(fields: object, names: Names = {}): string[] {
 }
 
 function item({ id, group, objective, role, dependsOn = [], ...rest }: WorkPackage): string[] {
-  const attributes = [isName(id) && ` id="${escaped(id)}"`, isName(group) && ` parallel_group="${escaped(group)}"`];
+  const attributes = [
+    isName(id) && ` id="${escapedForXml(id)}"`,
+    isName(group) && ` parallel_group="${escapedForXml(group)}"`,
+  ];
   const fields = {
     id: isName(id) ? undefined : id,
     group: isName(group) ? undefined : group,
@@ -62,8 +65,8 @@ export function printXml({ packages, ...contract }: Plan): string {
   const isGrouped = new Set(stretches.map(({ group }) => group)).size === stretches.length;
   const canBeListed = isGrouped && packages.every(({ id, group }) => isName(id) && isName(group));
   const order = stretches.map(({ group = "", ids }, index) => {
-    const after = index > 0 ? ` after="${escaped(stretches[index - 1]?.group ?? "")}"` : "";
-    return `<parallel_group name="${escaped(group)}" items="${escaped(ids.join(", "))}"${after}/>`;
+    const after = index > 0 ? ` after="${escapedForXml(stretches[index - 1]?.group ?? "")}"` : "";
+    return `<parallel_group name="${escapedForXml(group)}" items="${escapedForXml(ids.join(", "))}"${after}/>`;
   });
   const lines = within("orchestration_plan", [
     ...elements(contract, PLAN_NAMES),

@@ -13,10 +13,7 @@ import {
 import { type Outcome, outcomeKey, type RunStore } from "@tutti/shared";
 import { agentsOf } from "../run/agents.ts";
 import type { RunState } from "../run/state.ts";
-import { hiddenClaimsOf, hiddenResultOf } from "../view/hidden/result.ts";
-import { materialOf } from "../view/material.ts";
-import { withResearch } from "../view/research.ts";
-import { resultOf } from "../view/result.ts";
+import { shownResultOf } from "../view/shown-result.ts";
 import { Tracer } from "./tracer.ts";
 
 const PREVIEW_CHARS = 2000;
@@ -28,14 +25,13 @@ const asClaim = (unbacked: UnbackedClaim): Claim => ({ ...unbacked, backing: "un
  * there are none where routing is `hidden`.
  */
 export async function claimsOfResult(state: RunState, runs: RunStore, hidden: boolean): Promise<Claim[]> {
-  const material = await materialOf(state, runs);
+  const { result, unbacked, material } = await shownResultOf(state, runs, hidden);
+  const { citations } = result;
   const { answer, reports } = material;
-  const result = (hidden ? hiddenResultOf : resultOf)(state, material);
-  const { citations } = await withResearch(result, { state, material, runs, hidden });
-  if (hidden) return [...citations, ...notAmong(citations, hiddenClaimsOf(state, material).unbacked)];
+  if (hidden) return [...citations, ...notAmong(citations, unbacked)];
 
   const tracer = new Tracer(state, runs);
-  if (answer) return [...(await tracer.claimsOf(state.lead.id, citations)), ...notAmong(citations, answer.unbacked)];
+  if (answer) return [...(await tracer.claimsOf(state.lead.id, citations)), ...notAmong(citations, unbacked)];
   const claims: Claim[] = [];
   for (const { pkg, outcome } of reports)
     claims.push(...(await tracer.claimsOf(pkg.agent?.id ?? "", outcome.citations)));

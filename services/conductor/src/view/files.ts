@@ -25,13 +25,13 @@ export async function describeFiles(state: RunState, runs: RunStore): Promise<Fi
   const withOriginals = outcomes.flatMap((outcome) => outcome.withOriginals);
 
   const checks = state.checks.map(standingOfCheck).flatMap((standing) => {
-    const runs = [...outcomes.flatMap((outcome) => outcome.runs), ...withOriginals].filter(
+    const ofCheck = [...outcomes.flatMap((outcome) => outcome.runs), ...withOriginals].filter(
       ({ command }) => command === standing.command,
     );
     // A pass that needed the tests to be edited is not a pass.
-    const failure = runs.find(({ passed }) => !passed);
+    const failure = ofCheck.find(({ passed }) => !passed);
     const output = failure?.output.slice(-OUTPUT_CHARS).toWellFormed();
-    return runs.length > 0 ? { ...standing, passed: !failure, output } : [];
+    return ofCheck.length > 0 ? { ...standing, passed: !failure, output } : [];
   });
   const excused = checks.filter(({ passed, required }) => !passed && !required);
   const gaps = excused.map(({ command }) => `The check \`${command}\` fails, as it did before any change.`);

@@ -1,4 +1,4 @@
-import type { Lens, Verdict } from "@tutti/contract";
+import type { Citation, Lens, Verdict } from "@tutti/contract";
 import type { AnswerOutcome, DocumentKey, ReportOutcome, RunStore, VerdictOutcome } from "@tutti/shared";
 import { modelOfReviewer } from "../run/review/verdicts.ts";
 import { WARNINGS } from "../run/start.ts";
@@ -20,7 +20,12 @@ export type Material = {
   intakeWarnings: string[];
 };
 
-export const isHandedOver = ({ inPlan, status }: PackageState): boolean => inPlan || status === "accepted";
+export const isHandedOver = ({ inPlan, status }: Pick<PackageState, "inPlan" | "status">): boolean =>
+  inPlan || status === "accepted";
+
+/** The lead's or, where it gave no answer, the reports'. */
+export const citationsIn = ({ answer, reports }: Material): Citation[] =>
+  answer?.citations ?? reports.flatMap(({ outcome }) => outcome.citations);
 
 export async function materialOf(state: RunState, runs: RunStore): Promise<Material> {
   const { draft, packages, hasWarnings } = state;

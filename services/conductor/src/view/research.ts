@@ -1,8 +1,7 @@
 import { type Citation, isFromWeb, type RunResult } from "@tutti/contract";
 import { CHARTER, type Charter, plural, type RunStore, someOf } from "@tutti/shared";
 import type { RunState } from "../run/state.ts";
-import { notesMask } from "./hidden/mask.ts";
-import { routingOf } from "./hidden/routing.ts";
+import type { Mask } from "./hidden/mask.ts";
 import type { Material } from "./material.ts";
 
 /**
@@ -11,14 +10,13 @@ import type { Material } from "./material.ts";
  */
 export async function withResearch(
   result: RunResult,
-  { state, material, runs, hidden }: { state: RunState; material: Material; runs: RunStore; hidden: boolean },
+  { state, material, runs, mask = String }: { state: RunState; material: Material; runs: RunStore; mask?: Mask },
 ): Promise<RunResult> {
   const { answer, reports } = material;
   const hadScouts = state.packages.some(({ baseRole }) => baseRole === "scout");
   if (!hadScouts && !answer?.research && !result.citations.some(isFromWeb)) return result;
   const [charter] = await runs.documents<Charter>(state.id, [CHARTER]);
 
-  const mask = hidden ? notesMask(routingOf(state, state.usersNames ?? [])) : String;
   const masked = (citation: Citation): Citation => ({ ...citation, claim: mask(citation.claim) });
   const conflicts = conflictsIn(material).map(masked);
   const isCited = (side: Citation): boolean =>

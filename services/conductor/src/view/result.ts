@@ -5,17 +5,18 @@ import type { RunState } from "../run/state.ts";
 import { coverageOf } from "../run/sweeps/coverage.ts";
 import { isPart } from "../run/sweeps/parts.ts";
 import { isStuck, type PackageState } from "../run/work/package.ts";
-import type { Material } from "./material.ts";
+import { citationsIn, type Material } from "./material.ts";
 import { describeVerification } from "./verification.ts";
 
 export const NO_ANSWER = "No final answer was written. This is what came in.";
 
 export function resultOf(state: RunState, material: Material): RunResult {
-  const { answer, reports, reviews, files, intakeWarnings } = material;
-  const citations = answer?.citations ?? reports.flatMap(({ outcome }) => outcome.citations);
+  const { answer, reviews, files, intakeWarnings } = material;
+  const citations = citationsIn(material);
   return {
     answer: answer ? withUnbacked(answer.answer.answer, answer.unbacked) : fromReports(material),
-    ...deliverablesOf(state, material),
+    output: answer?.answer.output,
+    coverage: coverageOf(state.packages),
     citations,
     verdict: overallVerdict(state),
     findings: reviews.flatMap(({ outcome }) => outcome.verdict.findings ?? []),
@@ -32,14 +33,6 @@ export function resultOf(state: RunState, material: Material): RunResult {
     verification: describeVerification(state, material, citations),
   };
 }
-
-export const deliverablesOf = (
-  { packages }: RunState,
-  { answer }: Material,
-): Pick<RunResult, "output" | "coverage"> => ({
-  output: answer?.answer.output,
-  coverage: coverageOf(packages),
-});
 
 export const droppedWork = ({ packages }: RunState): PackageState[] =>
   packages.filter((pkg) => !pkg.inPlan && isStuck(pkg) && !isPart(pkg));

@@ -1,16 +1,15 @@
-import { RunDeleted } from "@tutti/shared";
+import type { Webhook } from "@tutti/contract";
 import type { Api } from "../http/api.ts";
+import { skipDeleted } from "../view/stored.ts";
 import type { Agenda, Delivery, Entry } from "./agenda.ts";
 import { webhookOf } from "./endpoints.ts";
 import { bodyOf, messageId, signedHeaders } from "./message.ts";
+import { Places } from "./places.ts";
 
 const ANSWER_SECONDS = 15;
 /** The pause after each failure, in seconds: 42 hours in all. */
 const PAUSES = [1, 5, 30, 120, 600, 1800, 7200, 18_000, 36_000, 86_400];
 const UNKNOWN_FOR_MS = 2 * 86_400_000;
-/** Tries under way on one conductor. A silent host fills only its own places, and a tenant's hosts only the tenant's. */
-const MOST_TO_HOST = 32;
-const MOST_OF_TENANT = 256;
 const GONE = 410;
 
 const after = (seconds: number): number => Math.round(Date.now() + seconds * 1000 * (1 + Math.random() / 5));
@@ -23,7 +22,7 @@ export class Courier {
   private readonly api: Api;
   private readonly agenda: Agenda;
   private readonly signal: AbortSignal;
-  private readonly underWay = new Map<string, number>();
+  private readonly places = new Places();
   private readonly leased = new Set<string>();
 
   constructor(api: Api, agenda: Agenda, signal: AbortSignal) {
@@ -40,23 +39,29 @@ export class Courier {
     const { id, task } = entry;
     if (this.leased.has(id)) return;
     this.leased.add(id);
-    const retry = await this.attempt(task).finally(() => this.leased.delete(id));
+    const retry = await this.inTurn(task).finally(() => this.leased.delete(id));
     const next = retry ? [{ id, task: { ...task, failures: retry.failures }, dueAt: retry.dueAt }] : [];
     await this.agenda.replace(entry, next);
   }
 
-  private async attempt(delivery: Delivery): Promise<Retry> {
-    const { settings, log } = this.api.backbone;
-    const { runId, tenant, failures } = delivery;
-    const webhook = webhookOf(settings, tenant, delivery.endpoint);
+  private async inTurn(delivery: Delivery): Promise<Retry> {
+    const { tenant, failures } = delivery;
+    const webhook = webhookOf(this.api.backbone.settings, tenant, delivery.endpoint);
     // It may be another stack's, which may be started again.
     if (!webhook)
       return Date.parse(delivery.at) + UNKNOWN_FOR_MS < Date.now() ? undefined : { dueAt: after(10), failures };
 
     const { host } = new URL(webhook.url);
-    const leave = this.enter(tenant, host);
-    if (!leave) return { dueAt: after(2), failures };
-    const answer = await this.send(delivery, webhook.url, webhook.secret).finally(leave);
+    const retry = await this.places.take(tenant, host, () => this.attempt(delivery, webhook, host));
+    return retry === "crowded" ? { dueAt: after(2), failures } : retry;
+  }
+
+  private async attempt(delivery: Delivery, { url, secret }: Webhook, host: string): Promise<Retry> {
+    const { log } = this.api.backbone;
+    const { runId, failures } = delivery;
+    // The conductor stopped before its turn came, which is no failure.
+    if (this.signal.aborted) return { dueAt: Date.now(), failures };
+    const answer = await this.send(delivery, url, secret);
     if (answer === undefined) return undefined;
 
     // A URL's path may be a secret of its own.
@@ -73,32 +78,12 @@ export class Courier {
     const { actor, backbone } = this.api;
     const { signal } = this;
     const [state, { post }] = await Promise.all([actor.read(delivery.runId), import("@tutti/web/post")]);
-    const body =
-      state &&
-      (await bodyOf(state, delivery, backbone.runs).catch((error: unknown) => {
-        if (!(error instanceof RunDeleted)) throw error;
-      }));
+    const body = state && (await bodyOf(state, delivery, backbone.runs).catch(skipDeleted));
     if (!body) return undefined;
     const headers = signedHeaders(messageId(delivery), body, secret);
     const { allowedHosts } = backbone.settings;
     return post(url, { body, headers, allowedHosts, seconds: ANSWER_SECONDS, signal }).catch((error: Error) =>
       signal.aborted ? "The conductor stopped." : error.message,
     );
-  }
-
-  /** Takes a place, if one is free, and gives the function that leaves it. */
-  private enter(tenant: string, host: string): (() => void) | undefined {
-    const { underWay } = this;
-    const lane = `${tenant} ${host}`;
-    if ((underWay.get(lane) ?? 0) >= MOST_TO_HOST || (underWay.get(tenant) ?? 0) >= MOST_OF_TENANT) return undefined;
-    const count = (change: number): void => {
-      for (const name of [lane, tenant]) {
-        const total = (underWay.get(name) ?? 0) + change;
-        if (total === 0) underWay.delete(name);
-        else underWay.set(name, total);
-      }
-    };
-    count(1);
-    return () => count(-1);
   }
 }

@@ -1,10 +1,12 @@
 import { GIT_FETCH_SECONDS, WEBHOOK_EVENTS } from "@tutti/contract";
-import type { RunStore } from "@tutti/shared";
 import type { Api } from "../http/api.ts";
+import { pickEvents } from "../view/stored.ts";
 import type { Booking, Entry, Notice, Watch } from "./agenda.ts";
 
-const PAGE = 1000;
 const LONGEST_INTAKE_MS = 2 * GIT_FETCH_SECONDS * 1000;
+
+const isNotice = <Told extends { type: string }>(event: Told): event is Told & Pick<Notice, "type"> =>
+  WEBHOOK_EVENTS.some((type) => type === event.type);
 
 /** Only a lost announcement or a dead conductor makes a look find anything, so an old run gets few. */
 export const nextLookAt = ({ since }: Watch, now: number): number =>
@@ -23,7 +25,8 @@ export async function look({ actor, backbone }: Api, { id, task: watch }: Entry<
   if (!state) return now - watch.since > LONGEST_INTAKE_MS || (await runs.tombstone(runId)) ? [] : [again(0)];
   if (state.request !== watch.request) return [];
 
-  const { notices, last } = await noticesOf(runs, runId, watch.after);
+  const { events, last } = await pickEvents(runs, runId, isNotice, watch.after);
+  const notices = events.filter(isNotice).map(({ type, seq, at }) => ({ type, seq, at }));
   const deliveries = notices.flatMap((notice) =>
     watch.endpoints.flatMap((endpoint, place): Booking[] => {
       if (endpoint.events?.includes(notice.type) === false) return [];
@@ -34,17 +37,4 @@ export async function look({ actor, backbone }: Api, { id, task: watch }: Entry<
   if (notices.at(-1)?.type === "run.finished") return deliveries;
   // A failover can lose the log's tail, which leaves the watch ahead of the run's end.
   return [...deliveries, again(state.end ? 0 : last)];
-}
-
-async function noticesOf(runs: RunStore, runId: string, after: number): Promise<{ notices: Notice[]; last: number }> {
-  const notices: Notice[] = [];
-  for (let last = after; ; ) {
-    const events = await runs.events(runId, last, PAGE);
-    for (const event of events) {
-      const type = WEBHOOK_EVENTS.find((wanted) => wanted === event.type);
-      if (type) notices.push({ type, seq: event.seq, at: JSON.parse(event.json).at });
-    }
-    last += events.length;
-    if (events.length < PAGE) return { notices, last };
-  }
 }

@@ -3,17 +3,18 @@ import type { Event } from "@tutti/contract";
 import type { RunStore } from "@tutti/shared";
 import type { RunState } from "../run/state.ts";
 import { hiddenEvent, hidesRouting } from "../view/hidden/events.ts";
-import { viewOf } from "../view/run-view.ts";
+import { metadataOf } from "../view/stored.ts";
 import type { Delivery } from "./agenda.ts";
 
 /** Written from the run at each try, so that nothing of a deleted run is kept or sent. It shows what a plain key sees. */
 export async function bodyOf(state: RunState, { seq, type }: Delivery, runs: RunStore): Promise<string | undefined> {
-  const [[stored], { title, metadata }] = await Promise.all([runs.events(state.id, seq - 1, 1), viewOf(state, runs)]);
+  const { id, title, policy } = state;
+  const [[stored], metadata] = await Promise.all([runs.events(id, seq - 1, 1), metadataOf(state, runs)]);
   // A failover can take an event back.
   if (stored?.type !== type) return undefined;
-  const event: Event = JSON.parse((hidesRouting(state.policy) ? hiddenEvent(stored) : stored).json);
+  const event: Event = JSON.parse((hidesRouting(policy) ? hiddenEvent(stored) : stored).json);
   const news = event.type === "run.waiting" ? { status: "waiting", waiting: event.data } : event.data;
-  return JSON.stringify({ type, timestamp: event.at, data: { runId: state.id, seq, title, metadata, ...news } });
+  return JSON.stringify({ type, timestamp: event.at, data: { runId: id, seq, title, metadata, ...news } });
 }
 
 export const messageId = ({ runId, seq, type }: Delivery): string => `msg_${runId}_${seq}_${type.replace("run.", "")}`;

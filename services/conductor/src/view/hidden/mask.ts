@@ -25,7 +25,7 @@ const quotedOrNot = (name: string): string => `(?:${QUOTE}${name}${QUOTE}|${name
 
 /** The words of a text that could be taken for routing: roles, and names such as `rate-limiter` or `vendor/model-9`. */
 export function namesIn(text: string): string[] {
-  const words = text.toLowerCase().match(/[\p{L}\d]+(?:[-_./:][\p{L}\d]+){0,20}/gu) ?? [];
+  const words = [...new Set(text.toLowerCase().match(/[\p{L}\d]+(?:[-_./:][\p{L}\d]+){0,20}/gu))];
   const parts = words.flatMap((word) => [word, ...word.split("/").flatMap((part) => [part, part.split(".")[0] ?? ""])]);
   const isName = (word: string): boolean => word.length <= 100 && (isCoined(word) || TEAM.includes(word));
   return [...new Set(parts.map((word) => (TEAM.includes(word.slice(0, -1)) ? word.slice(0, -1) : word)))].filter(

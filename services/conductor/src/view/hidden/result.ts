@@ -1,11 +1,12 @@
-import type { Citation, RunResult, UnbackedClaim } from "@tutti/contract";
+import type { RunResult, UnbackedClaim } from "@tutti/contract";
 import { overallVerdict } from "../../run/review/of-answer.ts";
 import type { RunState } from "../../run/state.ts";
-import type { Material } from "../material.ts";
-import { admittedGaps, agentsWarnings, deliverablesOf, droppedWork, NO_ANSWER, withUnbacked } from "../result.ts";
+import { coverageOf } from "../../run/sweeps/coverage.ts";
+import { citationsIn, type Material } from "../material.ts";
+import { admittedGaps, agentsWarnings, droppedWork, NO_ANSWER, withUnbacked } from "../result.ts";
 import { describeMissingReview, doneByPeer, doubtIn, joined, kindOfReview, ofCitations } from "../verification.ts";
-import { type Mask, namesIn, notesMask, ownWordsMask, type Routing } from "./mask.ts";
-import { routingOf } from "./routing.ts";
+import type { Mask } from "./mask.ts";
+import { type Masks, mayShow } from "./secrecy.ts";
 
 const UNFINISHED = "Part of the work was not finished.";
 
@@ -30,34 +31,14 @@ function hiddenGap(gap: string, mask: Mask): string {
   return pattern && wording ? (pattern.exec(gap)?.[0] ?? "").replace(pattern, wording) : UNFINISHED;
 }
 
-const isInternal = ({ source }: Citation): boolean => /(^|, )(report of |@report\/|brief($|, ))/.test(source);
-
-type HiddenClaims = {
-  cited: Citation[];
-  citations: Citation[];
-  unbacked: UnbackedClaim[];
-  routing: Routing;
-  mask: Mask;
-};
-
-/** `citations` are those of `cited` that may be shown. The project's names in them are no secret. */
-export function hiddenClaimsOf(state: RunState, { answer, reports, files }: Material): HiddenClaims {
-  const cited = answer?.citations ?? reports.flatMap(({ outcome }) => outcome.citations);
-  const citations = cited.filter((citation) => !isInternal(citation));
-  const ofTheProject = [
-    ...citations.flatMap(({ source, quote }) => [source, quote]),
-    ...files.changes.map(({ path }) => path),
-  ];
-  const routing = routingOf(state, [...(state.usersNames ?? []), ...namesIn(ofTheProject.join("\n"))]);
-  const mask = notesMask(routing);
-  const unbacked = answer?.unbacked.map(({ claim, reason }) => ({ claim: mask(claim), reason: mask(reason) })) ?? [];
-  return { cited, citations, routing, mask, unbacked };
-}
+export const hiddenUnbacked = ({ answer }: Material, mask: Mask): UnbackedClaim[] =>
+  answer?.unbacked.map(({ claim, reason }) => ({ claim: mask(claim), reason: mask(reason) })) ?? [];
 
 /** Written afresh from the material, and not from the full result, so that a field added there cannot leak. */
-export function hiddenResultOf(state: RunState, material: Material): RunResult {
+export function hiddenResultOf(state: RunState, material: Material, { ownWords, notes: mask }: Masks): RunResult {
   const { answer, reviews, files, intakeWarnings } = material;
-  const { cited, citations, routing, mask, unbacked } = hiddenClaimsOf(state, material);
+  const cited = citationsIn(material);
+  const citations = cited.filter(mayShow);
   const verdict = overallVerdict(state);
   const gaps = [
     ...(state.end?.gaps ?? []).map((gap) => hiddenGap(gap, mask)),
@@ -73,8 +54,10 @@ export function hiddenResultOf(state: RunState, material: Material): RunResult {
     ...describeMissingReview(state, reviews, "The review covered the changes, and not the summary."),
   ];
   return {
-    answer: answer ? withUnbacked(ownWordsMask(routing)(answer.answer.answer), unbacked) : fromReports(material, mask),
-    ...deliverablesOf(state, material),
+    answer: answer
+      ? withUnbacked(ownWords(answer.answer.answer), hiddenUnbacked(material, mask))
+      : fromReports(material, mask),
+    coverage: coverageOf(state.packages),
     citations: citations.map((citation) => ({ ...citation, claim: mask(citation.claim) })),
     verdict,
     findings: reviews

@@ -2,12 +2,15 @@ import { agentsOf } from "../../run/agents.ts";
 import type { RunState } from "../../run/state.ts";
 import type { Routing } from "./mask.ts";
 
-export function routingOf(state: RunState, known: readonly string[]): Routing {
+export function routingOf(state: RunState, known: readonly string[], otherModels: string[] = []): Routing {
   const { packages, reviewers, models } = state;
   return {
     packages: [...packages, ...agentsOf(state)].map(({ id }) => id),
     roles: [...packages.flatMap(({ role, baseRole }) => [role, baseRole]), ...reviewers.map(({ lens }) => lens)],
-    models: Object.values(models).flatMap((model) => [model, model.slice(model.indexOf("/") + 1)]),
+    models: [...new Set([...Object.values(models), ...otherModels])].flatMap((model) => [
+      model,
+      model.slice(model.indexOf("/") + 1),
+    ]),
     known,
   };
 }

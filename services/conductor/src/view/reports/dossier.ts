@@ -35,3 +35,5 @@ export type Dossier = {
 
 export const dataOf = <Type extends EventType>({ events }: Dossier, type: Type): EventData[Type][] =>
   events.filter((event) => event.type === type).map(({ data }) => data as EventData[Type]);
+
+export const plannedIn = ({ items }: Dossier): Item[] => items.filter(({ inPlan }) => inPlan);

@@ -1,15 +1,12 @@
 import type { Edit, PackageStatus } from "@tutti/contract";
+import { escapedForXml } from "../../plans/quoting.ts";
+import { isHandedOver } from "../material.ts";
 import type { Dossier, Item } from "./dossier.ts";
-import { outcomeOf, risksOf } from "./sections.ts";
+import { answerOrWhyNot, risksOf } from "./sections.ts";
 
 /** XML has no way to write most control characters, or half of a surrogate pair. */
 const escaped = (text: string): string =>
-  text
-    .toWellFormed()
-    .replace(/[^\P{Cc}\t\n\r]|[\uFFFE\uFFFF]/gu, "\uFFFD")
-    .replaceAll("&", "&amp;")
-    .replaceAll("<", "&lt;")
-    .replaceAll(">", "&gt;");
+  escapedForXml(text.toWellFormed().replace(/[^\P{Cc}\t\n\r]|[\uFFFE\uFFFF]/gu, "\uFFFD"));
 
 const attribute = (name: string, value: string): string =>
   ` ${name}="${escaped(value).replace(/["\t\n\r]/g, (character) => `&#${character.charCodeAt(0)};`)}"`;
@@ -40,14 +37,14 @@ function itemElement({ spec, status, report, detail, edits }: Item): string[] {
 export function itemsReport({ run, items, changes }: Dossier): string {
   const merged = new Set(changes.flatMap(({ path, from }) => (from ? [path, from] : [path])));
   const combined = items
-    .filter(({ inPlan, status }) => inPlan || status === "accepted")
+    .filter(isHandedOver)
     .flatMap(({ spec, edits }) =>
       edits
         .filter(({ path }) => merged.has(path))
         .flatMap(({ path }) => element("artifact", { path, source: `item-${spec.id}` })),
     );
   const lines = element("orchestration_result", {}, [
-    ...element("summary", {}, outcomeOf(run)),
+    ...element("summary", {}, answerOrWhyNot(run)),
     ...element("completed_items", {}, items.flatMap(itemElement)),
     ...element("combined_artifacts", {}, combined),
     ...element("warnings", {}, dashed(risksOf(run))),

@@ -1,26 +1,28 @@
-import type { Event, EventType, Plan, TaskContract, WorkPackage } from "@tutti/contract";
-import { type Outcome, outcomeKey, type ReportOutcome, type RunStore } from "@tutti/shared";
+import type { Plan, TaskContract, WorkPackage } from "@tutti/contract";
+import { type Outcome, outcomeKey, type ReportOutcome, type RunStore, type WireEvent } from "@tutti/shared";
 import { passesOnly } from "../../run/limits/seats.ts";
 import type { RunState } from "../../run/state.ts";
 import type { PackageState } from "../../run/work/package.ts";
 import { mergeOf } from "../files.ts";
 import { viewOf } from "../run-view.ts";
+import { pickEvents } from "../stored.ts";
 import type { Dossier, Item } from "./dossier.ts";
 
-const PAGE = 2000;
-
-/** Most of a log is these, and no report needs them. */
-const ROUTINE: EventType[] = ["model.finished", "model.retrying"];
+/** Most of a log is calls of models and tools, and of those a report needs only the commands. */
+const isNotable = ({ type, json }: WireEvent): boolean =>
+  type === "tool.finished"
+    ? json.includes('"tool":"run_command"')
+    : type !== "model.finished" && type !== "model.retrying";
 
 export async function dossierOf(state: RunState, runs: RunStore): Promise<Dossier> {
   const { id, lead } = state;
   const leadOutcomes = Array.from({ length: lead.assignments }, (_, index) => outcomeKey(lead.id, index + 1));
-  const [run, plan, merge, outcomes, events] = await Promise.all([
+  const [run, plan, merge, outcomes, { events }] = await Promise.all([
     viewOf(state, runs, "full"),
     planOf(state, runs),
     mergeOf(state, runs),
     runs.storedDocuments<Outcome>(id, leadOutcomes),
-    eventsOf(id, runs),
+    pickEvents(runs, id, isNotable),
   ]);
   return {
     run,
@@ -72,16 +74,4 @@ async function itemOf(runId: string, pkg: PackageState, runs: RunStore): Promise
     report: reported?.report,
     edits: edited?.edits ?? [],
   };
-}
-
-async function eventsOf(runId: string, runs: RunStore): Promise<Event[]> {
-  const events: Event[] = [];
-  for (let after = 0; ; after += PAGE) {
-    const page = await runs.events(runId, after, PAGE);
-    for (const { type, json } of page) {
-      const isRoutine = type === "tool.finished" ? !json.includes('"tool":"run_command"') : ROUTINE.includes(type);
-      if (!isRoutine) events.push(JSON.parse(json));
-    }
-    if (page.length < PAGE) return events;
-  }
 }

@@ -5,7 +5,7 @@ export const inline = (text: string): string =>
     .trim()
     .replace(/[\\|<[]/g, "\\$&");
 
-export const quoted = (text: string): string => text.trim().replace(/^/gm, "> ");
+export const blockQuote = (text: string): string => text.trim().replace(/^/gm, "> ");
 
 export const bullets = (lines: readonly string[] = []): string => lines.map((line) => `- ${inline(line)}`).join("\n");
 

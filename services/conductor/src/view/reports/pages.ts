@@ -1,15 +1,15 @@
 import { type Run, standingOf } from "@tutti/contract";
-import { type Dossier, dataOf } from "./dossier.ts";
-import { bullets, inline, page, quoted, section, sectionIfAny, table } from "./markdown.ts";
+import { type Dossier, dataOf, plannedIn } from "./dossier.ts";
+import { blockQuote, bullets, inline, page, section, sectionIfAny, table } from "./markdown.ts";
 import {
+  answerOrWhyNot,
+  clipped,
   commands,
   decisions,
   dispatchTable,
   fallbacks,
   findings,
-  gist,
   memoryLine,
-  outcomeOf,
   phases,
   reviews,
   risksOf,
@@ -23,13 +23,13 @@ function heading(run: Run, kind = ""): string {
 
 /** Written from the run alone, so it shows no more than the caller's view of that does. */
 export const answerReport = (run: Run): string =>
-  page(outcomeOf(run), sectionIfAny("Caveats", risksOf(run)), sectionIfAny("Next", run.result?.next));
+  page(answerOrWhyNot(run), sectionIfAny("Caveats", risksOf(run)), sectionIfAny("Next", run.result?.next));
 
 export function summaryReport({ run, changes }: Dossier): string {
   const changed = changes.map(({ path, status }) => `${path} (${status})`);
   return page(
     heading(run),
-    outcomeOf(run),
+    answerOrWhyNot(run),
     sectionIfAny("Changes", changed),
     sectionIfAny("Checked", run.result?.verification.checked),
     sectionIfAny("Caveats", risksOf(run)),
@@ -47,7 +47,7 @@ export function dispatchReport(dossier: Dossier): string {
   const reported = items.flatMap(({ spec, report }) => report?.risks?.map((risk) => `${spec.id}: ${risk}`) ?? []);
   return page(
     heading(run),
-    outcomeOf(run),
+    answerOrWhyNot(run),
     section("Memory", memoryLine(dossier)),
     roleCoverage(dossier),
     fallbacks(dossier),
@@ -65,9 +65,9 @@ export function dispatchReport(dossier: Dossier): string {
 const PASS_RULE = "A review passes when it has no blocker and no major finding.";
 
 export function planReport(dossier: Dossier): string {
-  const { run, contract, items } = dossier;
-  const planned = items.filter(({ inPlan }) => inPlan);
-  const roster = planned.map(({ spec }) => `${spec.role}, for ${spec.id}: ${gist(spec.objective)}`);
+  const { run, contract } = dossier;
+  const planned = plannedIn(dossier);
+  const roster = planned.map(({ spec }) => `${spec.role}, for ${spec.id}: ${clipped(spec.objective)}`);
   const units = planned.map(({ spec, status }) => [
     spec.id,
     `${spec.mergeOrder ?? ""}`,
@@ -83,7 +83,7 @@ export function planReport(dossier: Dossier): string {
   const checkpoints = reviews(dossier);
   return page(
     heading(run),
-    section("Summary", contract ? quoted(contract.goal) : "", outcomeOf(run)),
+    section("Summary", contract ? blockQuote(contract.goal) : "", answerOrWhyNot(run)),
     section("Risk class", contract?.riskClass ?? "Not classed."),
     section("Roster", bullets(roster)),
     phases(dossier),
@@ -100,22 +100,18 @@ export function planReport(dossier: Dossier): string {
 }
 
 export function planExport(dossier: Dossier): string {
-  const { run, contract, items, isProposed } = dossier;
-  const packages = items
-    .filter(({ inPlan }) => inPlan)
-    .flatMap(({ spec }) => {
-      const { reads, writes, excludes, acceptance, dependsOn } = spec;
-      const lists = { After: dependsOn, Reads: reads, Writes: writes, Forbidden: excludes, Acceptance: acceptance };
-      const lines = Object.entries(lists).flatMap(([name, list]) =>
-        list?.length ? `${name}: ${list.join("; ")}` : [],
-      );
-      return [`### ${inline(`${spec.id} (${spec.role})`)}`, quoted(spec.objective), bullets(lines)];
-    });
+  const { run, contract, isProposed } = dossier;
+  const packages = plannedIn(dossier).flatMap(({ spec }) => {
+    const { reads, writes, excludes, acceptance, dependsOn } = spec;
+    const lists = { After: dependsOn, Reads: reads, Writes: writes, Forbidden: excludes, Acceptance: acceptance };
+    const lines = Object.entries(lists).flatMap(([name, list]) => (list?.length ? `${name}: ${list.join("; ")}` : []));
+    return [`### ${inline(`${spec.id} (${spec.role})`)}`, blockQuote(spec.objective), bullets(lines)];
+  });
   return page(
     heading(run, "Plan: "),
     isProposed ? "This plan is only proposed: it has not been taken up." : "",
-    section("Goal", contract ? quoted(contract.goal) : "No plan has been made."),
-    contract?.design ? section("Design", quoted(contract.design)) : "",
+    section("Goal", contract ? blockQuote(contract.goal) : "No plan has been made."),
+    contract?.design ? section("Design", blockQuote(contract.design)) : "",
     sectionIfAny("Deliverables", contract?.deliverables),
     sectionIfAny("Constraints", contract?.constraints),
     sectionIfAny("Acceptance", contract?.acceptance),
@@ -131,8 +127,8 @@ export function planExport(dossier: Dossier): string {
 }
 
 export function progressExport(dossier: Dossier): string {
-  const { run, items } = dossier;
-  const planned = items.filter(({ inPlan }) => inPlan);
+  const { run } = dossier;
+  const planned = plannedIn(dossier);
   const accepted = planned.filter(({ status }) => status === "accepted");
   const blocker = run.waiting?.message ?? run.error?.message;
   return page(

@@ -1,12 +1,13 @@
 import { blocksAcceptance, type EventData, type Finding, type Run } from "@tutti/contract";
 import { clip } from "@tutti/shared/protocol";
-import { type Dossier, dataOf, type Item } from "./dossier.ts";
+import { groupsOf } from "../../run/plans/graph.ts";
+import { type Dossier, dataOf, type Item, plannedIn } from "./dossier.ts";
 import { bullets, section, table } from "./markdown.ts";
 
-export const gist = (text: string): string => clip(text, 300);
+export const clipped = (text: string): string => clip(text, 300);
 
 /** The answer, or why there is none. */
-export const outcomeOf = ({ result, error, waiting, status }: Run): string =>
+export const answerOrWhyNot = ({ result, error, waiting, status }: Run): string =>
   result?.answer ?? error?.message ?? waiting?.message ?? `The run is ${status}.`;
 
 export const describeFinding = ({ severity, criterion, evidence }: Finding): string =>
@@ -70,7 +71,7 @@ export function dispatchTable({ items }: Dossier): string {
     item.spec.dependsOn?.join(", ") ?? "",
     item.spec.writes?.join(", ") ?? "",
     item.inPlan ? item.status : `${item.status}, no longer in the plan`,
-    gist(item.detail ?? item.report?.result ?? ""),
+    clipped(item.detail ?? item.report?.result ?? ""),
   ]);
   return section("Dispatch table", table(["Package", "Role", "Done by", "After", "Writes", "Status", "Return"], rows));
 }
@@ -111,19 +112,19 @@ export function decisions({ events }: Dossier): string {
   const lines = events.flatMap(({ type, data }) => {
     switch (type) {
       case "plan.accepted":
-        return `Planned ${data.packages.map(({ id }) => id).join(", ")} at ${data.tier}: ${gist(data.goal)}`;
+        return `Planned ${data.packages.map(({ id }) => id).join(", ")} at ${data.tier}: ${clipped(data.goal)}`;
       case "plan.rejected":
-        return `A plan was refused: ${gist(data.reasons.join(" "))}`;
+        return `A plan was refused: ${clipped(data.reasons.join(" "))}`;
       case "package.followed_up":
-        return `Sent ${data.package} back: ${gist(data.message)}`;
+        return `Sent ${data.package} back: ${clipped(data.message)}`;
       case "package.cancelled":
         return `Cancelled ${data.package}: ${data.reason}`;
       case "repair.started":
         return `Started repair ${data.repair}.`;
       case "run.waiting":
-        return `Waited for a person (${data.reason}): ${gist(data.message)}`;
+        return `Waited for a person (${data.reason}): ${clipped(data.message)}`;
       case "run.message":
-        return `A person wrote: ${gist(data.text)}`;
+        return `A person wrote: ${clipped(data.text)}`;
       case "run.closing":
         return `Stopped starting work: ${data.reason}`;
       default:
@@ -144,26 +145,13 @@ export function commands({ events }: Dossier): string {
   return section("Commands", table(["Command", "Run by", "Result"], rows));
 }
 
-/** Each phase holds the packages whose inputs are all in earlier ones. */
-export function phasesOf(items: Item[]): Item[][] {
-  const phases: Item[][] = [];
-  let left = items.filter(({ inPlan }) => inPlan);
-  while (left.length > 0) {
-    const waiting = new Set(left.map(({ spec }) => spec.id));
-    const isHeld = ({ spec }: Item): boolean => spec.dependsOn?.some((id) => waiting.has(id)) === true;
-    const ready = left.filter((item) => !isHeld(item));
-    // A plan with open questions may not have been checked for cycles yet.
-    if (ready.length === 0) return [...phases, left];
-    phases.push(ready);
-    left = left.filter(isHeld);
-  }
-  return phases;
-}
-
-export function phases({ items }: Dossier): string {
-  const lines = phasesOf(items).map((phase, index) => {
-    const work = phase.map(({ spec }) => `${spec.id} (${spec.role})`).join(", ");
-    return `Phase ${index + 1} (${phase.length > 1 ? "parallel" : "sequential"}): ${work}`;
+/** Each phase holds the packages whose inputs are all in earlier ones, whatever groups the plan names. */
+export function phases(dossier: Dossier): string {
+  const specs = plannedIn(dossier).map(({ spec }) => ({ ...spec, group: undefined }));
+  const roles = new Map(specs.map(({ id, role }) => [id, role]));
+  const lines = groupsOf(specs).map((ids, index) => {
+    const work = ids.map((id) => `${id} (${roles.get(id)})`).join(", ");
+    return `Phase ${index + 1} (${ids.length > 1 ? "parallel" : "sequential"}): ${work}`;
   });
   return section("Phases", bullets(lines));
 }

@@ -1,5 +1,5 @@
 import type { Client } from "@tutti/client";
-import { InputError, isFinal, type Run, standingOf as standingOfCitation } from "@tutti/contract";
+import { InputError, isFinal, type Run, standingOf } from "@tutti/contract";
 import type { Host } from "./host.ts";
 
 /** Whatever a tool gives back goes into a model's context. */
@@ -24,7 +24,7 @@ export async function patchOf(client: Client, runId: string): Promise<string> {
  * Where a run stands, and what the assistant can do next. It never fails: an assistant that is not given the id of the
  * run that it has just started would start another.
  */
-export async function standingOf(client: Client, run: Run, host: Host): Promise<Record<string, unknown>> {
+export async function summaryOf(client: Client, run: Run, host: Host): Promise<Record<string, unknown>> {
   const { id, status, result, waiting, usage } = run;
   const isLive = !isFinal(status);
   const [patch, plan, stalled] = await Promise.all([
@@ -46,7 +46,7 @@ export async function standingOf(client: Client, run: Run, host: Host): Promise<
     packages: isLive ? some(run.packages.map(({ id, role, status }) => `${id} (${role}): ${status}`)) : undefined,
     answer: result?.answer,
     output: result?.output,
-    citations: some(result?.citations.map((cited) => `${cited.source} (${standingOfCitation(cited)}): ${cited.claim}`)),
+    citations: some(result?.citations.map((cited) => `${cited.source} (${standingOf(cited)}): ${cited.claim}`)),
     checks: some(result?.checks),
     checked: some(result?.verification.checked),
     not_checked: some(result?.verification.notChecked),

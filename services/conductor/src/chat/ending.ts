@@ -14,7 +14,7 @@ const RUN_FAILED = 424;
 const listed = (gaps: string[]): string => gaps.map((gap) => `\n- ${gap}`).join("");
 
 /** For a run that has ended, or that `waiting` has brought to its end. */
-export function outcomeOf(run: Run, waiting: Waiting | undefined, wantsJson: boolean): Answer | Failure {
+export function endingOf(run: Run, waiting: Waiting | undefined, wantsJson: boolean): Answer | Failure {
   const { id: runId, result, usage, error } = run;
   const status = waiting ? "waiting" : run.status;
   const { gaps, warnings, citations, verification } = result ?? {};
