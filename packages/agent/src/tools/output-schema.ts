@@ -1,13 +1,16 @@
 import { runInNewContext } from "node:vm";
 import { InputError } from "@tutti/contract";
 import { clip } from "@tutti/shared/protocol";
-import type { ValidateFunction } from "ajv";
+import type { Ajv, ValidateFunction } from "ajv";
 import { readJson } from "./arguments.ts";
 
 const MOST_SCHEMA_CHARS = 50_000;
 const MOST_FAULTS = 10;
 /** A pattern, or references that multiply, can take for ever, and the process has locks to keep. */
 const MOST_MS = 1000;
+
+/** Shared, since a draft's own schema takes long to compile. A caller's is compiled apart, as Ajv keeps its ids. */
+const schemaCheckers = new Map<unknown, Pick<Ajv, "validateSchema">>();
 
 const inTime = <Value>(work: () => Value): Value => runInNewContext("work()", { work }, { timeout: MOST_MS });
 
@@ -25,10 +28,13 @@ export async function compileOutputSchema({ $schema, ...schema }: Record<string,
     logger: false,
     formats: fullFormats,
   } as const;
-  const ajv = /draft-0[4-7]/.test(`${$schema}`) ? new Ajv(options) : new Ajv2020(options);
+  const Draft = /draft-0[4-7]/.test(`${$schema}`) ? Ajv : Ajv2020;
+  const checker = schemaCheckers.get(Draft) ?? new Draft(options);
+  schemaCheckers.set(Draft, checker);
   try {
     if (schema.$async) throw new Error("$async is not a part of JSON Schema");
-    return inTime(() => ajv.compile(schema));
+    checker.validateSchema(schema, true);
+    return inTime(() => new Draft({ ...options, validateSchema: false }).compile(schema));
   } catch (error) {
     throw InputError.at("outputSchema", clip((error as Error).message.replace(/^strict mode: /, ""), 500));
   }
