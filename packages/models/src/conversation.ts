@@ -1,4 +1,4 @@
-import type { AssistantContent, Message } from "./model.ts";
+import type { AssistantContent, Message, ToolSpec } from "./model.ts";
 import { wellFormed } from "./well-formed.ts";
 
 type Part = AssistantContent[number];
@@ -20,4 +20,14 @@ export function sendable(messages: Message[]): Message[] {
       ? { ...message, content: [...message.content, { type: "text", text: "(no reply)" }] }
       : message,
   );
+}
+
+const soundTools = new WeakSet<ToolSpec>();
+
+/** Tools go with every request, so each is looked through only once. */
+export function sendableTool(tool: ToolSpec): ToolSpec {
+  if (soundTools.has(tool)) return tool;
+  const mended = wellFormed(tool);
+  soundTools.add(mended);
+  return mended;
 }

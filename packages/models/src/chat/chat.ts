@@ -1,50 +1,57 @@
 import { StringDecoder } from "node:string_decoder";
-import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import { convertToOpenAICompatibleChatMessages, prepareTools } from "@ai-sdk/openai-compatible/internal";
+import type { LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import { createParser } from "eventsource-parser";
-import { Attempt, type BodyReader } from "../remote/attempt.ts";
+import type { Attempt, BodyReader } from "../remote/attempt.ts";
 import { cachePoints, EPHEMERAL } from "../remote/cache-points.ts";
 import { unreadable } from "../remote/failures.ts";
 import type { Connect } from "../remote/remote-model.ts";
-import { wholeResponse } from "../remote/responses.ts";
 import { draftOf, endedEarly } from "../remote/results.ts";
 import { Completion } from "./completion.ts";
 import { keepReasoning, restoreReasoning } from "./reasoning.ts";
-import { convertUsage } from "./usage.ts";
 
-type ChatMessage = { role: string; content: string | object[] | null };
+type Tool = NonNullable<LanguageModelV3CallOptions["tools"]>[number];
+type ChatMessage = { role: string; content?: string | object[] | null };
 
 const STREAMED = { stream: true, stream_options: { include_usage: true } };
 
-const completions = new WeakMap<Attempt, Completion>();
-
 /**
- * Chat completions: `openai-compatible`, `ollama` and `openrouter`. A stream is gathered below the SDK, which then reads
- * it as a whole reply. Its own `doStream` loses object arguments and reasoning details, and takes several times the CPU.
+ * Chat completions: `openai-compatible`, `ollama` and `openrouter`. The SDK converts the request, and `Completion` reads
+ * the reply: the SDK's own reader loses object arguments and reasoning details, and takes several times the CPU.
  */
 export const connect: Connect = ({ name, id, url, key, stream }) => {
   const isClaude = /^openrouter\/~?anthropic\//.test(name);
-  const model = createOpenAICompatible({
-    name: "chat",
-    baseURL: url,
-    apiKey: key,
-    transformRequestBody: (body) =>
-      Object.assign(body, stream && STREAMED, isClaude && { messages: withCachePoints(body.messages) }),
-    convertUsage,
-    fetch: async (address, init = {}) => {
-      const attempt = Attempt.of(init);
-      const completion = await receive(attempt, `${address}`, init, stream);
-      completions.set(attempt, completion);
-      return wholeResponse(Buffer.from(JSON.stringify(completion)));
-    },
-  }).chatModel(id);
+  const address = new URL(`${url}/chat/completions`);
+  const headers = {
+    "content-type": "application/json",
+    "user-agent": "tutti",
+    ...(key && { authorization: `Bearer ${key}` }),
+  };
 
-  return async (request, attempt) => {
-    const draft = draftOf(await model.doGenerate({ ...request, prompt: request.prompt.map(restoreReasoning) }));
-    return keepReasoning(draft, completions.get(attempt) as Completion);
+  return async ({ prompt, tools, maxOutputTokens }, attempt) => {
+    const messages = convertToOpenAICompatibleChatMessages(prompt.map(restoreReasoning));
+    const fields = JSON.stringify({
+      model: id,
+      max_tokens: maxOutputTokens,
+      messages: isClaude ? withCachePoints(messages) : messages,
+      ...(stream && STREAMED),
+    });
+    const body = tools?.length ? `${fields.slice(0, -1)},"tools":[${tools.map(toolJson).join()}]}` : fields;
+    const completion = await receive(attempt, address, { headers, body }, stream);
+    return keepReasoning(draftOf(completion.result), completion);
   };
 };
 
-async function receive(attempt: Attempt, address: string, init: RequestInit, stream: boolean): Promise<Completion> {
+const toolJsons = new WeakMap<object, string>();
+
+/** Tools are often half of a request, and the same in each. */
+function toolJson(tool: Tool): string {
+  const json = toolJsons.get(tool) ?? JSON.stringify(prepareTools({ tools: [tool] }).tools?.[0]);
+  toolJsons.set(tool, json);
+  return json;
+}
+
+async function receive(attempt: Attempt, address: URL, init: RequestInit, stream: boolean): Promise<Completion> {
   const completion = new Completion(attempt);
   const chunks: Buffer[] = [];
   let isStream = stream;

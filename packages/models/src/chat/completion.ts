@@ -1,8 +1,11 @@
+import { mapOpenAICompatibleFinishReason } from "@ai-sdk/openai-compatible/internal";
 import type { JSONObject, JSONValue } from "@ai-sdk/provider";
 import { z } from "zod";
 import type { Attempt } from "../remote/attempt.ts";
 import { failureOf, unreadable } from "../remote/failures.ts";
+import type { Result } from "../remote/results.ts";
 import { ToolCallDelta, ToolCalls } from "./tool-calls.ts";
+import { convertUsage } from "./usage.ts";
 
 const text = z.string().nullish();
 const opaque = z.custom<JSONValue>().optional();
@@ -31,7 +34,7 @@ const Chunk = z.object({
   error: opaque,
 });
 
-/** Gathers a chat completion from its chunks, and mends what the SDK would refuse or lose. */
+/** Gathers a chat completion from its chunks. */
 export class Completion {
   readonly toolCalls = new ToolCalls();
   /** The message's reasoning fields, under the names that the server used and expects back. */
@@ -63,10 +66,20 @@ export class Completion {
     return choice !== undefined;
   }
 
-  toJSON(): object {
-    const message = { content: this.#content, refusal: this.#refusal, tool_calls: this.toolCalls.all };
-    const usage = this.#usage && { cached_tokens: this.#cachedTokens, ...(this.#usage as object) };
-    return { choices: [{ message, finish_reason: this.finishReason }], usage };
+  get result(): Result {
+    const texts = [this.#content, this.#refusal].filter(Boolean).map((text) => ({ type: "text" as const, text }));
+    const calls = this.toolCalls.all.map(({ id, function: { name, arguments: input } }) => ({
+      type: "tool-call" as const,
+      toolCallId: id,
+      toolName: name,
+      input,
+    }));
+    const raw = this.finishReason;
+    return {
+      content: [...texts, ...calls],
+      finishReason: { unified: mapOpenAICompatibleFinishReason(raw, { hasRefusal: this.#refusal !== "" }), raw },
+      usage: this.#usage ? convertUsage({ cached_tokens: this.#cachedTokens, ...(this.#usage as object) }) : undefined,
+    };
   }
 
   #addDelta(delta: z.infer<typeof Delta>, isWhole: boolean): void {

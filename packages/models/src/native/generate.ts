@@ -3,9 +3,9 @@ import type { ModelRequest } from "../model.ts";
 import { Attempt } from "../remote/attempt.ts";
 import { throwIfError, unreadable } from "../remote/failures.ts";
 import type { Generate } from "../remote/remote-model.ts";
-import { wholeResponse } from "../remote/responses.ts";
 import { draftOf, isUnfinished } from "../remote/results.ts";
 import { gather } from "./gather.ts";
+import { wholeResponse } from "./whole-response.ts";
 
 type Adapt = (
   request: LanguageModelV3CallOptions,
@@ -15,7 +15,7 @@ type Adapt = (
 /** Calls a provider's own API through its SDK, with what `adapt` adds to each request. */
 export function generateWith(model: LanguageModelV3, stream: boolean, adapt?: Adapt): Generate {
   return async (plain, attempt, caller) => {
-    const request = { ...plain, ...adapt?.(plain, caller) };
+    const request = { ...plain, ...adapt?.(plain, caller), abortSignal: attempt.newSignal() };
     if (stream) return draftOf(await gather((await model.doStream(request)).stream, attempt));
     const result = await model.doGenerate(request);
     if (result.content.length === 0 && isUnfinished(result)) throw unreadable();
@@ -28,7 +28,7 @@ export const fetchFor = (stream: boolean): typeof fetch => (stream ? fetchStream
 
 const fetchWhole: typeof fetch = async (address, init = {}) => {
   const chunks: Buffer[] = [];
-  await Attempt.of(init).send(`${address}`, init, () => (chunk) => void chunks.push(chunk));
+  await Attempt.of(init).send(new URL(`${address}`), init, () => (chunk) => void chunks.push(chunk));
   const body = Buffer.concat(chunks);
   throwIfError(body.toString());
   return wholeResponse(body);
@@ -38,7 +38,7 @@ const fetchStream: typeof fetch = (address, init = {}) =>
   new Promise((resolve, reject) => {
     const body = new ReadableStream<Uint8Array>({
       start(controller) {
-        const received = Attempt.of(init).send(`${address}`, init, () => {
+        const received = Attempt.of(init).send(new URL(`${address}`), init, () => {
           resolve(new Response(body));
           return (chunk) => controller.enqueue(chunk);
         });

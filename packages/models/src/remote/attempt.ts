@@ -24,8 +24,6 @@ const attempts = new WeakMap<object, Attempt>();
 
 /** One request to a provider, with its timers and its bounds. */
 export class Attempt {
-  /** The SDK hands this on to its `fetch`, which finds the attempt by it. */
-  readonly signal = new AbortController().signal;
   /** Why the exchange was stopped. The SDK wraps errors or turns them into stream parts, so this is the one to trust. */
   failure: unknown;
   hasSent = false;
@@ -40,8 +38,14 @@ export class Attempt {
   constructor(settings: AttemptSettings, onText: CallOptions["onText"]) {
     this.#settings = settings;
     this.#onText = onText;
-    attempts.set(this.signal, this);
     this.expectSilence();
+  }
+
+  /** For an SDK to hand on to its `fetch`, which finds the attempt by it. */
+  newSignal(): AbortSignal {
+    const { signal } = new AbortController();
+    attempts.set(signal, this);
+    return signal;
   }
 
   static of(init: RequestInit | undefined): Attempt {
@@ -92,11 +96,10 @@ export class Attempt {
   }
 
   /** Resolves at the end of the body. A status other than 2xx never reaches `onResponse`: it rejects, classed. */
-  send(address: string, init: RequestInit, onResponse: (headers: ResponseHeaders) => BodyReader): Promise<void> {
+  send(url: URL, init: RequestInit, onResponse: (headers: ResponseHeaders) => BodyReader): Promise<void> {
     this.hasSent = true;
     return new Promise((resolve, reject) => {
       if (this.failure) throw this.failure;
-      const url = new URL(address);
       const mostBytes = BODY_LIMIT.base + BODY_LIMIT.perToken * this.#settings.maxOutputTokens;
       let connection: Dispatcher.DispatchController | undefined;
       let refusal: { status: number; headers: ResponseHeaders; chunks: Buffer[] } | undefined;

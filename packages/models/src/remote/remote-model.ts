@@ -1,9 +1,8 @@
 import type { LanguageModelV3CallOptions } from "@ai-sdk/provider";
-import { sendable } from "../conversation.ts";
+import { sendable, sendableTool } from "../conversation.ts";
 import { type Model, ModelError, type ModelRequest } from "../model.ts";
 import type { Endpoint } from "../providers.ts";
 import { type Draft, finishReply } from "../reply.ts";
-import { wellFormed } from "../well-formed.ts";
 import { Attempt, type AttemptSettings } from "./attempt.ts";
 import { presentable, sdkFailure } from "./failures.ts";
 import { TruncationWatch } from "./truncation.ts";
@@ -24,13 +23,12 @@ export function remoteCall(connect: Connect, target: Target, settings: AttemptSe
     signal.throwIfAborted();
     const maxOutputTokens = Math.min(request.maxOutputTokens, settings.maxOutputTokens);
     const prompt = sendable(request.messages);
-    const tools = wellFormed(request.tools);
+    const tools = request.tools.map(sendableTool);
     const attempt = new Attempt({ ...settings, maxOutputTokens }, onText);
     const abort = (): void => attempt.stop(signal.reason);
     signal.addEventListener("abort", abort);
     try {
-      const options = { prompt, tools, maxOutputTokens, abortSignal: attempt.signal };
-      const draft = await generate(options, attempt, request.caller);
+      const draft = await generate({ prompt, tools, maxOutputTokens }, attempt, request.caller);
       signal.throwIfAborted();
       const truncated = truncation?.check(request, draft.usage);
       if (truncated) {

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { type Message, ModelError, type ModelRequest, type TokenUsage } from "../model.ts";
 
 /** A conversation's last call. `slack` is what a chat template may honestly drop from it: its last reasoning. */
@@ -22,7 +23,7 @@ const WORD = /[\p{L}\p{M}\p{N}]+/gu;
  */
 export class TruncationWatch {
   readonly #model: string;
-  readonly #lastCalls = new Map<string, LastCall>();
+  readonly #lastCalls = new LRUCache<string, LastCall>({ max: MOST_CONVERSATIONS });
 
   constructor(model: string) {
     this.#model = model;
@@ -51,8 +52,6 @@ export class TruncationWatch {
 
     const slack = JSON.stringify(messages.findLast(({ role }) => role === "assistant") ?? "").length / 3;
     this.#lastCalls.set(conversation, { messages: messages.length, characters, counted: usage.input, slack });
-    const [oldest = ""] = this.#lastCalls.keys();
-    if (this.#lastCalls.size > MOST_CONVERSATIONS) this.#lastCalls.delete(oldest);
     return undefined;
   }
 
