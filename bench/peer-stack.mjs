@@ -1,6 +1,9 @@
 // A peer behind HTTP, with its own model and PostgreSQL. It has the shape of Tutti's stack, so one loop measures both.
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { FOR_NODE } from "../scripts/bundle/program.mjs";
 import { findPostgres, startPostgres } from "./postgres.mjs";
 import { cpuMsOf, here, Processes } from "./processes.mjs";
 import { startModel } from "./start-model.mjs";
@@ -32,7 +35,9 @@ export async function startPeer(name, { stream }) {
   const processes = new Processes();
   const model = await startModel(processes);
   const postgres = name in PEERS ? await startPostgres(processes) : undefined;
-  const options = JSON.stringify({ modelUrl: model.url, stream, databaseUrl: postgres?.url });
+  const client = join(processes.folder, "models.mjs");
+  await build({ entryPoints: [here("../packages/models/src/index.ts")], outfile: client, ...FOR_NODE });
+  const options = JSON.stringify({ client, modelUrl: model.url, stream, databaseUrl: postgres?.url });
   const host = await processes.launch("engine", [process.execPath, here("peers/host.mjs"), name, options], {
     ready: /ready (\d+)/,
     env: { NODE_ENV: "production", ...NO_TELEMETRY },

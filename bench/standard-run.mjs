@@ -5,7 +5,7 @@ import { PEERS, preparePeers, startPeer } from "./peer-stack.mjs";
 import { startStack } from "./stack.mjs";
 
 export const SYSTEMS = ["tutti", ...Object.keys(PEERS), "floor"];
-const FULL = { warmUpSeconds: 12, windowSeconds: 2, windows: 3, inFlight: 64 };
+const FULL = { warmUpSeconds: 20, windowSeconds: 3, windows: 3, inFlight: 64 };
 const QUICK = { warmUpSeconds: 0.1, windowSeconds: 0.1, windows: 1, inFlight: 2 };
 /** The floor does twenty times the runs in a second. */
 const FLOOR_SHARE = 0.25;
@@ -40,7 +40,7 @@ async function measureSystem(system, { stream, profile, quick }) {
   const { warmUpSeconds, windowSeconds, windows, inFlight } = quick ? QUICK : FULL;
   const share = system === "floor" ? FLOOR_SHARE : 1;
   const stack = await (system === "tutti" ? startStack({ stream, profile }) : startPeer(system, { stream }));
-  const warmUp = await load(stack, Math.ceil(inFlight / 4), warmUpSeconds * share);
+  const warmUp = await load(stack, inFlight, warmUpSeconds * share);
   await stack.afterWarmUp?.();
   const storedBefore = await stack.storedBytes?.();
   const alone = await load(stack, 1, windowSeconds * share);

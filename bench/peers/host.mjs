@@ -7,7 +7,7 @@ import { createTeam, workspaces } from "./team.mjs";
 const [name, settings] = process.argv.slice(2);
 const options = JSON.parse(settings);
 const { start } = await import(`./${name}.mjs`);
-const review = await start(createTeam(options), options.databaseUrl);
+const review = await start(await createTeam(options), options.databaseUrl);
 
 const server = createServer({ keepAliveTimeout: 120_000 }, async (request, response) => {
   const { task, workspace } = await json(request);

@@ -3,11 +3,9 @@ import { connectModel } from "./model-client.mjs";
 
 const tool = (name, description, ...fields) => ({
   type: "function",
-  function: {
-    name,
-    description,
-    parameters: { type: "object", properties: Object.fromEntries(fields.map((field) => [field, {}])) },
-  },
+  name,
+  description,
+  inputSchema: { type: "object", properties: Object.fromEntries(fields.map((field) => [field, {}])) },
 });
 
 const ROLES = {
@@ -28,15 +26,19 @@ const ROLES = {
 /** An engine records a run's files once, with its input. Tools read them from here, so no step stores them again. */
 export const workspaces = new Map();
 
-const resultFor = (reply, content) => ({ role: "tool", tool_call_id: reply.tool_calls[0].id, content });
+const resultFor = ({ content: [{ toolCallId, toolName }] }, value) => ({
+  role: "tool",
+  content: [{ type: "tool-result", toolCallId, toolName, output: { type: "text", value } }],
+});
 const isHandIn = (message) => message.role === "assistant";
-const argumentsOf = (reply) => JSON.parse(reply.tool_calls[0].function.arguments);
+const argumentsOf = (reply) => reply.content[0].input;
 
-export function createTeam(options) {
-  const callModel = connectModel(options);
+export async function createTeam(options) {
+  const callModel = await connectModel(options);
   const ask = (role, brief, later = []) => {
     const { prompt, tools } = ROLES[role];
-    return callModel([{ role: "system", content: prompt }, { role: "user", content: brief }, ...later], tools);
+    const opening = { role: "user", content: [{ type: "text", text: brief }] };
+    return callModel([{ role: "system", content: prompt }, opening, ...later], tools);
   };
   // Each of these is one model call, and so one durable step.
   return {
@@ -44,7 +46,7 @@ export function createTeam(options) {
     /** Gives the messages to add to the explorer's conversation. */
     async explore({ runId, objective }, messages) {
       const reply = await ask("explorer", objective, messages);
-      if (reply.tool_calls[0].function.name !== "read_file") return [reply];
+      if (reply.content[0].toolName !== "read_file") return [reply];
       const { path } = argumentsOf(reply);
       const text = workspaces.get(runId)[path];
       if (!text) throw new Error(`The workspace has no ${path}.`);
