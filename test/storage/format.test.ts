@@ -49,5 +49,5 @@ test("a run in a later format is left alone", async () => {
   await redis.hset(`${prefix}run:{${id}}:state`, "format", 2);
   await expect(runs.load(id)).rejects.toThrow("stored in format 2. Upgrade Tutti");
   expect((await stack.http("DELETE", `/v1/runs/${id}`)).status).toBe(500);
-  expect(await redis.exists(`${prefix}run:{${id}}:archive`)).toBe(1);
+  expect(await redis.hexists(`${prefix}run:{${id}}:state`, "archive")).toBe(1);
 });

@@ -12,7 +12,8 @@ export const largeWorkspace = { files: { ...workspace.files, "large.txt": "A lin
 
 export const REQUESTS = {
   built: { task: "Fix add.", workspace: project, plan: plan([builder("mend", ["src/add.js"])]), metadata: { a: "b" } },
-  hidden: { task: "Explain.", workspace, plan: plan([explorer("scan")]), policy: { shows: "answer" } },
+  // Too long for its archive to be one parcel.
+  hidden: { task: "Explain. ".repeat(4000), workspace, plan: plan([explorer("scan")]), policy: { shows: "answer" } },
   waiting: { task: "Ask me first.", workspace: largeWorkspace },
 };
 

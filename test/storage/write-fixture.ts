@@ -15,7 +15,7 @@ const LASTING = /^(run:|tenant:[^:]+:(runs$|snapshot:|blobs?:)|visits:|finished$
 async function textsOf({ redis, prefix }, { id }) {
   const head = await linesOf(await redis.hgetBuffer(`${prefix}run:{${id}}:state`, "archive"));
   const parcels = await redis.hvalsBuffer(`${prefix}run:{${id}}:archive`);
-  return [head, await Promise.all(parcels.map((parcel) => linesOf(parcel, head)))];
+  return [head, await Promise.all(parcels.map((parcel) => linesOf(parcel)))];
 }
 
 test("writes the fixture", async () => {
@@ -37,6 +37,8 @@ test("writes the fixture", async () => {
   const keys = {};
   for (const key of await store.keys())
     if (LASTING.test(key)) keys[key] = await dumpKey(store.redis, store.prefix + key);
+
+  expect(Object.keys(keys)).toContain(`run:{${runs.hidden.id}}:archive`);
 
   const json = JSON.stringify({ token, facts, keys }, null, 2);
   const packed = await Promise.all([runs.built, runs.hidden].map((run) => textsOf(store, run)));

@@ -21,11 +21,11 @@ import { openWorkplace, type Workplace } from "./workplace.ts";
 export type HostOptions = {
   roles: readonly JobQueue[];
   /** Tells the run how an assignment ended. The job is acknowledged only afterwards. */
-  report(mail: Mail, delivery: Delivery<Job>): Promise<void>;
+  report(mail: Mail, isRepeat: boolean): Promise<void>;
   /** How the `checks` role works. */
   runErrand?: RunErrand;
   /** Called for a job that the run no longer wants. */
-  onStale?(delivery: Delivery<Job>): Promise<void>;
+  onStale?(delivery: Delivery): Promise<void>;
 };
 
 /** How long a job waits for a place in a full process before it is offered to the others. */
@@ -100,7 +100,7 @@ export class AgentHost {
     await this.workplace.close();
   }
 
-  private async take(delivery: Delivery<Job>): Promise<void> {
+  private async take(delivery: Delivery): Promise<void> {
     const { id, data: job } = delivery;
     // A lock that lapsed, as after a laptop's sleep, can bring a job back to the process that is still working on it.
     const underWay = this.byJob.get(id) ?? this.takePlace(delivery).finally(() => this.byJob.delete(id));
@@ -116,7 +116,7 @@ export class AgentHost {
       throw error;
     }
     const { runId, agent, number } = job;
-    if (outcome) await this.options.report({ runId, agent, assignment: number, outcome }, delivery);
+    if (outcome) await this.options.report({ runId, agent, assignment: number, outcome }, delivery.isRepeat);
     else await this.options.onStale?.(delivery);
   }
 
@@ -133,7 +133,7 @@ export class AgentHost {
     }
   }
 
-  private async takePlace({ data: job, isRepeat, arrival }: Delivery<Job>): Promise<Outcome | undefined> {
+  private async takePlace({ data: job, isRepeat, arrival }: Delivery): Promise<Outcome | undefined> {
     const { backbone } = this.workplace;
     // Read before the claim: from then on a crash of this process would count against the job.
     const crashes = isRepeat ? await new AgentSession(backbone, job).crashes() : 0;

@@ -2,12 +2,13 @@ import { secretsOf } from "../settings/fields.ts";
 import { SETTING_NAMES, type Settings, SettingsFile } from "../settings/schema.ts";
 
 const MARK = "[secret]";
+const SHORTEST_SECRET = 8;
 
 /** Tutti's own tokens are known by their shape, because most processes never hold them. */
 const OWN_TOKENS = "tutti_(?:admin|key|session|code)_[0-9a-f]{48,64}";
 
 /** A placeholder such as `ollama` or `password` guards nothing, and hiding it would mangle ordinary text. */
-const isPlaceholder = (value: string): boolean => value.length < 8 || /^[a-z]{1,12}$/.test(value);
+const isPlaceholder = (value: string): boolean => value.length < SHORTEST_SECRET || /^[a-z]{1,12}$/.test(value);
 
 // Secrets belong to the process: whichever part of it learns one, no other part may let it out.
 const spellings = new Set<string>();
@@ -34,16 +35,22 @@ export function guardSettings(settings: Settings, env: Record<string, string | u
 }
 
 /** The same text, or plain data, with each secret as `[secret]`. What holds none is given back as it is. */
-export function redact<Value>(value: Value): Value {
-  if (typeof value === "string") return value.replace(pattern, MARK) as Value;
-  if (Array.isArray(value)) {
-    const items = value.map(redact);
-    return items.some((item, index) => item !== value[index]) ? (items as Value) : value;
-  }
-  if (typeof value !== "object" || value === null || Object.getPrototypeOf(value) !== Object.prototype) return value;
-  const entries = Object.entries(value);
-  const cleaned = redact(entries);
-  return cleaned === entries ? value : (Object.fromEntries(cleaned) as Value);
+export const redact = <Value>(value: Value): Value => (holdsSecret(value) ? (masked(value) as Value) : value);
+
+const isPlainObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+
+function holdsSecret(value: unknown): boolean {
+  if (typeof value === "string") return value.length >= SHORTEST_SECRET && value.search(pattern) >= 0;
+  if (Array.isArray(value)) return value.some(holdsSecret);
+  if (isPlainObject(value)) for (const key in value) if (holdsSecret(key) || holdsSecret(value[key])) return true;
+  return false;
+}
+
+function masked(value: unknown): unknown {
+  if (typeof value === "string") return value.replace(pattern, MARK);
+  if (Array.isArray(value)) return value.map(masked);
+  return isPlainObject(value) ? Object.fromEntries(masked(Object.entries(value)) as [string, unknown][]) : value;
 }
 
 /** For logs and errors, which nobody edits: a URL's user and password go too, whoever's they are. */

@@ -63,3 +63,19 @@ test("a job that is sent again is not queued twice, and does not push its tenant
   await bus.remove();
   await expect.poll(keysLeft).toEqual([]);
 });
+
+test("a consumer never has more jobs than its places, and closes only once they have ended", async () => {
+  const { bus, send } = await openBus();
+  await send("flood", 100);
+  const ends = [];
+  const consumer = await bus.consume("scout", 7, () => new Promise((end) => ends.push(end)));
+  await expect.poll(() => ends.length).toBe(7);
+  for (const end of ends.splice(0, 3)) end();
+  await expect.poll(async () => (await bus.depths()).scout).toEqual({ waiting: 90, active: 7, delayed: 0 });
+
+  const closed = consumer.close();
+  await expect.poll(() => ends.length).toBe(7);
+  for (const end of ends) end();
+  await closed;
+  expect((await bus.depths()).scout).toEqual({ waiting: 90, active: 0, delayed: 0 });
+});

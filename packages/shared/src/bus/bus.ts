@@ -1,27 +1,27 @@
-import { type Job as BullJob, DelayedError, ErrorCode, type JobsOptions, Queue, WaitingError, Worker } from "bullmq";
+import { type Job as BullJob, DelayedError, ErrorCode, type JobsOptions, Queue, WaitingError } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "../log.ts";
-import { type Job, type Mail, WORKER_ROLES } from "../protocol/index.ts";
+import { type Job, WORKER_ROLES } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
+import { BatchWorker } from "./batch-worker.ts";
 import { FairQueue, idWithTenant, PLACES_KEY } from "./fair-queue.ts";
 import { LOCK_OPTIONS, patientBackend, WATCHED_KEY } from "./locks.ts";
+import { Mailbox } from "./mailbox.ts";
 
 /** The queues that services other than the conductor serve. */
 export const SERVICE_ROLES = [...WORKER_ROLES, "verifier", "checks"] as const;
 export type ServiceRole = (typeof SERVICE_ROLES)[number];
 
-const QUEUES = [...SERVICE_ROLES, "lead", "mailbox"] as const;
-export type QueueName = (typeof QUEUES)[number];
-export type JobQueue = Exclude<QueueName, "mailbox">;
-type Payloads = Record<JobQueue, Job> & { mailbox: Mail };
+const QUEUES = [...SERVICE_ROLES, "lead"] as const;
+export type JobQueue = (typeof QUEUES)[number];
 
 /** Each queue costs its consumer a connection, so the roles that run in the conductor share one. */
 const queueOf = ({ role }: Job): JobQueue => (role === "architect" || role === "planner" ? "lead" : role);
 /** Which delivery of a job this is. The count starts again when the job is queued anew. */
 export type Arrival = { queuedAt: number; count: number };
-export type Delivery<Data> = {
+export type Delivery = {
   id: string;
-  data: Data;
+  data: Job;
   /** An earlier delivery may have done part of the work. */
   isRepeat: boolean;
   arrival: Arrival;
@@ -31,7 +31,7 @@ export type Delivery<Data> = {
   giveWay(): Promise<never>;
 };
 export type Depth = { waiting: number; active: number; delayed: number };
-export type Consumer = Pick<Worker, "close">;
+export type Consumer = { close(): Promise<void> };
 
 /** A job that keeps failing is dropped, and its run's next visit sends it afresh from what is stored. */
 const JOB_OPTIONS: JobsOptions = {
@@ -45,35 +45,31 @@ const LAPSED_LOCK: unknown[] = [ErrorCode.JobLockNotExist, ErrorCode.JobLockMism
 
 /** The queues: one for each service's role, the conductor's, and the mailbox that all runs share. Each stack has its own set. */
 export class Bus {
+  readonly mailbox: Mailbox;
   private readonly redis: Redis;
   private readonly keys: Keys;
   private readonly stack: string;
   private readonly log: Logger;
   private readonly queues = new Map<string, { queue: Queue; line: FairQueue }>();
+  private readonly consumers = new Map<JobQueue, BatchWorker<Job>>();
 
   constructor(redis: Redis, keys: Keys, stack: string, log: Logger) {
     this.redis = redis;
     this.keys = keys;
     this.stack = stack;
     this.log = log;
+    this.mailbox = new Mailbox(redis, keys.mailbox(stack), log);
   }
 
   async assign(stack: string, assignment: Job): Promise<void> {
     const id = idWithTenant(assignment.tenant, jobId(assignment.runId, assignment.agent, assignment.number));
-    await this.open(queueOf(assignment), stack).line.add(id, assignment, JOB_OPTIONS);
+    const name = queueOf(assignment);
+    if (stack === this.stack) this.consumers.get(name)?.expectJob();
+    await this.open(name, stack).line.add(id, assignment, JOB_OPTIONS);
   }
 
-  async post(mail: Mail): Promise<void> {
-    const id = jobId(mail.runId, mail.agent, mail.assignment);
-    await this.open("mailbox").queue.add("mail", mail, { ...JOB_OPTIONS, jobId: id });
-  }
-
-  async consume<Name extends QueueName>(
-    name: Name,
-    concurrency: number,
-    handle: (delivery: Delivery<Payloads[Name]>) => Promise<void>,
-  ): Promise<Consumer> {
-    const worker = new Worker<Payloads[Name]>(
+  async consume(name: JobQueue, concurrency: number, handle: (delivery: Delivery) => Promise<void>): Promise<Consumer> {
+    const worker = new BatchWorker<Job>(
       queueName(this.stack, name),
       (job) => handle(deliveryOf(job, () => this.open(name).line)),
       { ...LOCK_OPTIONS, runRetryDelay: 500, concurrency, connection: this.redis, prefix: this.keys.queues },
@@ -87,16 +83,18 @@ export class Bus {
       this.log[level]({ err, runId: job?.data.runId }, "job failed; it will be retried");
     });
     await worker.waitUntilReady();
+    this.consumers.set(name, worker);
     return worker;
   }
 
-  async depths(): Promise<Record<QueueName, Depth>> {
-    const depthOf = async (name: QueueName): Promise<[QueueName, Depth]> => {
+  async depths(): Promise<Record<JobQueue | "mailbox", Depth>> {
+    const depthOf = async (name: JobQueue): Promise<[JobQueue, Depth]> => {
       const counts = await this.open(name).queue.getJobCounts("wait", "prioritized", "active", "delayed");
       const { wait = 0, prioritized = 0, active = 0, delayed = 0 } = counts;
       return [name, { waiting: wait + prioritized, active, delayed }];
     };
-    return Object.fromEntries(await Promise.all(QUEUES.map(depthOf))) as Record<QueueName, Depth>;
+    const [mailbox, ...queues] = await Promise.all([this.mailbox.depth(), ...QUEUES.map(depthOf)]);
+    return { ...(Object.fromEntries(queues) as Record<JobQueue, Depth>), mailbox };
   }
 
   /** The tenant of each job that is near the front of a queue. */
@@ -121,14 +119,14 @@ export class Bus {
       await queue.obliterate({ force: true });
       await this.redis.del(queue.toKey(PLACES_KEY), queue.toKey(WATCHED_KEY));
     };
-    await Promise.all(QUEUES.map((name) => remove(this.open(name))));
+    await Promise.all([this.mailbox.remove(), ...QUEUES.map((name) => remove(this.open(name)))]);
   }
 
   async close(): Promise<void> {
     await Promise.all([...this.queues.values()].map(({ queue }) => queue.close()));
   }
 
-  private open(name: QueueName, stack = this.stack): { queue: Queue; line: FairQueue } {
+  private open(name: JobQueue, stack = this.stack): { queue: Queue; line: FairQueue } {
     const fullName = queueName(stack, name);
     let opened = this.queues.get(fullName);
     if (!opened) {
@@ -143,7 +141,7 @@ export class Bus {
   }
 }
 
-function deliveryOf<Data>(job: BullJob<Data>, line: () => FairQueue): Delivery<Data> {
+function deliveryOf(job: BullJob<Job>, line: () => FairQueue): Delivery {
   const id = job.id ?? "";
   const handBack = async (delayMs: number): Promise<never> => {
     const moved = delayMs > 0 ? job.moveToDelayed(Date.now() + delayMs, job.token) : job.moveToWait(job.token);
@@ -159,7 +157,7 @@ function deliveryOf<Data>(job: BullJob<Data>, line: () => FairQueue): Delivery<D
   return { id, data: job.data, isRepeat: arrival.count > 1, arrival, handBack, giveWay };
 }
 
-const queueName = (stack: string, name: QueueName): string => `{${stack}.${name}}`;
+const queueName = (stack: string, name: JobQueue): string => `{${stack}.${name}}`;
 
 /** The same work always has the same id, so that sending it twice queues it once. BullMQ refuses colons. */
 const jobId = (runId: string, agent: string, assignment: number): string =>

@@ -6,6 +6,9 @@ export const REJOINED = "rejoined";
 
 export const retryDelay = (attempt: number): number => Math.min(attempt * 50, 500);
 
+/** Past this, Redis can work on one part of a busy turn while the process makes the next. */
+const MOST_HELD_BYTES = 24 * 1024;
+
 /** A connection to one server. BullMQ makes its own by `duplicate`, so they are watched too. */
 export class ServerClient extends Redis {
   constructor(options: RedisOptions) {
@@ -24,6 +27,9 @@ export class ServerClient extends Redis {
     if (socket && !socket.writableCorked) {
       socket.cork();
       setImmediate(() => socket.uncork());
+    } else if (socket && socket.writableLength > MOST_HELD_BYTES) {
+      socket.uncork();
+      socket.cork();
     }
     return super.sendCommand(command, stream);
   }

@@ -19,6 +19,10 @@ export class Keys {
     return `${this.prefix}:visits:${stack}`;
   }
 
+  mailbox(stack: string): string {
+    return `${this.prefix}:mailbox:${stack}`;
+  }
+
   coolDowns(stack: string): string {
     return `${this.prefix}:cool-downs:${stack}`;
   }

@@ -10,10 +10,14 @@ local account = read_account(agent)
 if account.writer == fence and account.write == write and (account.fence == fence or order.release) then
   return account.reply
 end
+local totals, claim = read_totals(), order.claim
+if claim and not account.fence and account.assignment == claim.assignment and last_write(account) == claim.follows then
+  raise_fence(totals, account, fence, claim.queuedAt, claim.delivery)
+end
 -- A write that does not follow the last one would leave a hole in the journal: a failover has lost that one.
 if account.fence ~= fence or account.write ~= write - 1 then return { 'fenced' } end
 
-local function reserve(totals, want)
+local function reserve(want)
   -- A call in flight is given back if the provider turns it away.
   if totals.calls >= want.limit.calls then return totals.holds > 0 and { 'wait' } or { 'refused', 'modelCalls' } end
 
@@ -43,7 +47,6 @@ local function reserve(totals, want)
   return { 'granted', output, totals.calls, totals.tokens, totals.usd }
 end
 
-local totals = read_totals()
 if order.bill then settle(totals, account, order.bill) end
 call_with_list('RPUSH', journal_key, entries)
 call_with_list('HSET', documents_key, documents)
@@ -55,6 +58,6 @@ if order.release then
 end
 
 account.writer, account.write = fence, write
-account.reply = order.want and reserve(totals, order.want) or { 'ok' }
+account.reply = order.want and reserve(order.want) or { 'ok' }
 write_ledger(agent, account, totals)
 return account.reply

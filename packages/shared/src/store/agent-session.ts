@@ -55,9 +55,19 @@ export type Bill = {
 };
 
 type Order = { want?: object; release?: true };
-type Batch = { entries: string[]; events: string[]; documents: string[]; bill?: Bill; cleared?: true };
+/** A claim that has only read so far. `follows` names the agent's last write, as it was then. */
+type OpenClaim = { assignment: number; follows: string; queuedAt: string; delivery: number };
+type Batch = {
+  entries: string[];
+  events: string[];
+  documents: string[];
+  bill?: Bill;
+  cleared?: true;
+  claim?: OpenClaim;
+};
 type AdvanceReply = ["ok" | "fenced" | "wait"] | ["refused", "tokens"] | ["granted", number, number, number, number];
-type ClaimReply = ["stale"] | ["late"] | ["ended", string] | ["claimed", number, string[], (string | null)[], 0 | 1];
+type ClaimReply =
+  ["stale"] | ["late"] | ["ended", string] | ["claimed", number, string[], (string | null)[], 0 | 1, string | null];
 
 const claimScript = script<ClaimReply>(prelude, claimLua);
 const advanceScript = script<AdvanceReply>(prelude, advanceLua);
@@ -107,7 +117,7 @@ export class AgentSession<Entry> {
 
   /** Throws `Fenced` if a later delivery of the job has claimed it. */
   async claim(wanted: DocumentKey[], { queuedAt, count }: Arrival = FIRST_ARRIVAL): Promise<Claim<Entry>> {
-    const { runId, tenant, agent, number } = this.assignment;
+    const { runId, tenant, agent, number, role } = this.assignment;
     const recovery = { type: "agent.recovered", data: this.identity } as const;
     const reply = await claimScript(this.redis, this.scriptKeys, [
       agent,
@@ -119,12 +129,16 @@ export class AgentSession<Entry> {
       encodeEvent(recovery, Date.now()),
       queuedAt,
       count,
+      // A model is called only after a write, so that write can take the fence, which saves a sync to disk. An errand
+      // acts without one, and a repeat may be of a job that kills its process before then.
+      Number(count === 1 && role !== "checks"),
       ...counted(wanted),
     ]);
     if (reply[0] === "late") throw new Fenced();
     if (reply[0] === "stale") return { status: "stale" };
     if (reply[0] === "ended") return { status: "ended", outcome: JSON.parse(reply[1]) };
-    const [, crashes, journal, documents, recovered] = reply;
+    const [, crashes, journal, documents, recovered, follows] = reply;
+    if (follows) this.batch.claim = { assignment: number, follows, queuedAt: `${queuedAt}`, delivery: count };
     if (recovered) this.telemetry.event({ id: runId, tenant }, recovery);
     return {
       status: "claimed",
@@ -202,7 +216,7 @@ export class AgentSession<Entry> {
   private write(order: Order): Promise<AdvanceReply> {
     clearImmediate(this.flushTimer);
     this.flushTimer = undefined;
-    const { entries, events, documents, bill, cleared } = this.batch;
+    const { entries, events, documents, ...terms } = this.batch;
     this.batch = emptyBatch();
     // Chained, so that after one write fails no later one can leave a hole in the journal.
     const written = this.lastWrite.then(async () => {
@@ -211,7 +225,7 @@ export class AgentSession<Entry> {
         this.fence,
         ++this.writes,
         this.keys.channel(`events:${this.assignment.runId}`),
-        JSON.stringify({ ...order, bill, cleared }),
+        JSON.stringify({ ...order, ...terms }),
         ...counted(entries),
         ...counted(events),
         ...counted(documents),

@@ -3,8 +3,7 @@ import type { Ledger } from "./ledger.ts";
 
 /**
  * A finished run is kept as parcels: compressed lines of JSON. Parcel 0 is the head. It starts with the `Contents`, and
- * holds the smallest documents too, so that showing a run seldom needs another. Journals repeat those documents, which
- * are therefore the dictionary of every other parcel.
+ * holds what else fits, the smallest documents first. So showing a run seldom needs another, and a small run has none.
  */
 const HEAD_CHARS = 64 * 1024;
 const PARCEL_CHARS = 256 * 1024;
@@ -19,17 +18,14 @@ export class ArchiveWriter {
   private readonly places: Contents["places"] = {};
   private readonly parcels: Buffer[] = [];
   private readonly head: string[] = [];
+  private headChars = 0;
   private lines: string[] = [];
   private chars = 0;
 
-  /** Documents share no parcel with journals, which only a recording or a continuation reads. */
+  /** Documents share no later parcel with journals, which only a recording or a continuation reads. */
   async addDocuments(documents: Record<string, string>): Promise<void> {
-    let headChars = 0;
-    for (const [key, json] of Object.entries(documents).sort(([, a], [, b]) => a.length - b.length)) {
-      headChars += json.length;
-      if (headChars > HEAD_CHARS) await this.add(`document:${key}`, [json]);
-      else this.places[`document:${key}`] = [0, this.head.push(json), 1];
-    }
+    for (const [key, json] of Object.entries(documents).sort(([, a], [, b]) => a.length - b.length))
+      await this.add(`document:${key}`, [json]);
     await this.seal();
   }
 
@@ -37,6 +33,12 @@ export class ArchiveWriter {
   async add(section: Section, lines: string[]): Promise<void> {
     if (lines.length === 0) return;
     const chars = lines.reduce((sum, line) => sum + line.length, 0);
+    if (this.headChars + chars <= HEAD_CHARS) {
+      this.places[section] = [0, this.head.length + 1, lines.length];
+      this.head.push(...lines);
+      this.headChars += chars;
+      return;
+    }
     if (this.chars + chars > PARCEL_CHARS) await this.seal();
     this.places[section] = [this.parcels.length + 1, this.lines.length, lines.length];
     for (const line of lines) this.lines.push(line);
@@ -51,7 +53,7 @@ export class ArchiveWriter {
   }
 
   private async seal(): Promise<void> {
-    if (this.lines.length > 0) this.parcels.push(await packed(bytesOf(this.lines), bytesOf(this.head)));
+    if (this.lines.length > 0) this.parcels.push(await packed(bytesOf(this.lines)));
     this.lines = [];
     this.chars = 0;
   }
@@ -59,9 +61,7 @@ export class ArchiveWriter {
 
 const bytesOf = (lines: string[]): Buffer => Buffer.from(lines.join("\n"));
 
-/** With the head's lines, for any parcel but the head itself. */
-export const linesOf = async (parcel: Buffer, head?: string[]): Promise<string[]> =>
-  (await unpacked(parcel, head && bytesOf(head.slice(1)))).toString().split("\n");
+export const linesOf = async (parcel: Buffer): Promise<string[]> => (await unpacked(parcel)).toString().split("\n");
 
 export class Archive {
   readonly contents: Contents;

@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import type { Redis } from "ioredis";
 import { LRUCache } from "lru-cache";
 import type { Keys } from "../redis/keys.ts";
@@ -41,11 +42,9 @@ export class Archives {
 
   async open(runId: string, head: Buffer): Promise<Archive> {
     // After a failover a run may be compacted anew, so its parcels are cached under the head's checksum.
-    const edition = `${runId}:${head.subarray(-4).toString("hex")}`;
+    const edition = `${runId}:${crc32(head)}`;
     const lines = await linesOf(head);
-    const archive = new Archive(lines, (number) =>
-      this.once(`${edition}:${number}`, () => this.fetch(runId, number, lines)),
-    );
+    const archive = new Archive(lines, (number) => this.once(`${edition}:${number}`, () => this.fetch(runId, number)));
     this.opened.set(runId, archive);
     return archive;
   }
@@ -64,9 +63,9 @@ export class Archives {
     return lines;
   }
 
-  private async fetch(runId: string, number: number, head: string[]): Promise<string[]> {
+  private async fetch(runId: string, number: number): Promise<string[]> {
     const parcel = await this.redis.hgetBuffer(runKeys(this.keys, runId).archive, `${number}`);
     if (!parcel) throw new RunDeleted(runId);
-    return linesOf(parcel, head);
+    return linesOf(parcel);
   }
 }

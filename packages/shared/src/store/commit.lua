@@ -1,6 +1,6 @@
 -- Stores one step of a run, if no other step came first. Returns 'stored', or why it was not.
 local jobs_key, blobs_key = KEYS[5], KEYS[6]
-local lifecycle_head, follows, step, needs = take(), take(), take(), take()
+local lifecycle_head, follows, step, needs = take(), take(), take(), take_list()
 local events_channel, lifecycle_channel, stop_channel = take(), take(), take()
 local fields, documents, events, turnovers, jobs = take_list(), take_list(), take_list(), take_list(), take_list()
 
@@ -10,7 +10,9 @@ if last_step == step then return 'stored' end
 local is_new = follows == ''
 -- The key of a compacted or deleted run has no step, but is there.
 if is_new and redis.call('EXISTS', state_key) == 1 or not is_new and last_step ~= follows then return 'overtaken' end
-if needs ~= '' and redis.call('HEXISTS', documents_key, needs) == 0 then return 'unfounded' end
+for _, key in ipairs(needs) do
+  if redis.call('HEXISTS', documents_key, key) == 0 then return 'unfounded' end
+end
 
 call_with_list('HSET', state_key, fields)
 call_with_list('HSET', documents_key, documents)

@@ -79,3 +79,12 @@ local function evict(totals, account, stop_channel)
   account.fence = nil
   settle(totals, account, { uncertain = true })
 end
+
+local function last_write(account)
+  return (account.writer or '') .. ' ' .. (account.write or 0)
+end
+local function raise_fence(totals, account, fence, queued_at, delivery)
+  account.fence, account.write = fence, 0
+  account.queuedAt, account.delivery = queued_at, delivery
+  totals.started = true
+end

@@ -150,7 +150,7 @@ test("an heir has its own copies, which outlive the earlier run", async () => {
   expect(`${await runs.blob("new", "199")}`).toBe("199");
   expect(await redis.ttl(`${keys.prefix}:run:{new}:blobs`)).toBe(-1);
   await expect(commit("late", { inherits })).rejects.toThrow(RunDeleted);
-  expect(await names()).toEqual(["{new}:archive", "{new}:blobs", "{new}:state", "{old}:state"]);
+  expect(await names()).toEqual(["{new}:blobs", "{new}:state", "{old}:state"]);
 });
 
 test("what was copied for an heir that is never created expires", async () => {
@@ -173,4 +173,19 @@ test("a list goes on from a run that has been deleted, also among runs of one in
   expect(await index.page("t", 2)).toEqual(["e", "d"]);
   expect([await index.page("t", 5, "c"), await index.page("t", 1, "d")]).toEqual([["b", "a"], ["b"]]);
   expect([await index.page("other", 5, "c"), await index.page("t", 5, "never")]).toEqual([undefined, undefined]);
+});
+
+test.each([
+  ["another process took the agent", async ({ rival }) => rival.flush()],
+  ["another process came and went", async ({ rival }) => rival.release()],
+  ["the agent was stopped", ({ commit, step }) => commit("r", { after: step, stop: ["lead"] })],
+])("a claim that has only read writes nothing once %s", async (_, meanwhile) => {
+  const { runs, commit, session } = open();
+  const { step } = await commit("r", { assign: [{ agent: "lead", number: 1 }] });
+  const [slow, rival] = [session("r", "lead"), session("r", "lead")];
+  await Promise.all([slow.claim([]), rival.claim([])]);
+  await meanwhile({ rival, commit, step });
+  slow.record("late");
+  await expect(slow.flush()).rejects.toThrow(Fenced);
+  expect(await runs.journal("r", "lead")).toEqual([]);
 });

@@ -49,11 +49,11 @@ export type Commit = {
   /** Its lifecycle events go to a channel of their own, so that readers clean them without loading the run. */
   hidesRouting?: boolean;
   inherits?: Inheritance;
-  /** A document that the step rests on, and that a failover may have lost. */
-  needs?: DocumentKey;
+  /** Documents that the step rests on, and that a failover may have lost. */
+  needs?: DocumentKey[];
 };
 
-/** `overtaken`: another step came first. `unfounded`: the document that it `needs` is not there. */
+/** `overtaken`: another step came first. `unfounded`: a document that it `needs` is not there. */
 export type Committed = { status: "stored" | "overtaken" | "unfounded"; step: string };
 
 const commitScript = script<Committed["status"]>(prelude, commitLua);
@@ -99,7 +99,7 @@ export class RunStore {
         `${runId}\n${tenant}`,
         after ?? "",
         step,
-        commit.needs ?? "",
+        ...counted(commit.needs ?? []),
         this.keys.channel(`events:${runId}`),
         inLifecycle ? this.keys.channel(hidesRouting ? "hidden-lifecycle" : "lifecycle") : "",
         this.keys.channel("stop"),

@@ -3,6 +3,7 @@ import {
   type Backbone,
   type Commit,
   type Committed,
+  type DocumentKey,
   type Inheritance,
   type Job,
   outcomeKey,
@@ -19,8 +20,11 @@ import type { RunState } from "../run/state.ts";
 import { type Message, step } from "../run/step.ts";
 import { hidesRouting } from "../view/hidden/events.ts";
 import { Archivist, type Finished } from "./archivist.ts";
+import { Inboxes } from "./inboxes.ts";
+import { joined } from "./joined.ts";
 import { changedPieces, stateFrom } from "./pieces.ts";
 
+type Arrival = { message: Message; isRepeat: boolean };
 type Known = { state: RunState; step?: string };
 
 /** How soon a run is visited after a request changed it, in case the conductor died before it had sent the effects. */
@@ -48,7 +52,7 @@ export class RunActor {
   });
   /** The stacks of the runs that this conductor has just changed or read. */
   private readonly recent = new LRUCache<string, string>({ max: 10_000, ttl: SETTLED_MS });
-  private readonly underWay = new Map<string, Promise<unknown>>();
+  private readonly inboxes = new Inboxes((runId, arrivals: Arrival[]) => this.apply(runId, arrivals));
 
   constructor(backbone: Backbone) {
     this.backbone = backbone;
@@ -101,13 +105,7 @@ export class RunActor {
 
   /** For a message that is delivered again if this fails. `isRepeat`: an earlier try may have left effects unsent. */
   deliver(runId: string, message: Message, isRepeat = false): Promise<RunState | undefined> {
-    // Messages for one run take turns here, so that they do not spoil each other's commits.
-    const apply = (): Promise<RunState | undefined> => this.apply(runId, message, isRepeat);
-    const applied = this.underWay.get(runId)?.then(apply, apply) ?? apply();
-    this.underWay.set(runId, applied);
-    return applied.finally(() => {
-      if (this.underWay.get(runId) === applied) this.underWay.delete(runId);
-    });
+    return this.inboxes.deliver(runId, { message, isRepeat });
   }
 
   /** For a person's message, which no queue will deliver again. */
@@ -143,25 +141,43 @@ export class RunActor {
     await this.index.visitAllNow(this.backbone.settings.stack);
   }
 
-  private async apply(runId: string, message: Message, isRepeat: boolean): Promise<RunState | undefined> {
+  private async apply(runId: string, arrivals: Arrival[]): Promise<RunState | undefined> {
+    const isRepeat = arrivals.some((arrival) => arrival.isRepeat);
+    let messages = arrivals.map(({ message }) => message);
     let guess = isRepeat ? undefined : this.known.get(runId);
     for (; ; guess = undefined) {
       const current = guess ?? (await this.load(runId));
       if (!current) return undefined;
       if (isRepeat) await this.sendAgain(current.state);
       const at = Date.now();
-      const transition = this.stepSafely(current.state, message, at);
-      const needs = message.type === "outcome" ? outcomeKey(message.agent, message.assignment) : undefined;
+      const { transition, needs } = this.stepThrough(current.state, messages, at);
       const committed = transition && (await this.commit(transition, current, at, { needs }));
       if (transition && committed === "stored") return transition.state;
       if (committed === "unfounded") {
-        // The visit sends the job again, once the one that brought this message has ended.
+        // The visit sends the jobs again, once those that brought these outcomes have ended.
         await this.index.visitBy(current.state.stack, runId, at + RESEND_MS);
-        return current.state;
+        messages = messages.filter(({ type }) => type !== "outcome");
       }
       // That a message changes nothing can be trusted only of state that is fresh from the store.
       if (!transition && !guess) return current.state;
     }
+  }
+
+  /** `needs` are the stored outcomes that the steps rest on. */
+  private stepThrough(
+    state: RunState,
+    messages: Message[],
+    at: number,
+  ): { transition?: Transition; needs: DocumentKey[] } {
+    let transition: Transition | undefined;
+    const needs: DocumentKey[] = [];
+    for (const message of messages) {
+      const next = this.stepSafely(transition?.state ?? state, message, at);
+      if (!next) continue;
+      transition = transition ? joined(transition, next) : next;
+      if (message.type === "outcome") needs.push(outcomeKey(message.agent, message.assignment));
+    }
+    return { transition, needs };
   }
 
   private stepSafely(state: RunState, message: Message, at: number): Transition | undefined {
