@@ -55,6 +55,8 @@ export const Policy = closedObject({
 });
 export type Policy = z.infer<typeof Policy>;
 
+export const allowsTakeover = ({ whenStuck }: Policy): boolean => whenStuck !== "report";
+
 export const BUILT_IN_PRESETS = ["adaptive", "phased", "gated", "recursive", "campaign"] as const;
 
 export const PresetName = filledText(LIMITS.nameChars).describe(

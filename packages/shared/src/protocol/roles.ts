@@ -17,3 +17,7 @@ export type NamedRole = {
   tools?: string[];
   tier?: "fast" | "strong";
 };
+
+/** The roles of packages that the rules make themselves: a builder that tidies, and a specialist that condenses reports. */
+export const CLEANUP = "cleanup";
+export const DIGEST = "digest";

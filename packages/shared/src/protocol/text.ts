@@ -18,3 +18,6 @@ export function someOf(names: readonly string[], most = 8): string {
 
 /** Opens a list of claims that failed their challenge, so that nothing in it is later taken for a source. */
 export const NOT_BACKED = "the receipts do not back";
+
+/** Those of the texts that apply. */
+export const those = (...texts: (string | false | undefined)[]): string[] => texts.flatMap((text) => text || []);

@@ -13,11 +13,17 @@ export type Agent = {
 
 export const newAgent = (id: string, ...notes: Note[]): Agent => ({ id, assignments: 0, activity: "idle", notes });
 
+/** It hears these with its next assignment, whenever that comes. */
+export const tell = (agent: Agent, ...notes: Note[]): Agent => ({ ...agent, notes: [...agent.notes, ...notes] });
+
+/** The same, and it is assigned as soon as the rules allow. */
 export const wake = (agent: Agent, ...notes: Note[]): Agent => ({
-  ...agent,
+  ...tell(agent, ...notes),
   activity: agent.activity === "busy" ? "busy" : "due",
-  notes: [...agent.notes, ...notes],
 });
+
+/** Work that is to start again has no agent yet. This holds its notes for whoever is hired. */
+export const unhired = (...notes: Note[]): Agent => newAgent("", ...notes);
 
 export function agentsOf({ lead, baseline, checker, design, reviewers, packages }: RunState): Agent[] {
   const all = [lead, baseline, checker, design?.author, design?.skeptic?.agent, ...reviewers.map(({ agent }) => agent)];

@@ -1,6 +1,7 @@
 import type { EventData, EventType, NewEvent } from "@tutti/contract";
 import type { Assignment, DocumentKey, Errand, Job } from "@tutti/shared/protocol";
 import type { Agent } from "./agents.ts";
+import { commandsOf } from "./files/checks.ts";
 import { closesAt } from "./limits/clock.ts";
 import type { RunState } from "./state.ts";
 import type { PackageState } from "./work/package.ts";
@@ -61,8 +62,7 @@ export class Change implements Transition {
     const notes = [...agent.notes];
     if (decisions.length > 0) notes.unshift({ kind: "decisions", decisions });
     if (!post.package && post.role !== "verifier") this.emit("agent.started", { agent: agent.id, role: post.role });
-    const checks = this.state.checks.map(({ command }) => command);
-    this.effects.assign.push({ ...run, agent: agent.id, number, ...post, checks, notes });
+    this.effects.assign.push({ ...run, agent: agent.id, number, ...post, checks: commandsOf(this.state), notes });
     return { id: agent.id, assignments: number, activity: "busy", notes: [] };
   }
 

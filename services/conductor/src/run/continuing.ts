@@ -1,14 +1,14 @@
 import { type DocumentKey, roleKey } from "@tutti/shared/protocol";
-import { newAgent } from "./agents.ts";
+import { tell, unhired } from "./agents.ts";
 import type { Change } from "./change.ts";
 import { addChecks } from "./files/checks.ts";
 import { freeSeats, takesSeat } from "./limits/seats.ts";
 import { messageNotes } from "./people/messages.ts";
-import { raiseTier, tierForPlan } from "./review/tier.ts";
+import { raiseTier, tierForAnyPlan } from "./review/tier.ts";
 import type { RunState } from "./state.ts";
 import { isPart } from "./sweeps/parts.ts";
 import { handbacksOf } from "./work/handbacks.ts";
-import type { PackageState } from "./work/package.ts";
+import { childrenOf, isAccepted, isOwed, type PackageState, startingAfter } from "./work/package.ts";
 
 // A run that continues another starts with its packages. Their agents stay behind, and take no seat here.
 
@@ -29,13 +29,10 @@ export function carryOver(change: Change, earlier: RunState, resumes: boolean): 
   const { plans, specs, contract, designText, riskClass, messages } = earlier;
   Object.assign(state, { plans, specs, contract, designText, riskClass, messages, plannedAfter: messages.length });
   state.changesTests ??= earlier.changesTests;
-  raiseTier(state, earlier.tier, plans > 0 && tierForPlan(state));
+  raiseTier(state, earlier.tier, plans > 0 && tierForAnyPlan(state));
   for (const { command, byUser, toFix } of earlier.checks) addChecks(state, [command], { byUser, toFix });
 
-  const isOwed = ({ id, inPlan, status }: PackageState): boolean =>
-    (inPlan && status !== "accepted") || (resumes && earlier.abandoned?.includes(id) === true);
-  const owing = new Set(earlier.packages.filter(isOwed).flatMap(({ id, parent }) => [id, ...(parent ? [parent] : [])]));
-  const unfinished = earlier.packages.filter(({ id, parent }) => parent === undefined && owing.has(id));
+  const unfinished = unfinishedIn(earlier, resumes);
   for (const pkg of earlier.packages.filter(isCarried)) change.put(carried(pkg, resumes));
   if (resumes) for (const { id } of unfinished) reopen(change, id);
 
@@ -43,11 +40,15 @@ export function carryOver(change: Change, earlier: RunState, resumes: boolean): 
   if (contract && !resumes)
     state.contract = change.store(`contract.${++state.plans}`, { goal: state.title, design: designText });
   const open = resumes ? [] : unfinished.map(({ spec }) => spec);
-  const notes = [...state.lead.notes, ...messageNotes(state)];
-  state.lead = {
-    ...state.lead,
-    notes: contract ? [...notes, { kind: "carried", contract: resumes ? contract : undefined, open }] : notes,
-  };
+  state.lead = tell(state.lead, ...messageNotes(state));
+  if (contract) state.lead = tell(state.lead, { kind: "carried", contract: resumes ? contract : undefined, open });
+}
+
+/** The lead's packages that are owed, or whose children are. */
+function unfinishedIn({ packages, abandoned }: RunState, resumes: boolean): PackageState[] {
+  const owed = packages.filter((pkg) => isOwed(pkg) || (resumes && abandoned?.includes(pkg.id)));
+  const ids = new Set(owed.flatMap(({ id, parent }) => [id, parent]));
+  return packages.filter(({ id, parent }) => parent === undefined && ids.has(id));
 }
 
 /** Reviews stay behind too, so whatever the tier asks is asked of the whole result. */
@@ -63,30 +64,26 @@ function carried(pkg: PackageState, resumes: boolean): PackageState {
   const sweep = pkg.sweep && { ...pkg.sweep, crew: 1 };
   const kept = { ...pkg, ...left, sweep, given: !isPart(pkg), checkpoint: pkg.checkpoint && resumes };
   if (isPart(pkg)) return kept;
-  const news = pkg.parent === undefined && (pkg.status === "accepted" || sweep?.series !== undefined);
-  return pkg.status === "accepted"
-    ? { ...kept, news }
-    : { ...kept, news, status: "cancelled", inPlan: false, report: undefined };
+  const news = pkg.parent === undefined && (isAccepted(pkg) || sweep?.series !== undefined);
+  return isAccepted(pkg) ? { ...kept, news } : { ...kept, news, status: "cancelled", inPlan: false, report: undefined };
 }
 
 function reopen(change: Change, id: string): void {
   const { state } = change;
   const pkg = change.find(id);
   if (!pkg) return;
-  const children = state.packages.filter(
-    (child) => child.parent === id && child.status === "accepted" && !isPart(child),
-  );
+  const children = childrenOf(state, pkg).filter((child) => isAccepted(child) && !isPart(child));
   const reopened = state.packages.filter((each) => each.status === "pending" && takesSeat(each)).length;
   const handbacks = handbacksOf(state, children, () => true);
   change.put({
-    ...pkg,
+    ...startingAfter(pkg, children),
     status: "pending",
     inPlan: true,
     problem: undefined,
     news: false,
     byPeer: undefined,
     byLead: pkg.byLead || freeSeats(state) === 0 || reopened >= state.caps.fanout,
-    after: [...new Set([...pkg.after, ...children.map((child) => child.id)])],
-    agent: handbacks.length > 0 ? newAgent("", { kind: "handbacks", handbacks }) : undefined,
+
+    agent: handbacks.length > 0 ? unhired({ kind: "handbacks", handbacks }) : undefined,
   });
 }

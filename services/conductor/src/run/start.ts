@@ -3,7 +3,7 @@ import { CHARTER, type Charter, clip, type NamedRole, roleKey } from "@tutti/sha
 import { newAgent, wake } from "./agents.ts";
 import { Change, type Transition } from "./change.ts";
 import { carryOver } from "./continuing.ts";
-import { closeGate } from "./files/baseline.ts";
+import { startPreflight } from "./files/baseline.ts";
 import { addChecks } from "./files/checks.ts";
 import { gist } from "./fingerprint.ts";
 import { keepTime } from "./limits/clock.ts";
@@ -82,7 +82,7 @@ export function start(submission: Submission, at: number): Transition {
   else if (isDesigned) startDesign(change);
   // With work carried over, the lead is woken once that is in and merged.
   else if (state.plans === 0) state.lead = wake(state.lead);
-  if (!state.end && (state.checks.length > 0 || charter.setup)) closeGate(change);
+  if (!state.end && (state.checks.length > 0 || charter.setup)) startPreflight(change);
   keepTime(change);
   schedule(change);
   return change;

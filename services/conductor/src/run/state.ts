@@ -33,7 +33,7 @@ export type RunState = {
   hasPeer: boolean;
   /** The gist of the task, which no child orchestrator may simply be handed. */
   readonly task: string;
-  /** Whether any of them has a known price. */
+  /** Whether any of its models has a known price. */
   readonly priced: boolean;
   /** How many characters of files or reports one agent is given at a time. It falls once a window is learned. */
   room: number;
@@ -68,6 +68,7 @@ export type RunState = {
   /** Kept whole, because the lead cannot restate it and each later plan needs it. */
   designText?: string;
   proposal?: Proposal;
+  /** How many plans have been put to a person. */
   proposals: number;
   /** Tool calls that have been put to a person, until their agent goes on. */
   gated: readonly Gated[];
@@ -77,10 +78,12 @@ export type RunState = {
   plannedAfter: number;
   /** Packages of the user's plan that the lead dropped unasked, with nothing in their place. */
   abandoned?: readonly string[];
+  /** How many contracts and packages have been stored, which numbers their documents. */
   plans: number;
   specs: number;
   riskClass?: RiskClass;
   rounds?: Rounds;
+  /** How many distinct citations and edits there have been, and hashes of the latest. */
   evidence: { readonly count: number; readonly latest: readonly string[] };
   /** Assignments that were found to have no live process for their role. */
   unserved: readonly string[];
@@ -91,13 +94,15 @@ export type RunState = {
 
   /** Only ever added to. */
   checks: readonly CheckState[];
+  /** Why existing tests may be edited. */
   changesTests?: string;
-  /** Nothing is spent until the user's checks are known to start, and have had until `until` to finish. */
+  /** Holds all agents back: first until the user's checks are known to start, then until they finish or `until` comes. */
   gate?: { until?: number };
   /** Runs checks on the untouched files. */
   baseline: Agent;
-  /** Merges, and runs checks on the result. `integrating` is the `of` that it works on. */
+  /** Merges, and runs checks on the result. */
   checker: Agent;
+  /** What the checker is at work on, as `Merged.of` will name it. */
   integrating?: string;
   merged?: Merged;
 
@@ -111,5 +116,7 @@ export type RunState = {
   cleanup?: { readonly package: string; readonly before: Merged };
 };
 
-export const isAtWork = ({ packages, baseline, checker }: RunState): boolean =>
-  baseline.activity === "busy" || checker.activity === "busy" || packages.some(isRunning);
+export const isChecking = ({ baseline, checker }: RunState): boolean =>
+  baseline.activity === "busy" || checker.activity === "busy";
+
+export const isAtWork = (state: RunState): boolean => isChecking(state) || state.packages.some(isRunning);

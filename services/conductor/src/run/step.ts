@@ -1,25 +1,31 @@
 import type { ApprovalRequest } from "@tutti/contract";
-import { type DocumentKey, type Mail, type Outcome, outcomeKey } from "@tutti/shared/protocol";
-import { type Agent, agentsOf } from "./agents.ts";
+import { type Mail, type Outcome, outcomeKey } from "@tutti/shared/protocol";
+import { agentsOf } from "./agents.ts";
 import { Change, type Transition } from "./change.ts";
-import { takeBaseline } from "./files/baseline.ts";
-import { takeCheckerOutcome } from "./files/integration.ts";
 import { cancel, finish } from "./finish.ts";
-import { takeLeadOutcome } from "./lead/moves.ts";
 import { keepTime, nextAlarm } from "./limits/clock.ts";
-import { decideCall, holdCalls, openCalls } from "./people/gated-calls.ts";
+import { takeOutcome } from "./outcomes.ts";
+import { decideCall, openCalls } from "./people/gated-calls.ts";
 import { messageKey, takeMessage } from "./people/messages.ts";
-import { waitForPerson } from "./people/waiting.ts";
-import { takeAuthorOutcome, takeDesignVerdict } from "./plans/design.ts";
 import { takeApproval } from "./plans/proposal.ts";
-import { takeReviewerOutcome } from "./review/of-answer.ts";
-import { takeUnitVerdict } from "./review/of-unit.ts";
 import { schedule } from "./schedule.ts";
 import type { RunState } from "./state.ts";
-import { stopAtCap, takeSplit } from "./sweeps/batches.ts";
-import { takeChildPlan } from "./work/orchestrators.ts";
-import type { Staffed } from "./work/package.ts";
-import { takeReport, takeStop } from "./work/reports.ts";
+
+// The rules of a run. Start here, then read `schedule.ts`, which ends every step, and `finish.ts`, which ends the run.
+//
+//   task -> lead -> plan -> workers -> merge, checks -> lead's answer -> reviewers -> result
+//
+// state.ts, change.ts   what a run knows, and the one step that is being made of it
+// start.ts              the first step; `policy.ts` gives its fields, and `continuing.ts` an earlier run's work
+// outcomes.ts           hands an agent's outcome to the rule for its post
+// lead/                 when the lead is woken, and what its moves and its answer lead to
+// plans/                a plan is designed, checked, proposed and adopted
+// work/                 a package starts, reports, is followed up and ends
+// sweeps/               a package that is done in batches, and the digests of many reports
+// files/                whose edits count, the merge, the checks and the cleanup
+// review/               the tier, and the reviews of a design, a unit and the answer
+// people/               waiting for a person, and what their messages and decisions do
+// limits/               seats, time, repairs, barren rounds and confidential work
 
 type About = Pick<Mail, "agent" | "assignment">;
 type RoleMissing = About & { role: string; doneByConductor: boolean };
@@ -35,19 +41,13 @@ export type Message =
   | { type: "fault"; message: string };
 
 /**
- * The rules of a run. No clock, id, Redis or model is inside: time comes in as `at`, and work to do leaves as effects.
+ * No clock, id, Redis or model is inside: time comes in as `at`, and work to do leaves as effects.
  * Any message may come twice, or late. One that changes nothing gives undefined.
  */
 export function step(state: RunState, message: Message, at: number): Transition | undefined {
   if (state.end || !isNews(state, message, at)) return undefined;
   const change = new Change(state, at);
-  if (message.type === "outcome")
-    takeOutcome(change, message.agent, message.outcome, outcomeKey(message.agent, message.assignment));
-  else if (message.type === "role_missing") tellOfMissingRole(change, message);
-  else if (message.type === "message") takeMessage(change, message.id, message.text);
-  else if (message.type === "approval") takeDecision(change, message.id, message);
-  else if (message.type === "cancel") cancel(change);
-  else if (message.type === "fault") finish(change, { code: "internal", message: message.message });
+  take(change, message);
   keepTime(change);
   schedule(change);
   return change;
@@ -72,55 +72,27 @@ function isNews(state: RunState, message: Message, at: number): boolean {
   }
 }
 
+function take(change: Change, message: Message): void {
+  switch (message.type) {
+    case "outcome":
+      return takeOutcome(change, message.agent, message.outcome, outcomeKey(message.agent, message.assignment));
+    case "message":
+      return takeMessage(change, message.id, message.text);
+    case "approval":
+      return takeDecision(change, message.id, message);
+    case "role_missing":
+      return tellOfMissingRole(change, message);
+    case "cancel":
+      return cancel(change);
+    case "fault":
+      return finish(change, { code: "internal", message: message.message });
+  }
+}
+
 function takeDecision(change: Change, id: string, decision: ApprovalRequest): void {
   const call = openCalls(change.state).find(({ approval }) => approval === id);
   if (call) decideCall(change, call, decision);
   else takeApproval(change, id, decision);
-}
-
-function takeOutcome(change: Change, id: string, ended: Outcome, key: DocumentKey): void {
-  const { state } = change;
-  const outcome: Outcome = ended.kind === "approvals" ? { kind: "paused", message: "" } : ended;
-  const paused = outcome.kind === "paused";
-  const rested = (agent: Agent): Agent => ({ ...agent, activity: paused ? "due" : "idle" });
-  if (ended.kind === "approvals") holdCalls(change, id, ended.calls);
-  else if (paused) {
-    const until = outcome.until === undefined ? undefined : new Date(outcome.until).toISOString();
-    waitForPerson(change, { reason: "quota", message: outcome.message, until });
-  }
-
-  const { design } = state;
-  if ([state.lead, state.baseline, state.checker, design?.author].some((agent) => agent?.id === id))
-    change.emit("agent.finished", { agent: id });
-  const reviewer = state.reviewers.find(({ agent }) => agent.id === id);
-  const pkg = state.packages.find((each): each is Staffed => each.agent?.id === id || each.unitReview?.agent.id === id);
-  if (pkg?.unitReview?.agent.id === id) {
-    takeUnitVerdict(change, pkg, { ...pkg.unitReview, agent: rested(pkg.unitReview.agent) }, outcome, key);
-  } else if (pkg) takeWorkerOutcome(change, { ...pkg, agent: rested(pkg.agent) }, outcome, key);
-  else if (reviewer) takeReviewerOutcome(change, { ...reviewer, agent: rested(reviewer.agent) }, outcome, key);
-  else if (design?.author.id === id) takeAuthorOutcome(change, design, rested(design.author), outcome, key);
-  else if (design?.skeptic?.agent.id === id) {
-    takeDesignVerdict(change, design, { ...design.skeptic, agent: rested(design.skeptic.agent) }, outcome, key);
-  } else if (state.baseline.id === id) {
-    state.baseline = rested(state.baseline);
-    takeBaseline(change, outcome, key);
-  } else if (state.checker.id === id) {
-    state.checker = rested(state.checker);
-    takeCheckerOutcome(change, outcome, key);
-  } else {
-    state.lead = rested(state.lead);
-    if (!paused) takeLeadOutcome(change, outcome, key);
-  }
-}
-
-function takeWorkerOutcome(change: Change, pkg: Staffed, outcome: Outcome, key: DocumentKey): void {
-  if (outcome.kind === "report") takeReport(change, pkg, outcome, key);
-  else if (outcome.kind === "stopped") {
-    takeStop(change, pkg, outcome, key);
-    if (outcome.reason === "cap") stopAtCap(change, pkg);
-  } else if (outcome.kind === "plan") takeChildPlan(change, pkg, outcome.plan);
-  else if (outcome.kind === "split") takeSplit(change, pkg, outcome);
-  else change.put(pkg);
 }
 
 const REMEMBERED_UNSERVED = 300;

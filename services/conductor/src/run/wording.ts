@@ -1,5 +1,5 @@
 import type { UnbackedClaim } from "@tutti/contract";
-import { clip, NOT_BACKED, type StoppedOutcome, type StopReason } from "@tutti/shared/protocol";
+import { clip, NOT_BACKED, type Outcome, type StoppedOutcome, type StopReason } from "@tutti/shared/protocol";
 
 const STOPS: Record<StopReason, string> = {
   loop: "it was stuck in a loop",
@@ -15,6 +15,10 @@ const STOPS: Record<StopReason, string> = {
 };
 
 export const describeStop = ({ reason, detail }: StoppedOutcome): string => `${STOPS[reason]} (${clip(detail, 600)})`;
+
+/** For an outcome that is not what its agent was there to give. */
+export const whyEnded = (outcome: Outcome, otherwise: string = outcome.kind): string =>
+  outcome.kind === "stopped" ? describeStop(outcome) : otherwise;
 
 export function describeUnbacked(claims: UnbackedClaim[]): string {
   const shown = claims.slice(0, 5).map(({ claim, reason }) => `"${clip(claim, 120)}" (${clip(reason, 160)})`);

@@ -3,7 +3,7 @@ import type { AnswerOutcome, DocumentKey, ReportOutcome, RunStore, VerdictOutcom
 import { modelOfReviewer } from "../run/review/verdicts.ts";
 import { WARNINGS } from "../run/start.ts";
 import type { RunState } from "../run/state.ts";
-import type { PackageState } from "../run/work/package.ts";
+import { isHandedOver, type PackageState } from "../run/work/package.ts";
 import { describeFiles, type FilesResult } from "./files.ts";
 
 /** A verdict on what is handed over. `unit` names the package, for the review of one. */
@@ -20,8 +20,6 @@ export type Material = {
   intakeWarnings: string[];
 };
 
-export const isHandedOver = ({ inPlan, status }: Pick<PackageState, "inPlan" | "status">): boolean =>
-  inPlan || status === "accepted";
 
 /** The lead's or, where it gave no answer, the reports'. */
 export const citationsIn = ({ answer, reports }: Material): Citation[] =>

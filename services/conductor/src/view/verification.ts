@@ -5,7 +5,8 @@ import { passesOnly } from "../run/limits/seats.ts";
 import { needsReview } from "../run/review/tier.ts";
 import type { RunState } from "../run/state.ts";
 import { coverageOf, describeCoverage } from "../run/sweeps/coverage.ts";
-import { isHandedOver, type Material, type Review } from "./material.ts";
+import { isHandedOver } from "../run/work/package.ts";
+import type { Material, Review } from "./material.ts";
 
 type Lines = Omit<RunResult["verification"], "tier">;
 

@@ -1,19 +1,22 @@
-import { clip, type DocumentKey, type Note, type Outcome } from "@tutti/shared/protocol";
-import { wake } from "../agents.ts";
+import { type ChecksOutcome, clip, type DocumentKey, type Note, type Outcome } from "@tutti/shared/protocol";
+import { tell, wake } from "../agents.ts";
 import type { Change } from "../change.ts";
 import { finish } from "../finish.ts";
-import { describeStop } from "../wording.ts";
-import type { CheckState } from "./checks.ts";
+import { whyEnded } from "../wording.ts";
+import { type CheckState, commandsOf } from "./checks.ts";
+
+// The baseline is how the checks go on the untouched files.
 
 /** How long the lead waits for the checks on the untouched files before it plans alongside them. */
 const PATIENCE_MS = 10_000;
 
-export function closeGate(change: Change): void {
+/** A check of the user's that cannot start ends the run before any model is called. */
+export function startPreflight(change: Change): void {
   const { state } = change;
   state.gate = {};
   state.baseline = change.send(state.baseline, {
     task: "preflight",
-    commands: state.checks.map(({ command }) => command),
+    commands: commandsOf(state),
     base: [],
   });
 }
@@ -22,7 +25,7 @@ export function scheduleBaseline(change: Change): void {
   const { state } = change;
   if (state.baseline.activity === "busy") return;
   // All of them, in order, since a new one may use what an earlier one builds.
-  const commands = state.checks.map(({ command }) => command);
+  const commands = commandsOf(state);
   if (state.checks.some(({ before }) => !before))
     state.baseline = change.send(state.baseline, { task: "run", commands, base: [] });
   else state.gate = undefined;
@@ -31,8 +34,7 @@ export function scheduleBaseline(change: Change): void {
 export function takeBaseline(change: Change, outcome: Outcome, key: DocumentKey): void {
   const { state } = change;
   if (outcome.kind !== "checks") {
-    const why = outcome.kind === "stopped" ? describeStop(outcome) : outcome.kind;
-    return finish(change, { code: "crashed", message: `The checks could not be run: ${why}.` });
+    return finish(change, { code: "crashed", message: `The checks could not be run: ${whyEnded(outcome)}.` });
   }
   const isPreflight = state.gate !== undefined && state.gate.until === undefined;
   const isUsers = (command: string): boolean => state.checks.some((check) => check.command === command && check.byUser);
@@ -45,8 +47,12 @@ export function takeBaseline(change: Change, outcome: Outcome, key: DocumentKey)
     state.gate = { until: change.at + PATIENCE_MS };
     return;
   }
-
   state.gate = undefined;
+  noteResults(change, outcome, key);
+}
+
+function noteResults(change: Change, outcome: ChecksOutcome, key: DocumentKey): void {
+  const { state } = change;
   const results = new Map(outcome.runs.map(({ command, passed }) => [command, { passed, results: key }]));
   const fresh = outcome.runs.filter(({ command }) => !state.checks.find((check) => check.command === command)?.before);
   // One of the lead's that cannot start would only send builders after a fault that is not theirs.
@@ -57,7 +63,7 @@ export function takeBaseline(change: Change, outcome: Outcome, key: DocumentKey)
   for (const { command, passed, seconds } of fresh)
     change.emit("check.finished", { command, tree: "untouched", passed, seconds });
   const note = { kind: "baseline", results: key, commands: fresh.map(({ command }) => command) } satisfies Note;
-  state.lead = { ...state.lead, notes: [...state.lead.notes, note] };
+  state.lead = tell(state.lead, note);
   const { design } = state;
   if (design?.author.activity === "due") state.design = { ...design, author: wake(design.author, note) };
 }

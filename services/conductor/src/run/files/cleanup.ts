@@ -1,11 +1,12 @@
 import type { WorkPackage } from "@tutti/contract";
+import { CLEANUP } from "@tutti/shared/protocol";
 import type { Change } from "../change.ts";
-import { finish, gapsOf } from "../finish.ts";
+import { finish, shortfallsOfRun } from "../finish.ts";
 import { freeSeats } from "../limits/seats.ts";
-import { newPackage } from "../plans/adoption.ts";
 import { isAtWork } from "../state.ts";
 import { cancelPackage } from "../work/endings.ts";
-import { isIntegrated } from "./integration.ts";
+import { hasAcceptedEdits, idsOf, isAccepted, newPackage } from "../work/package.ts";
+import { isIntegrated, type Merged, stopIntegration } from "./integration.ts";
 
 const OBJECTIVE =
   "The change in your copy has been accepted. Tidy only what it touched, without changing what it does: use what the project already has instead of new code, and take out repetition, dead code and needless work. Leave tests alone. If there is nothing worth changing, change nothing and say so.";
@@ -14,32 +15,31 @@ const OBJECTIVE =
 export function conclude(change: Change): void {
   const { state } = change;
   state.draft &&= { ...state.draft, reviewed: true };
-  const { merged, policy, riskClass, closing, packages } = state;
-  const isWanted = policy.unitReviews && riskClass === "elevated+cleanup" && !closing && gapsOf(change).length === 0;
-  if (!isWanted || !merged?.files) return finish(change);
+  const { merged, policy, riskClass, closing } = state;
+  const isWanted =
+    policy.unitReviews && riskClass === "elevated+cleanup" && !closing && shortfallsOfRun(change).length === 0;
+  if (isWanted && merged?.files) startCleanup(change, merged);
+  else finish(change);
+}
 
-  const builders = packages.filter(({ status, edits }) => status === "accepted" && edits);
+function startCleanup(change: Change, merged: Merged): void {
+  const { state } = change;
+  const builders = state.packages.filter(hasAcceptedEdits);
   const writes = builders.every(({ writes }) => writes)
     ? [...new Set(builders.flatMap(({ writes }) => writes ?? []))]
     : undefined;
-  let id = "cleanup";
+  let id = CLEANUP;
   while (change.find(id)) id += "+";
-  const spec: WorkPackage = {
+  const context = `The files that were changed: ${merged.paths}.`;
+  const spec = change.store(`package.${id}`, {
     id,
-    role: "cleanup",
+    role: CLEANUP,
     objective: OBJECTIVE,
-    context: `The files that were changed: ${merged.paths}.`,
+    context,
     writes,
-  };
-  const derived = {
-    baseRole: "builder",
-    fingerprint: "",
-    briefing: "",
-    chain: 0,
-    byLead: freeSeats(state) === 0,
-  } as const;
-  const pkg = newPackage(change, spec, derived, change.store(`package.${id}`, spec));
-  change.put({ ...pkg, after: builders.map((builder) => builder.id), perUnit: true });
+  } satisfies WorkPackage);
+  const post = { id, role: CLEANUP, baseRole: "builder", spec, tier: "fast", byLead: freeSeats(state) === 0 } as const;
+  change.put(newPackage({ ...post, writes, after: idsOf(builders), perUnit: true, given: true, inPlan: true }));
   state.cleanup = { package: id, before: merged };
 }
 
@@ -56,20 +56,19 @@ export function settleCleanup(change: Change): void {
   const { before } = state.cleanup;
   state.cleanup = undefined;
   const isAsGood = state.merged?.shortfalls.length === 0 && (state.merged.vouched || !before.vouched);
-  if (pkg.status === "accepted" && isIntegrated(change) && isAsGood) return;
+  if (isAccepted(pkg) && isIntegrated(change) && isAsGood) return;
 
   const problem = pkg.problem ?? { reason: "checks", detail: "the checks did not pass on it" };
-  if (pkg.status === "accepted") change.emit("package.stuck", { package: pkg.id, ...problem });
+  if (isAccepted(pkg)) change.emit("package.stuck", { package: pkg.id, ...problem });
   const ended = cancelPackage(change, pkg, "the run did not wait for it");
   change.put({
     ...ended,
     problem: ended.problem ?? problem,
-    status: ended.status === "accepted" ? "failed" : ended.status,
+    status: isAccepted(ended) ? "failed" : ended.status,
     inPlan: false,
     edits: undefined,
     news: false,
   });
-  state.checker = change.halt(state.checker);
-  state.integrating = undefined;
+  stopIntegration(change);
   state.merged = before;
 }

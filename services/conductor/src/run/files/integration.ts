@@ -4,24 +4,22 @@ import {
   type DocumentKey,
   type Integration,
   type MergeOutcome,
-  type Note,
   type Outcome,
-  plural,
   someOf,
 } from "@tutti/shared/protocol";
 import { isTest } from "@tutti/workspace";
-import { wake } from "../agents.ts";
 import type { Change } from "../change.ts";
 import { fingerprint } from "../fingerprint.ts";
 import { finish } from "../finish.ts";
-import { close } from "../limits/closing.ts";
-import { startRepair } from "../limits/repairs.ts";
+import { repairChanges } from "../limits/repairs.ts";
 import { graverClass } from "../review/tier.ts";
 import type { RunState } from "../state.ts";
-import { describeStop } from "../wording.ts";
-import { isBuilder, isRunning, isStuck } from "../work/package.ts";
+import { whyEnded } from "../wording.ts";
+import { isOpen } from "../work/package.ts";
 import { commandsOf, standingOfCheck } from "./checks.ts";
 import { layersToMerge, mergedLayer } from "./layers.ts";
+
+// To integrate is to merge all the edits that count, and then to run the checks on the result.
 
 /** The latest merge of the builders' edits. */
 export type Merged = {
@@ -29,7 +27,7 @@ export type Merged = {
   readonly of: string;
   readonly outcome: DocumentKey;
   readonly files: number;
-  /** The first of them, in words. */
+  /** The first few of those files, in words. */
   readonly paths: string;
   readonly results?: DocumentKey;
   /** Whether it has checks, and they all pass without the help of any test that it adds. */
@@ -58,13 +56,12 @@ export function isIntegrated(change: Change): boolean {
 /** Once all work is in, the verifier service merges it and runs the checks. Work that starts again stops that. */
 export function scheduleIntegration(change: Change): void {
   const { state } = change;
-  const isAllIn =
-    state.baseline.activity !== "busy" && !state.packages.some((pkg) => isRunning(pkg) || pkg.status === "pending");
+  const isAllIn = state.baseline.activity !== "busy" && !state.packages.some(isOpen);
   if (!isAllIn && !state.integrating) return;
   const wanted = integrationWanted(change);
   if (state.integrating && (!isAllIn || state.integrating !== wanted)) {
-    state.checker = change.halt(state.checker);
-    state.integrating = undefined;
+    stopIntegration(change);
+    // A merge whose checks were cut off stands for nothing, and must be made again.
     if (state.merged && !state.merged.results) state.merged = { ...state.merged, of: "" };
   }
   if (!wanted) state.merged = undefined;
@@ -77,11 +74,16 @@ export function scheduleIntegration(change: Change): void {
   });
 }
 
+export function stopIntegration(change: Change): void {
+  change.state.checker = change.halt(change.state.checker);
+  change.state.integrating = undefined;
+}
+
 export function takeCheckerOutcome(change: Change, outcome: Outcome, key: DocumentKey): void {
   const { merged } = change.state;
   if (outcome.kind === "merge") return takeMerge(change, outcome, key);
   if (outcome.kind === "checks" && merged) return takeResults(change, merged, outcome, key);
-  const why = outcome.kind === "stopped" ? describeStop(outcome) : outcome.kind;
+  const why = whyEnded(outcome);
   finish(change, { code: "crashed", message: `The changes could not be merged and checked: ${why}.` });
 }
 
@@ -175,17 +177,4 @@ export function shortfallsOfFiles(change: Change): string[] {
     if (!required || before) return [];
     return before === false ? describeFailingCheck(command) : `The check \`${clip(command, 200)}\` did not finish.`;
   });
-}
-
-/** `forBuilder` goes straight to the only builder. Otherwise the lead, who is told of every merge, decides. */
-function repairChanges(change: Change, trouble: string, forBuilder?: Note): void {
-  const { state } = change;
-  // Work that is known to be unfinished is expected to fail, and is the lead's to sort out.
-  if (state.closing || state.cleanup || state.packages.some((pkg) => pkg.inPlan && isStuck(pkg))) return;
-  if (!startRepair(change)) return close(change, `${trouble} after ${plural(state.repairs, "repair")}`);
-
-  const [only, ...others] = state.packages.filter((pkg) => isBuilder(pkg) && pkg.status === "accepted");
-  if (!forBuilder || !only?.agent || only.parent !== undefined || only.sweep || others.length > 0) return;
-  change.put({ ...only, agent: wake(only.agent, forBuilder), status: "running", inPlan: true, news: false });
-  change.emit("package.followed_up", { package: only.id, message: "The checks failed on its changes." });
 }

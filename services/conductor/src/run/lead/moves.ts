@@ -1,7 +1,8 @@
 import type { FollowUp, Plan } from "@tutti/contract";
-import type { DocumentKey, Outcome } from "@tutti/shared/protocol";
-import { wake } from "../agents.ts";
+import { type DocumentKey, type Outcome, those } from "@tutti/shared/protocol";
+import { tell, wake } from "../agents.ts";
 import type { Change } from "../change.ts";
+import { commandsOf } from "../files/checks.ts";
 import { isIntegrated } from "../files/integration.ts";
 import { finish } from "../finish.ts";
 import { close } from "../limits/closing.ts";
@@ -9,18 +10,15 @@ import { keepConfidential } from "../limits/confidential.ts";
 import { countRound, describeBarren } from "../limits/rounds.ts";
 import { isSteering } from "../people/messages.ts";
 import { waitForPerson } from "../people/waiting.ts";
-import { checkPlan } from "../plans/check.ts";
+import { checkPlan, MOST_REFUSALS } from "../plans/check.ts";
 import { propose } from "../plans/proposal.ts";
 import { isAtWork } from "../state.ts";
 import { describeStop } from "../wording.ts";
 import { isReady } from "../work/dispatch.ts";
 import { cancelOpenPackages } from "../work/endings.ts";
 import { followUp } from "../work/follow-ups.ts";
-import { isLeadsNews, isRunning } from "../work/package.ts";
+import { isAccepted, isLeadsNews, isOwed, isRunning } from "../work/package.ts";
 import { takeAnswer } from "./answer.ts";
-
-/** After this many refused moves in a row the lead may only answer, and after one more the run ends without it. */
-const MOST_REFUSALS = 3;
 
 export function takeLeadOutcome(change: Change, outcome: Outcome, key: DocumentKey): void {
   const { state } = change;
@@ -32,7 +30,7 @@ export function takeLeadOutcome(change: Change, outcome: Outcome, key: DocumentK
 
   // The lead has now seen the checkpoints that it was told of.
   for (const pkg of state.packages) {
-    if (pkg.checkpoint && pkg.status === "accepted" && !pkg.news) change.put({ ...pkg, checkpoint: false });
+    if (pkg.checkpoint && isAccepted(pkg) && !pkg.news) change.put({ ...pkg, checkpoint: false });
   }
   const steered = state.steered;
   state.steered = state.lead.notes.some(isSteering);
@@ -58,29 +56,24 @@ export function takeLeadOutcome(change: Change, outcome: Outcome, key: DocumentK
 function takePlan(change: Change, plan: Plan): void {
   const { state } = change;
   if (!keepConfidential(change, plan)) return;
-  const check = checkPlan(state, plan, { by: "lead" });
-  if (!state.closing && !check.ok) return refuse(change, "plan.rejected", check.reasons);
-  if (
-    !state.closing &&
-    check.ok &&
-    check.packages.every(({ kept }) => kept) &&
-    !workRemains(change) &&
-    !changesTheTerms(change, plan)
-  ) {
-    return refuse(change, "plan.rejected", [
-      "Every package in this plan is already accepted. Answer, or plan new work.",
-    ]);
-  }
-  const bar = whyNoMoreWork(change);
-  if (bar) return refuse(change, "plan.rejected", [bar]);
+  const faults = state.closing ? [] : faultsOf(change, plan);
+  const reasons = faults.length > 0 ? faults : those(beginRound(change));
+  if (reasons.length > 0) return refuse(change, "plan.rejected", reasons);
   state.refusals = 0;
   propose(change, plan, "lead");
+}
+
+function faultsOf(change: Change, plan: Plan): string[] {
+  const check = checkPlan(change.state, plan, { by: "lead" });
+  if (!check.ok) return check.reasons;
+  const isIdle = check.packages.every(({ kept }) => kept) && !workRemains(change) && !changesTheTerms(change, plan);
+  return isIdle ? ["Every package in this plan is already accepted. Answer, or plan new work."] : [];
 }
 
 function takeFollowUps(change: Change, followUps: FollowUp[]): void {
   const { state } = change;
   const { rounds } = state;
-  const bar = whyNoMoreWork(change);
+  const bar = beginRound(change);
   const reasons = bar ? [bar] : followUps.flatMap((request) => followUp(change, request) ?? []);
   if (reasons.length === 0) state.refusals = 0;
   else refuse(change, "lead.refused", reasons);
@@ -88,8 +81,8 @@ function takeFollowUps(change: Change, followUps: FollowUp[]): void {
   if (reasons.length === followUps.length) state.rounds = rounds;
 }
 
-/** Asking for work when all is in begins a new round. */
-function whyNoMoreWork(change: Change): string | undefined {
+/** Asking for work when all is in begins a new round. Returns why no work may start, if none may. */
+function beginRound(change: Change): string | undefined {
   const { state } = change;
   if (!state.packages.some(isRunning)) {
     const { rounds, isBarren } = countRound(state, state.rounds);
@@ -110,20 +103,19 @@ const workRemains = (change: Change): boolean =>
   change.state.packages.some((pkg) => isLeadsNews(pkg) || isReady(change, pkg));
 
 function changesTheTerms({ state }: Change, { packages, checks = [], changesTests }: Plan): boolean {
-  const dropsWork = state.packages.some(
-    ({ id, inPlan, status }) => inPlan && status !== "accepted" && !packages.some((pkg) => pkg.id === id),
-  );
-  const addsCheck = checks.some((command) => !state.checks.some((check) => check.command === command.trim()));
+  const dropsWork = state.packages.some((old) => isOwed(old) && !packages.some(({ id }) => id === old.id));
+  const addsCheck = checks.some((command) => !commandsOf(state).includes(command.trim()));
   return dropsWork || addsCheck || (changesTests !== undefined && !state.changesTests);
 }
 
+/** After the last refusal in a row the lead may only answer, and after one more the run ends without it. */
 function refuse(change: Change, event: "plan.rejected" | "lead.refused", reasons: string[]): void {
   const { state } = change;
   change.emit(event, { reasons });
   state.refusals++;
   const note = { kind: "refusal", reasons } as const;
   if (state.refusals < MOST_REFUSALS) state.lead = wake(state.lead, note);
-  else if (isAtWork(state)) state.lead = { ...state.lead, notes: [...state.lead.notes, note] };
+  else if (isAtWork(state)) state.lead = tell(state.lead, note);
   else if (state.refusals === MOST_REFUSALS) {
     close(change, `${MOST_REFUSALS} of the lead's moves in a row were refused`);
     state.lead = wake(state.lead, note);

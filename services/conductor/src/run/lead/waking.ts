@@ -6,10 +6,11 @@ import { mergedLayer } from "../files/layers.ts";
 import { freeSeats } from "../limits/seats.ts";
 import { isSteering } from "../people/messages.ts";
 import { waitForPerson } from "../people/waiting.ts";
-import { isAtWork, type RunState } from "../state.ts";
+import { isAtWork, isChecking, type RunState } from "../state.ts";
 import { FOR_LEAD } from "../sweeps/digests.ts";
+import { hasFollowUpLeft } from "../work/follow-ups.ts";
 import { handbacksOf } from "../work/handbacks.ts";
-import { isLeadsNews, isOutOfBudget, isRunning, isStuck, type PackageState } from "../work/package.ts";
+import { idsOf, isLeadsNews, isOutOfBudget, isOwed, isRunning, isStuck, type PackageState } from "../work/package.ts";
 
 /** The lead is woken only when judgement is needed. Near a cap, that is only for the answer. */
 export function scheduleLead(change: Change): void {
@@ -25,11 +26,11 @@ export function scheduleLead(change: Change): void {
   if (!isCalled && isAtWork(state) && (integrating || trouble.length === 0)) return;
 
   const hopeless = trouble.filter(
-    (pkg) => isStuck(pkg) && (pkg.followUps >= state.policy.followUps || pkg.problem?.reason === "review"),
+    (pkg) => isStuck(pkg) && (!hasFollowUpLeft(state, pkg) || pkg.problem?.reason === "review"),
   );
   if (isCalled || state.policy.whenStuck !== "ask" || hopeless.length === 0) return assignLead(change);
   const why = hopeless.slice(0, 5).map(({ id, problem }) => `"${id}": ${problem?.detail}.`);
-  const message = `${someOf(hopeless.map(({ id }) => id))} is stuck, and trying again has not helped. ${why.join(" ")} How should it go on?`;
+  const message = `${someOf(idsOf(hopeless))} is stuck, and trying again has not helped. ${why.join(" ")} How should it go on?`;
   waitForPerson(change, { reason: "question", stuck: true, message });
 }
 
@@ -43,7 +44,7 @@ function assignLead(change: Change): void {
     notes.push({ kind: "handbacks", handbacks: handbacksOf(state, news, ({ given }) => given, FOR_LEAD) });
   const reached = news.filter(({ given, checkpoint, status }) => given && checkpoint && status === "accepted");
   if (reached.length > 0) {
-    const open = state.packages.filter(({ inPlan, parent, status }) => inPlan && !parent && status !== "accepted");
+    const open = state.packages.filter((pkg) => isOwed(pkg) && !pkg.parent);
     notes.push({ kind: "checkpoint", reached: reached.map(({ spec }) => spec), open: open.map(({ spec }) => spec) });
   }
   const integration = state.merged?.news && isIntegrated(change) && integrationOf(state);
@@ -65,12 +66,12 @@ const isAboutTheAnswer = ({ kind }: Note): boolean => kind === "findings" || kin
 
 function standing(state: RunState): Note {
   const own = state.packages.filter(({ inPlan, parent }) => inPlan && parent === undefined);
-  const ids = (test: (pkg: PackageState) => boolean): string[] => own.filter(test).map(({ id }) => id);
-  const checking = state.baseline.activity === "busy" || state.checker.activity === "busy";
+  const ids = (test: (pkg: PackageState) => boolean): string[] => idsOf(own.filter(test));
+
   return {
     kind: "standing",
-    busy: [...ids(isRunning), ...(checking ? ["the checks"] : [])],
-    stuck: state.packages.filter((pkg) => pkg.inPlan && isStuck(pkg)).map(({ id }) => id),
+    busy: [...ids(isRunning), ...(isChecking(state) ? ["the checks"] : [])],
+    stuck: idsOf(state.packages.filter((pkg) => pkg.inPlan && isStuck(pkg))),
     held: ids(({ status }) => status === "pending"),
     freeSeats: freeSeats(state),
   };

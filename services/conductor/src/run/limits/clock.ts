@@ -4,16 +4,18 @@ import { finish } from "../finish.ts";
 import { resume } from "../people/waiting.ts";
 import type { RunState } from "../state.ts";
 import { cancelOpenPackages } from "../work/endings.ts";
+import { isOpen } from "../work/package.ts";
 import { close } from "./closing.ts";
 
+/** The time from which only the answer and its review are worked on. */
 export const closesAt = ({ deadline, caps }: RunState): number => deadline - keepBack(caps).seconds * 1000;
 
 /** The next time at which the clock alone changes the run. */
 export function nextAlarm(state: RunState, now: number): number {
   if (state.waiting?.until) return Date.parse(state.waiting.until);
   if (state.end || state.waiting) return Number.POSITIVE_INFINITY;
-  const workIsOpen = state.packages.some(({ status }) => status === "pending" || status === "running");
-  const alarm = now < closesAt(state) || workIsOpen || !state.closing ? closesAt(state) : state.deadline;
+  const hasClosed = now >= closesAt(state) && state.closing && !state.packages.some(isOpen);
+  const alarm = hasClosed ? state.deadline : closesAt(state);
   // A gate's time is set by a later message, so until then the run is looked at often.
   return state.gate ? Math.min(alarm, state.gate.until ?? now + 1000) : alarm;
 }

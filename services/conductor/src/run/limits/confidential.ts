@@ -1,9 +1,9 @@
 import type { Plan } from "@tutti/contract";
-import { wake } from "../agents.ts";
 import type { Change } from "../change.ts";
 import { finish } from "../finish.ts";
 import { startUnitReview } from "../review/of-unit.ts";
-import { briefOf } from "../work/dispatch.ts";
+import { haltReviewer } from "../review/verdicts.ts";
+import { briefAgain } from "../work/dispatch.ts";
 
 /**
  * A plan that calls the work confidential binds the run from then on, whatever becomes of that plan.
@@ -32,10 +32,9 @@ function reassignWork(change: Change): void {
   for (const pkg of change.state.packages) {
     const { agent, unitReview } = pkg;
     if (!agent || pkg.sweep) continue;
-    if (agent.activity === "busy")
-      change.put({ ...pkg, agent: wake(change.halt(agent), { ...briefOf(change, pkg), revised: true }) });
+    if (agent.activity === "busy") briefAgain(change, { ...pkg, agent });
     else if (unitReview?.agent.activity === "busy")
-      startUnitReview(change, { ...pkg, agent, unitReview: { ...unitReview, agent: change.halt(unitReview.agent) } });
+      startUnitReview(change, { ...pkg, agent, unitReview: haltReviewer(change, unitReview) });
   }
 }
 
@@ -43,8 +42,8 @@ function reassignWork(change: Change): void {
 export function recallFromPeer(change: Change): void {
   if (change.state.hasPeer) return;
   for (const pkg of change.state.packages) {
-    if (!pkg.byPeer || (pkg.status !== "pending" && pkg.agent?.activity === "idle") || pkg.status === "cancelled")
-      continue;
+    const isBack = pkg.status === "cancelled" || (pkg.status !== "pending" && pkg.agent?.activity === "idle");
+    if (!pkg.byPeer || isBack) continue;
     const agent = pkg.agent && { ...change.halt(pkg.agent), notes: pkg.agent.notes };
     change.put({ ...pkg, agent, status: "pending", byPeer: undefined, byLead: true });
   }

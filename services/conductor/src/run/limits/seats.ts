@@ -1,6 +1,7 @@
 import type { Caps } from "@tutti/contract";
 import { stagesAt } from "../review/tier.ts";
 import type { RunState } from "../state.ts";
+import { isPart } from "../sweeps/parts.ts";
 import type { PackageState } from "../work/package.ts";
 
 /** When the caps allow no agent, all work is done in passes, one at a time, on the lead's model. */
@@ -13,8 +14,7 @@ export function reviewerSeats({ policy }: RunState): number {
   return Math.max(...tiers.map((tier) => stagesAt(policy, tier).flat().length));
 }
 
-export const takesSeat = ({ byLead, byPeer, series }: PackageState): boolean =>
-  !byLead && !byPeer && series === undefined;
+export const takesSeat = (pkg: PackageState): boolean => !pkg.byLead && !pkg.byPeer && !isPart(pkg);
 
 /** Seats that are neither taken, nor set aside, nor promised to a pending package. `replanned` ones have no promise. */
 export function freeSeats(state: RunState, replanned: (pkg: PackageState) => boolean = () => false): number {

@@ -25,8 +25,8 @@ export function askAboutCalls(change: Change): void {
   const { state } = change;
   if (state.waiting && !state.waiting.calls) return;
   const calls = openCalls(state);
-  const idsOf = (list: GatedCall[] = []): string => list.map(({ approval }) => approval).join();
-  if (idsOf(calls) === idsOf(state.waiting?.calls)) return;
+  const approvalsIn = (list: GatedCall[] = []): string => list.map(({ approval }) => approval).join();
+  if (approvalsIn(calls) === approvalsIn(state.waiting?.calls)) return;
   if (!calls[0]) return resume(change);
   const message = `Approve or reject each call: ${someOf(calls.map(({ tool }) => tool))}.`;
   waitForPerson(change, { reason: "approval", approval: calls[0].approval, calls, message });

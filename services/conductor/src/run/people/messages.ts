@@ -1,9 +1,10 @@
 import type { DocumentKey, Note } from "@tutti/shared/protocol";
-import { wake } from "../agents.ts";
+import { tell, wake } from "../agents.ts";
 import type { Change } from "../change.ts";
 import { settleCleanup } from "../files/cleanup.ts";
 import { outrankDesign, sendToAuthor } from "../plans/design.ts";
 import { answerOwnPlan, OVERTAKEN, sendBack } from "../plans/proposal.ts";
+import { haltReviewer } from "../review/verdicts.ts";
 import type { RunState } from "../state.ts";
 import { noteUsersNames } from "./discretion.ts";
 import { decideCall, openCalls } from "./gated-calls.ts";
@@ -33,7 +34,7 @@ export function takeMessage(change: Change, id: string, text: string): void {
   const isTopUp = waiting?.reason === "quota";
   const answersOwnPlan = proposal?.by === "user" && waiting?.reason === "question";
   const note = { kind: "message", text: key, steers: !isTopUp && !answersOwnPlan && !design } as const;
-  state.lead = { ...state.lead, notes: [...state.lead.notes, note] };
+  state.lead = tell(state.lead, note);
   if (answersOwnPlan) return answerOwnPlan(change, proposal, text);
   if (isTopUp) {
     state.reviewers = state.reviewers.map((each) =>
@@ -45,7 +46,7 @@ export function takeMessage(change: Change, id: string, text: string): void {
   if (design) return sendToAuthor(change, note);
   if (proposal) sendBack(change, proposal, [OVERTAKEN]);
   state.steered ||= !waiting;
-  state.reviewers = state.reviewers.map((each) => ({ ...each, agent: change.halt(each.agent) }));
+  state.reviewers = state.reviewers.map((reviewer) => haltReviewer(change, reviewer));
   state.challenged = false;
   settleCleanup(change);
 }

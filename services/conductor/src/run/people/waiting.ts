@@ -7,10 +7,18 @@ export function waitForPerson(change: Change, asked: Waiting): void {
   const { state } = change;
   const isOwnWords = asked.reason === "question" && !asked.stuck;
   const waiting = isOwnWords ? { ...asked, message: discreet(state, asked.message) } : asked;
-  // Each agent finds out for itself that the credit is gone. Once is enough to tell.
-  if (state.waiting && waiting.reason === "quota") return;
   state.waiting = { ...waiting, since: state.waiting?.since ?? change.at };
   change.emit("run.waiting", waiting);
+}
+
+export function waitForCredit(change: Change, { message, until }: { message: string; until?: number }): void {
+  // Each agent finds out for itself that the credit is gone. Once is enough to tell.
+  if (change.state.waiting) return;
+  waitForPerson(change, {
+    reason: "quota",
+    message,
+    until: until === undefined ? undefined : new Date(until).toISOString(),
+  });
 }
 
 export function resume(change: Change): void {

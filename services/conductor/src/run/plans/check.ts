@@ -1,19 +1,19 @@
-import { LIMITS, type Plan, type WorkPackage } from "@tutti/contract";
-import { plural, someOf, type WorkerRole } from "@tutti/shared/protocol";
+import { allowsTakeover, LIMITS, type Plan, type WorkPackage } from "@tutti/contract";
+import { plural, someOf } from "@tutti/shared/protocol";
+import { commandsOf } from "../files/checks.ts";
 import { fingerprint } from "../fingerprint.ts";
 import { freeSeats, passesOnly, reviewerSeats } from "../limits/seats.ts";
 import { mayBeReviewed } from "../review/tier.ts";
 import type { RunState } from "../state.ts";
+import { asksForSweep } from "../sweeps/parts.ts";
 import { isRunning, isStuck, type PackageState } from "../work/package.ts";
 import { chainLengths, groupFaults, idFaults } from "./graph.ts";
 import type { Author } from "./proposal.ts";
-import { brokenRole, roleOf, unknownRole, whyNoSweep, whyNotAllowed, whyUnfit } from "./role-check.ts";
+import { checkRole, type PackageRole } from "./role-check.ts";
 import { routeFaults } from "./route-check.ts";
 
-export type CheckedPackage = {
+export type CheckedPackage = PackageRole & {
   spec: WorkPackage;
-  baseRole: WorkerRole;
-  named?: RunState["roles"][number];
   fingerprint: string;
   briefing: string;
   byLead: boolean;
@@ -27,12 +27,14 @@ export type CheckedPackage = {
 export type PlanCheck = { ok: true; packages: CheckedPackage[] } | { ok: false; reasons: string[] };
 
 /** `parent`: the child orchestrator whose plan it is. */
-type Origin = { by: Author; parent?: PackageState };
+export type Origin = { by: Author; parent?: PackageState };
 
 const MOST_REASONS = 12;
+/** How many refusals in a row it takes before a planner is given up on. */
+export const MOST_REFUSALS = 3;
 
-export function checkPlan(state: RunState, plan: Plan, origin: Origin): PlanCheck {
-  const { by, parent } = origin;
+/** Nothing of a plan starts unless all of it passes. */
+export function checkPlan(state: RunState, plan: Plan, { by, parent }: Origin): PlanCheck {
   const existing = new Map(state.packages.map((pkg) => [pkg.id, pkg]));
   const { chains, cycle } = chainLengths(plan.packages);
   const reasons = [...idFaults(plan.packages, existing, parent)];
@@ -41,40 +43,38 @@ export function checkPlan(state: RunState, plan: Plan, origin: Origin): PlanChec
 
   const packages: CheckedPackage[] = [];
   for (const spec of plan.packages) {
-    const { baseRole, named } = roleOf(state, spec.role);
-    const fault =
-      (named ? undefined : brokenRole(state, spec)) ??
-      (baseRole ? whyUnfit(state, spec, baseRole, parent) : unknownRole(state, spec)) ??
-      whyNotAllowed(spec, [named?.name, baseRole], parent) ??
-      whyNoSweep(state, spec, baseRole);
-    if (fault) reasons.push(fault);
-    if (fault || !baseRole) continue;
-    packages.push({
-      spec,
-      baseRole,
-      named,
-      fingerprint: fingerprint([
-        named?.name ?? baseRole,
-        spec.objective,
-        spec.reads ?? [],
-        spec.excludes ?? [],
-        spec.writes ?? [],
-        spec.forEach ?? spec.items,
-      ]),
-      briefing: fingerprint([spec.context, spec.acceptance, spec.tier ?? "fast", plan.constraints]),
-      byLead: spec.byLead === true || passesOnly(state.caps),
-      chain: chains.get(spec.id) ?? 0,
-    });
+    const role = checkRole(state, spec, parent);
+    if ("fault" in role) reasons.push(role.fault);
+    else
+      packages.push({
+        spec,
+        ...role,
+        ...hashesOf(spec, role, plan),
+        byLead: spec.byLead === true || passesOnly(state.caps),
+        chain: chains.get(spec.id) ?? 0,
+      });
   }
   markKept(packages, existing);
   reasons.push(
     ...repeatFaults(state, packages, existing),
-    ...capFaults(state, packages, origin),
+    ...seatFaults(state, packages, parent),
     ...checkFaults(state, plan),
   );
   if (state.policy.planner === "routed" && by === "lead" && !parent)
     reasons.push(...routeFaults(state, plan, packages));
   return reasons.length > 0 ? { ok: false, reasons: reasons.slice(0, MOST_REASONS) } : { ok: true, packages };
+}
+
+function hashesOf(
+  spec: WorkPackage,
+  { baseRole, named }: PackageRole,
+  { constraints }: Plan,
+): Pick<PackageState, "fingerprint" | "briefing"> {
+  const { objective, reads = [], excludes = [], writes = [], context, acceptance, tier = "fast" } = spec;
+  return {
+    fingerprint: fingerprint([named?.name ?? baseRole, objective, reads, excludes, writes, spec.forEach ?? spec.items]),
+    briefing: fingerprint([context, acceptance, tier, constraints]),
+  };
 }
 
 /** Work is kept if the plan asks for the same, from the same inputs. Accepted edits are kept whatever their inputs. */
@@ -104,7 +104,7 @@ function* repeatFaults(
     if (old?.status === "accepted" && (old.edits || (old.sweep && old.baseRole === "builder")) && !kept) {
       yield `"${spec.id}" is accepted, and its changes are kept. Give new work a new id, or follow it up.`;
     }
-    if (old && isStuck(old) && byLead && !old.byLead && policy.whenStuck === "report")
+    if (old && isStuck(old) && byLead && !old.byLead && !allowsTakeover(policy))
       yield `"${spec.id}" is stuck, and this policy does not let you take it over.`;
     if (!old || !isStuck(old) || old.fingerprint !== asked || old.byLead !== byLead) continue;
     if (old.tier === "fast" && spec.tier === "strong") continue;
@@ -112,38 +112,34 @@ function* repeatFaults(
   }
 }
 
-/** Where the policy lets work overflow, the packages past the seats go to the peer command, or else become passes. */
-function* capFaults(state: RunState, packages: CheckedPackage[], { parent }: Origin): Iterable<string> {
+/** Where the policy lets work overflow, the packages past the seats are marked for that instead of being refused. */
+function* seatFaults(state: RunState, packages: CheckedPackage[], parent: PackageState | undefined): Iterable<string> {
+  const { caps, policy } = state;
   const workers = packages.filter(({ byLead, kept }) => !byLead && !kept);
-  const room = freeSeats(state, (pkg) => pkg.parent === parent?.id);
-  const fanout = Math.max(
-    0,
-    state.caps.fanout - packages.filter(({ kept }) => kept && isRunning(kept) && !kept.byLead).length,
-  );
+  const seats = freeSeats(state, (pkg) => pkg.parent === parent?.id);
+  const atWork = Math.min(caps.fanout, packages.filter(({ kept }) => kept && isRunning(kept) && !kept.byLead).length);
+  const fanout = caps.fanout - atWork;
   const needs = `The plan needs ${plural(workers.length, "new worker")}`;
   const advice = "Merge packages, or mark some byLead.";
-  if (state.policy.overflow) {
-    for (const pkg of workers.slice(Math.min(room, fanout))) {
-      // A peer cannot be held to a role's narrower tools, nor plan for others, nor show what it read.
-      const isPlain = !pkg.named && !pkg.spec.forEach && !pkg.spec.items;
-      const toPeer = state.hasPeer && pkg.baseRole !== "orchestrator" && pkg.baseRole !== "scout" && isPlain;
-      Object.assign(pkg, { overflowed: true }, toPeer ? { byPeer: true } : { byLead: true });
-    }
-  } else if (workers.length > room) {
-    const kept =
-      reviewerSeats(state) > 0
-        ? `, ${reviewerSeats(state)} kept for the reviewer${reviewerSeats(state) > 1 ? "s" : ""}`
-        : "";
-    yield `${needs} but has room for ${room}: caps.agents is ${state.caps.agents}${kept}, and ${state.workers} have been used. ${advice}`;
+  if (policy.overflow) {
+    for (const pkg of workers.slice(Math.min(seats, fanout)))
+      Object.assign(pkg, { overflowed: true }, state.hasPeer && suitsPeer(pkg) ? { byPeer: true } : { byLead: true });
+  } else if (workers.length > seats) {
+    const reviewers = reviewerSeats(state);
+    const kept = reviewers > 0 ? `, ${reviewers} kept for the reviewer${reviewers > 1 ? "s" : ""}` : "";
+    yield `${needs} but has room for ${seats}: caps.agents is ${caps.agents}${kept}, and ${state.workers} have been used. ${advice}`;
   } else if (workers.length > fanout) {
-    const atWork = fanout < state.caps.fanout ? `, and ${state.caps.fanout - fanout} are still at work` : "";
-    yield `${needs} but caps.fanout is ${state.caps.fanout}${atWork}. ${advice}`;
+    yield `${needs} but caps.fanout is ${caps.fanout}${atWork > 0 ? `, and ${atWork} are still at work` : ""}. ${advice}`;
   }
 }
 
+/** A peer cannot be held to a role's narrower tools, nor plan for others, nor show what it read. */
+const suitsPeer = ({ spec, named, baseRole }: CheckedPackage): boolean =>
+  !named && !asksForSweep(spec) && baseRole !== "orchestrator" && baseRole !== "scout";
+
 function* checkFaults(state: RunState, { checks = [], changesTests }: Plan): Iterable<string> {
   if (checks.length > 0 && !state.hasWorkspace) yield "This run has no workspace to run checks in.";
-  if (new Set([...state.checks.map(({ command }) => command), ...checks]).size > LIMITS.checks) {
+  if (new Set([...commandsOf(state), ...checks]).size > LIMITS.checks) {
     yield `A run may have ${LIMITS.checks} checks at most.`;
   }
   if (changesTests && !state.changesTests && !mayBeReviewed(state)) {

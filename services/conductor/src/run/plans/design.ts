@@ -6,20 +6,13 @@ import { layersToMerge } from "../files/layers.ts";
 import { finish } from "../finish.ts";
 import { keepConfidential } from "../limits/confidential.ts";
 import { takeSeat } from "../limits/seats.ts";
-import { messageNotes } from "../people/messages.ts";
 import { waitForPerson } from "../people/waiting.ts";
+import { startDesignReview } from "../review/of-design.ts";
 import { graverClass } from "../review/tier.ts";
-import {
-  askToReview,
-  findingsNote,
-  modelOfReviewer,
-  newReviewer,
-  type Reviewer,
-  readVerdict,
-} from "../review/verdicts.ts";
+import { assignReviewer, haltReviewer, type Reviewer } from "../review/verdicts.ts";
 import type { RunState } from "../state.ts";
-import { describeStop } from "../wording.ts";
-import { checkPlan } from "./check.ts";
+import { whyEnded } from "../wording.ts";
+import { checkPlan, MOST_REFUSALS } from "./check.ts";
 import { askOpenQuestions, propose } from "./proposal.ts";
 
 // Planning by an architect, a skeptic of the design, and then a planner. The lead hears only of the plan that results.
@@ -37,10 +30,7 @@ export type Design = {
   readonly refusals: number;
 };
 
-const MOST_REFUSALS = 3;
-const THE_DESIGN = { of: "design" } as const;
-
-function hire(
+export function hireAuthor(
   state: RunState,
   role: "architect" | "planner",
   ...notes: Note[]
@@ -50,7 +40,7 @@ function hire(
 }
 
 export function startDesign({ state }: Change): void {
-  state.design = { ...hire(state, "architect"), repairs: 0, refusals: 0 };
+  state.design = { ...hireAuthor(state, "architect"), repairs: 0, refusals: 0 };
 }
 
 export function scheduleDesign(change: Change, design: Design): void {
@@ -66,13 +56,7 @@ export function scheduleDesign(change: Change, design: Design): void {
       author: change.assign(author, { role, model: state.models[isPass ? "lead" : "strong"], base }),
     };
   } else if (skeptic?.agent.activity === "due") {
-    const agent = change.assign(skeptic.agent, {
-      role: "verifier",
-      lens: skeptic.lens,
-      model: modelOfReviewer(state, skeptic),
-      base,
-    });
-    state.design = { ...design, skeptic: { ...skeptic, agent } };
+    state.design = { ...design, skeptic: assignReviewer(change, skeptic, base) };
   }
 }
 
@@ -80,96 +64,42 @@ export function scheduleDesign(change: Change, design: Design): void {
 export function sendToAuthor(change: Change, note: Note): void {
   const { design } = change.state;
   if (!design) return;
-  const skeptic = design.skeptic && { ...design.skeptic, agent: change.halt(design.skeptic.agent) };
+  const skeptic = design.skeptic && haltReviewer(change, design.skeptic);
   change.state.design = { ...design, skeptic, author: wake(design.author, note) };
 }
 
-export function takeAuthorOutcome(
-  change: Change,
-  before: Design,
-  author: Agent,
-  outcome: Outcome,
-  key: DocumentKey,
-): void {
+export function takeAuthorOutcome(change: Change, design: Design, outcome: Outcome, key: DocumentKey): void {
   const { state } = change;
+  const { author, role } = design;
   // A person who wrote meanwhile is heard before anything is built on this.
-  const design = { ...before, author: author.notes.length > 0 ? wake(author) : author };
-  state.design = design;
-  if (design.author.activity === "due") return;
+  if (author.notes.length > 0) {
+    state.design = { ...design, author: wake(author) };
+    return;
+  }
   if (outcome.kind === "question") return waitForPerson(change, { reason: "question", message: outcome.question });
   if (outcome.kind !== "plan")
-    return giveUp(
-      change,
-      `The ${design.role} could not go on: ${outcome.kind === "stopped" ? describeStop(outcome) : "it made no plan"}.`,
-    );
+    return giveUpDesign(change, `The ${role} could not go on: ${whyEnded(outcome, "it made no plan")}.`);
 
-  const plan = design.role === "planner" && design.passed ? onTheDesign(outcome.plan, design.passed) : outcome.plan;
+  const plan = role === "planner" && design.passed ? onTheDesign(outcome.plan, design.passed) : outcome.plan;
   if (!keepConfidential(change, plan)) return;
-  change.emit("plan.proposed", { by: design.role, packages: plan.packages.length });
-  if (askOpenQuestions(change, plan, design.role)) return;
-  // The architect's packages are only a sketch, unless there is just the one, which then needs no planner.
-  const check = design.role === "planner" || isAtomic(plan) ? checkPlan(state, plan, { by: design.role }) : undefined;
-  if (check && !check.ok) return refuse(change, design, check.reasons);
-  if (design.role === "planner") return propose(change, plan, "planner");
-
-  const skeptic = design.skeptic ?? newReviewer("skeptic", "design-skeptic", !takeSeat(state));
-  const note = { kind: "design_review", outcome: key, again: design.repairs > 0 || skeptic.shown.length > 0 } as const;
-  const asked = askToReview(change, skeptic, THE_DESIGN, note);
-  const agent = wake(asked.agent, ...messageNotes(state, skeptic.shown));
-  state.design = { ...design, draft: { plan, outcome: key }, skeptic: { ...asked, agent } };
+  change.emit("plan.proposed", { by: role, packages: plan.packages.length });
+  if (askOpenQuestions(change, plan, role)) return;
+  // The architect's packages are only a sketch, unless no planner will follow.
+  const check = role === "planner" || isAtomic(plan) ? checkPlan(state, plan, { by: role }) : undefined;
+  if (check && !check.ok) refuse(change, design, check.reasons);
+  else if (role === "planner") propose(change, plan, role);
+  else startDesignReview(change, design, plan, key);
 }
 
-const isAtomic = ({ packages }: Plan): boolean => packages.length === 1;
+/** A design of one package needs no planner. */
+export const isAtomic = ({ packages }: Plan): boolean => packages.length === 1;
 
 function refuse(change: Change, design: Design, reasons: string[]): void {
   change.emit("plan.rejected", { reasons });
   if (design.refusals + 1 >= MOST_REFUSALS)
-    return giveUp(change, `The ${design.role}'s plans kept being refused: ${reasons.join(" ")}`);
+    return giveUpDesign(change, `The ${design.role}'s plans kept being refused: ${reasons.join(" ")}`);
   change.state.design = { ...design, refusals: design.refusals + 1 };
   sendToAuthor(change, { kind: "refusal", reasons });
-}
-
-export function takeDesignVerdict(
-  change: Change,
-  before: Design,
-  returned: Reviewer,
-  outcome: Outcome,
-  key: DocumentKey,
-): void {
-  const { state } = change;
-  const { reviewer, ruling, none } =
-    outcome.kind === "paused"
-      ? ({ reviewer: returned } as ReturnType<typeof readVerdict>)
-      : readVerdict(change, returned, THE_DESIGN, outcome, key);
-  const design = { ...before, skeptic: ruling ? { ...reviewer, shown: [key, ...state.messages] } : reviewer };
-  state.design = design;
-  if (none) return giveUp(change, `The design was not verified: ${none}.`);
-  if (!ruling || !design.draft) return;
-
-  if (ruling.verdict !== "fail") {
-    const { plan, outcome: passed } = design.draft;
-    if (isAtomic(plan)) return propose(change, plan, "architect");
-    const { packages: _, ...terms } = plan;
-    state.design = {
-      ...design,
-      ...hire(state, "planner", ...messageNotes(state), {
-        kind: "design",
-        outcome: passed,
-        review: { lens: ruling.lens, outcome: key },
-      }),
-      passed: terms,
-      draft: undefined,
-      refusals: 0,
-    };
-    return;
-  }
-  const repairsLeft = ruling.cameBack ? 0 : state.policy.repairs - design.repairs;
-  const trouble = `The design did not pass its review. ${ruling.shortfalls.join(" ")}`;
-  if (repairsLeft <= 0 && state.policy.whenStuck !== "ask") return giveUp(change, trouble);
-  state.design = { ...design, repairs: design.repairs + 1 };
-  sendToAuthor(change, findingsNote([ruling], Math.max(0, repairsLeft - 1)));
-  if (repairsLeft <= 0)
-    waitForPerson(change, { reason: "question", stuck: true, message: `${trouble} How should the architect go on?` });
 }
 
 const RISKS = ["low", "med", "high"] as const;
@@ -202,4 +132,4 @@ export function outrankDesign({ state }: Change, words: string): void {
   state.design = { ...state.design, passed: { ...passed, constraints: [...(passed.constraints ?? []), constraint] } };
 }
 
-const giveUp = (change: Change, message: string): void => finish(change, { code: "no_plan", message });
+export const giveUpDesign = (change: Change, message: string): void => finish(change, { code: "no_plan", message });

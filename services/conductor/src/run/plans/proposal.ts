@@ -1,6 +1,6 @@
 import type { ApprovalRequest, Plan } from "@tutti/contract";
 import { clip, type DocumentKey } from "@tutti/shared/protocol";
-import { wake } from "../agents.ts";
+import { tell, wake } from "../agents.ts";
 import type { Change } from "../change.ts";
 import { cancel } from "../finish.ts";
 import { isSteering } from "../people/messages.ts";
@@ -53,7 +53,7 @@ function adopt(change: Change, { plan, by }: Pick<Proposal, "plan" | "by">): voi
   const contract = adoptPlan(change, plan, check.packages, by);
   if (by === "lead") return;
   const note = { kind: "given_plan", contract, by: by === "user" ? by : "planner" } as const;
-  state.lead = { ...state.lead, notes: [...state.lead.notes, note] };
+  state.lead = tell(state.lead, note);
 }
 
 /** The user's own plan has no author here to revise it, so that falls to the lead, who has yet to see it. */

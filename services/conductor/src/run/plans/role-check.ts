@@ -6,28 +6,39 @@ import type { PackageState } from "../work/package.ts";
 
 export const roleName = (role: string): string => role.trim().toLowerCase();
 
+export type PackageRole = { baseRole: WorkerRole; named?: RunState["roles"][number] };
+
+/** The role that a package asks for, or why it cannot have it. `parent`: the child orchestrator that planned it. */
+export function checkRole(state: RunState, spec: WorkPackage, parent?: PackageState): PackageRole | { fault: string } {
+  const { baseRole, named } = roleOf(state, spec.role);
+  const broken = named ? undefined : brokenRole(state, spec);
+  if (broken || !baseRole) return { fault: broken ?? unknownRole(state, spec) };
+  const fault =
+    whyUnfit(state, spec, baseRole, parent) ??
+    whyNotAllowed(spec, [named?.name, baseRole], parent) ??
+    whyNoSweep(state, spec, baseRole);
+  return fault ? { fault } : { baseRole, named };
+}
+
 /** A name that is not a named role, such as `api-explorer`, is a specialisation of its last word. */
-export function roleOf(
-  { roles }: RunState,
-  role: string,
-): { baseRole?: WorkerRole; named?: RunState["roles"][number] } {
+function roleOf({ roles }: RunState, role: string): Partial<PackageRole> {
   const name = roleName(role);
   const named = roles.find((known) => known.name === name);
   return { named, baseRole: named?.base ?? WORKER_ROLES.find((base) => name.split(/[\s_-]+/).at(-1) === base) };
 }
 
-export function brokenRole({ brokenRoles }: RunState, { id, role }: WorkPackage): string | undefined {
+function brokenRole({ brokenRoles }: RunState, { id, role }: WorkPackage): string | undefined {
   const broken = brokenRoles?.find(({ name }) => name === roleName(role));
   return broken && `"${id}" has the role "${role}", whose file cannot be used. ${broken.fault}`;
 }
 
-export function unknownRole({ roles }: RunState, { id, role }: WorkPackage): string {
+function unknownRole({ roles }: RunState, { id, role }: WorkPackage): string {
   const hint = /verif|review|skeptic/i.test(role) ? " The work is reviewed without a package for that." : "";
   const known = someOf([...WORKER_ROLES, ...roles.map(({ name }) => name)], 30);
   return `"${id}" has the unknown role "${role}". The roles are ${known}.${hint}`;
 }
 
-export function whyUnfit(
+function whyUnfit(
   state: RunState,
   { id, writes, objective }: WorkPackage,
   role: WorkerRole,
@@ -47,7 +58,7 @@ export function whyUnfit(
 }
 
 /** A named role counts as its base role too, since it only narrows that. */
-export function whyNotAllowed(
+function whyNotAllowed(
   { id, role }: WorkPackage,
   names: (string | undefined)[],
   parent: PackageState | undefined,
@@ -57,10 +68,10 @@ export function whyNotAllowed(
   return `"${id}" has the role "${role}", but you may use only ${someOf(allowed, 30)}.`;
 }
 
-export function whyNoSweep(
+function whyNoSweep(
   { hasWorkspace }: RunState,
   { id, forEach, items }: WorkPackage,
-  role: WorkerRole | undefined,
+  role: WorkerRole,
 ): string | undefined {
   if (forEach && items) return `"${id}" has both forEach and items. Give it one.`;
   if ((forEach || items) && role === "orchestrator") return `"${id}" is an orchestrator, which cannot work in batches.`;

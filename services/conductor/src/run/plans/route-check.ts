@@ -2,6 +2,7 @@ import type { Plan, WorkPackage } from "@tutti/contract";
 import { someOf } from "@tutti/shared/protocol";
 import { routingFor } from "../../route/routing.ts";
 import type { RunState } from "../state.ts";
+import { asksForSweep } from "../sweeps/parts.ts";
 import type { PackageState } from "../work/package.ts";
 import type { CheckedPackage } from "./check.ts";
 
@@ -23,7 +24,7 @@ export function* routeFaults(
   if (route === "direct" && workers.length > 0)
     yield "By its assessment this work is routed direct: answer it yourself, or mark the package byLead.";
   if (route === "single" && workers.length > 1) yield "By its assessment this work is routed to a single worker.";
-  if (assessment.decomposability === "not-decomposable" && workers.some(({ spec }) => spec.forEach || spec.items))
+  if (assessment.decomposability === "not-decomposable" && workers.some(({ spec }) => asksForSweep(spec)))
     yield "By its assessment this work cannot be divided, so it cannot be done in batches.";
   const isInSequence = route === "sequential" || (route === "recursive" && assessment.decomposability === "sequential");
   if (isInSequence && new Set(workers.map(({ chain }) => chain)).size < workers.length) {

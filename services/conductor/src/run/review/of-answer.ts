@@ -11,8 +11,9 @@ import { startRepair } from "../limits/repairs.ts";
 import { packagesAtOnce, passesOnly, seatsTaken } from "../limits/seats.ts";
 import type { RunState } from "../state.ts";
 import { coverageOf, describeCoverage } from "../sweeps/coverage.ts";
+import { isAccepted, isHandedOver } from "../work/package.ts";
 import { stagesAt } from "./tier.ts";
-import { askToReview, findingsNote, modelOfReviewer, newReviewer, type Reviewer, readVerdict } from "./verdicts.ts";
+import { askToReview, assignReviewer, findingsNote, newReviewer, type Reviewer, readVerdict } from "./verdicts.ts";
 
 const THE_ANSWER = { of: "answer" } as const;
 
@@ -25,24 +26,24 @@ function keep(state: RunState, reviewer: Reviewer): void {
 }
 
 /** Starts the first stage that has not passed the draft. When all have, the run concludes. */
-export function reviewOn(change: Change, draft: Draft): void {
+export function startNextStage(change: Change, draft: Draft): void {
   const { state } = change;
   const lenses = stagesAt(state.policy, state.tier).find(
     (stage) => !stage.some((lens) => draft.verdicts.some((ruling) => ruling.lens === lens)),
   );
   if (!lenses) return conclude(change);
   for (const lens of lenses) {
-    const reviewer = state.reviewers.find((each) => each.lens === lens) ?? hire(state, lens);
+    const reviewer = state.reviewers.find((each) => each.lens === lens) ?? hireReviewer(state, lens);
     keep(state, askToReview(change, reviewer, THE_ANSWER, reviewNote(state, draft, reviewer)));
   }
 }
 
-const hire = (state: RunState, lens: Lens): Reviewer =>
+const hireReviewer = (state: RunState, lens: Lens): Reviewer =>
   newReviewer(lens, lens, passesOnly(state.caps) || seatsTaken(state) >= state.caps.agents);
 
 /** What there is to show a reviewer, but for the answer. Never a worker's own account. */
 function material({ contract, packages, messages, merged }: RunState) {
-  const reports = packages.flatMap(({ status, report }) => (status === "accepted" && report) || []);
+  const reports = packages.filter(isAccepted).flatMap(({ report }) => report ?? []);
   return { reports, all: [CHARTER, contract ?? [], reports, messages, merged?.outcome ?? []].flat() };
 }
 
@@ -70,26 +71,20 @@ export function scheduleReviewers(change: Change): void {
   for (const reviewer of state.reviewers.filter(({ agent }) => agent.activity === "due")) {
     const busy = state.reviewers.filter(({ agent }) => agent.activity === "busy");
     if (busy.length >= packagesAtOnce(state.caps) || (reviewer.isPass && busy.some(({ isPass }) => isPass))) continue;
-    const post = {
-      role: "verifier",
-      lens: reviewer.lens,
-      model: modelOfReviewer(state, reviewer),
-      base: mergedLayer(change),
-    } as const;
-    keep(state, { ...reviewer, agent: change.assign(reviewer.agent, post) });
+    keep(state, assignReviewer(change, reviewer, mergedLayer(change)));
   }
 }
 
-export function takeReviewerOutcome(change: Change, returned: Reviewer, outcome: Outcome, key: DocumentKey): void {
+export function takeAnswerVerdict(change: Change, returned: Reviewer, outcome: Outcome, key: DocumentKey): void {
   const { state } = change;
-  if (outcome.kind === "paused" || !state.draft) return keep(state, returned);
-  const { reviewer, ruling, none } = readVerdict(change, returned, THE_ANSWER, outcome, key);
+  if (!state.draft) return;
+  const { reviewer, ruling, whyNone } = readVerdict(change, returned, THE_ANSWER, outcome, key);
   keep(state, ruling ? { ...reviewer, shown: material(state).all } : reviewer);
 
   // The reflector's word closes a run, so only its plain pass will do.
   const hedged =
     ruling?.lens === "reflector" && ruling.verdict === "pass_with_risk" && "the reflector did not pass it outright";
-  const doubt = none ?? hedged;
+  const doubt = whyNone ?? hedged;
   const { verdicts, unverified } = state.draft;
   const draft = {
     ...state.draft,
@@ -104,7 +99,7 @@ export function takeReviewerOutcome(change: Change, returned: Reviewer, outcome:
 function takeStage(change: Change, draft: Draft): void {
   const { state } = change;
   const failures = draft.verdicts.filter(({ verdict }) => verdict === "fail");
-  if (failures.length === 0) return draft.unverified.length > 0 ? finish(change) : reviewOn(change, draft);
+  if (failures.length === 0) return draft.unverified.length > 0 ? finish(change) : startNextStage(change, draft);
   if (failures.some(({ cameBack }) => cameBack) || !startRepair(change)) return finish(change);
   state.challenged = false;
   state.lead = wake(state.lead, findingsNote(failures, state.policy.repairs - state.repairs));
@@ -112,9 +107,7 @@ function takeStage(change: Change, draft: Draft): void {
 
 /** The worst of the verdicts on what is handed over. A review that is incomplete has none, unless it has failed. */
 export function overallVerdict({ draft, packages }: RunState): Verdict["verdict"] | undefined {
-  const ofUnits = packages.flatMap(
-    ({ unitReview, inPlan, status }) => ((inPlan || status === "accepted") && unitReview?.verdict) || [],
-  );
+  const ofUnits = packages.filter(isHandedOver).flatMap(({ unitReview }) => unitReview?.verdict ?? []);
   const verdicts = [...(draft?.verdicts ?? []).map(({ verdict }) => verdict), ...ofUnits];
   if (verdicts.includes("fail")) return "fail";
   if (draft?.unverified.length || !draft?.reviewed) return undefined;

@@ -1,16 +1,17 @@
 import type { DocumentKey, Outcome } from "@tutti/shared/protocol";
 import { wake } from "../agents.ts";
 import type { Change } from "../change.ts";
-import { layersUnder } from "../files/layers.ts";
+import { hasEditsThatCount, layersUnder, withInputs } from "../files/layers.ts";
 import { takeSeat } from "../limits/seats.ts";
 import { messageNotes } from "../people/messages.ts";
+import type { CheckedPackage } from "../plans/check.ts";
 import type { RunState } from "../state.ts";
 import { accept, markStuck } from "../work/endings.ts";
-import type { PackageState, Staffed } from "../work/package.ts";
+import { isBuilder, type PackageState, type Staffed } from "../work/package.ts";
 import {
   askToReview,
+  assignReviewer,
   findingsNote,
-  modelOfReviewer,
   newReviewer,
   type Reviewer,
   type Ruling,
@@ -34,20 +35,22 @@ export function startUnitReview(change: Change, pkg: Staffed): void {
     again,
     cleanup: pkg.id === state.cleanup?.package,
   } as const;
-  const asked = askToReview(change, skeptic, { of: "unit", package: pkg.id }, note);
-  const told = { agent: wake(asked.agent, ...messageNotes(state, skeptic.shown)), shown: state.messages };
-  change.put({ ...pkg, unitReview: { ...skeptic, ...asked, ...told, verdict: undefined, outcome: undefined } });
+  const asked = askToReview(
+    change,
+    skeptic,
+    { of: "unit", package: pkg.id },
+    note,
+    ...messageNotes(state, skeptic.shown),
+  );
+  change.put({
+    ...pkg,
+    unitReview: { ...skeptic, ...asked, shown: state.messages, verdict: undefined, outcome: undefined },
+  });
 }
 
 export function assignUnitReview(change: Change, pkg: PackageState, review: UnitReview): void {
   const base = [...layersUnder(change, pkg), { name: pkg.id, outcome: pkg.edits ?? "" }];
-  const agent = change.assign(review.agent, {
-    role: "verifier",
-    lens: review.lens,
-    model: modelOfReviewer(change.state, review),
-    base,
-  });
-  change.put({ ...pkg, unitReview: { ...review, agent } });
+  change.put({ ...pkg, unitReview: assignReviewer(change, review, base) });
 }
 
 export function takeUnitVerdict(
@@ -58,13 +61,15 @@ export function takeUnitVerdict(
   key: DocumentKey,
 ): void {
   const { state } = change;
-  if (outcome.kind === "paused") return void change.put({ ...returned, unitReview: review });
-  const { reviewer, ruling, none } = readVerdict(change, review, { of: "unit", package: returned.id }, outcome, key);
+  const { reviewer, ruling, whyNone } = readVerdict(change, review, { of: "unit", package: returned.id }, outcome, key);
   const unitReview = { ...review, ...reviewer, verdict: ruling?.verdict, outcome: ruling?.outcome };
   const pkg = { ...returned, unitReview };
 
-  if (none)
-    return markStuck(change, pkg, "partial", { reason: "not_verified", detail: `its review gave no verdict: ${none}` });
+  if (whyNone)
+    return markStuck(change, pkg, "partial", {
+      reason: "not_verified",
+      detail: `its review gave no verdict: ${whyNone}`,
+    });
   if (!ruling) return void change.put(pkg);
   if (ruling.verdict !== "fail") return accept(change, pkg);
   const repairsLeft = pkg.id === state.cleanup?.package ? 0 : state.policy.repairs - review.repairs;
@@ -79,6 +84,18 @@ export function takeUnitVerdict(
 export function unitReviewsSuffice({ tier, packages, reviewers }: RunState): boolean {
   // Once the answer has had a reviewer, only that reviewer can close its findings.
   if (reviewers.length > 0) return false;
-  const changes = packages.filter(({ edits, status, inPlan }) => edits && (inPlan || status === "accepted"));
+  const changes = packages.filter(hasEditsThatCount);
   return tier === "V2" && changes.length > 0 && changes.every(({ unitReview }) => unitReview?.verdict);
+}
+
+/** Units get a skeptic each only if all ask for it and none builds on another. Coupled ones get one review, never both. */
+export function markUnits(change: Change, added: CheckedPackage[]): void {
+  const { policy, tier } = change.state;
+  const builders = added.filter(isBuilder);
+  if (!policy.unitReviews || tier !== "V2" || !builders.every(({ spec }) => spec.review === "per-unit")) return;
+  const units = builders.flatMap(({ spec }) => change.find(spec.id) ?? []);
+  const isCoupled = (unit: PackageState): boolean =>
+    withInputs(change, [unit]).some((input) => input.id !== unit.id && isBuilder(input));
+  if (!units.some((unit) => unit.sweep || isCoupled(unit)))
+    for (const unit of units) change.put({ ...unit, perUnit: true });
 }

@@ -6,7 +6,7 @@ export const tierForRisk = (risk: Assessment["risk"]): Verification =>
   risk === "high" ? "V3" : risk === "med" ? "V2" : "V0";
 
 /** Any planned work is V1. Checks cannot vouch for work that may edit them, so that is reviewed. */
-export const tierForPlan = ({ changesTests }: RunState): Verification => (changesTests === undefined ? "V1" : "V2");
+export const tierForAnyPlan = ({ changesTests }: RunState): Verification => (changesTests === undefined ? "V1" : "V2");
 
 /** What the policy may want reviewed. A planned change counts as one, so that its review can be planned too. */
 const CAUSES: Record<Policy["reviewFor"][number], (state: RunState) => boolean> = {
@@ -23,8 +23,15 @@ export function raiseTier(state: RunState, ...floors: (Verification | false)[]):
   for (const floor of floors) if (floor && floor > state.tier) state.tier = floor;
 }
 
-export const policyWantsReview = (state: RunState, causes = state.policy.reviewFor): boolean =>
-  causes.some((cause) => CAUSES[cause](state));
+export const tierForPolicy = (state: RunState, causes = state.policy.reviewFor): Verification =>
+  causes.some((cause) => CAUSES[cause](state)) ? "V2" : "V0";
+
+/** Whether the checks vouch for a change is known only once all of it is in. */
+export const tierForPlannedWork = (state: RunState): Verification =>
+  tierForPolicy(
+    state,
+    state.policy.reviewFor.filter((cause) => cause !== "unchecked-change"),
+  );
 
 export const needsReview = (tier: Verification): boolean => tier >= "V2";
 

@@ -1,10 +1,10 @@
 import { blocksAcceptance, type Finding, type Lens, type Verdict } from "@tutti/contract";
-import { clip, type DocumentKey, type Note, type Outcome } from "@tutti/shared/protocol";
+import { clip, type DocumentKey, type Layer, type Note, type Outcome } from "@tutti/shared/protocol";
 import { type Agent, newAgent, wake } from "../agents.ts";
 import type { Change } from "../change.ts";
 import { fingerprint } from "../fingerprint.ts";
 import type { RunState } from "../state.ts";
-import { describeStop, describeUnbacked } from "../wording.ts";
+import { describeUnbacked, whyEnded } from "../wording.ts";
 
 // What every review has in common, whether of a design, a unit or the answer.
 
@@ -44,7 +44,7 @@ export const newReviewer = (lens: Lens, name: string, isPass: boolean): Reviewer
 export const modelOfReviewer = ({ models }: RunState, reviewer?: Reviewer): string =>
   models[reviewer?.isPass ? "lead" : "verifier"];
 
-export function askToReview(change: Change, reviewer: Reviewer, subject: Subject, note: Note): Reviewer {
+export function askToReview(change: Change, reviewer: Reviewer, subject: Subject, ...notes: Note[]): Reviewer {
   const { state } = change;
   const { lens, agent } = reviewer;
   change.emit("review.started", {
@@ -54,11 +54,22 @@ export function askToReview(change: Change, reviewer: Reviewer, subject: Subject
     lens,
     ...subject,
   });
-  return { ...reviewer, agent: wake(agent, note), challenged: false };
+  return { ...reviewer, agent: wake(agent, ...notes), challenged: false };
 }
 
-/** With neither a `ruling` nor a reason for having `none`, the reviewer has been challenged and is to try again. */
-export type Reading = { reviewer: Reviewer; ruling?: Ruling; none?: string };
+/** `base` is the files that it is to judge. */
+export function assignReviewer<Kind extends Reviewer>(change: Change, reviewer: Kind, base: Layer[]): Kind {
+  const post = { role: "verifier", lens: reviewer.lens, model: modelOfReviewer(change.state, reviewer), base } as const;
+  return { ...reviewer, agent: change.assign(reviewer.agent, post) };
+}
+
+export const haltReviewer = <Kind extends Reviewer>(change: Change, reviewer: Kind): Kind => ({
+  ...reviewer,
+  agent: change.halt(reviewer.agent),
+});
+
+/** With neither a `ruling` nor `whyNone`, the reviewer has been challenged and is to try again. */
+export type Reading = { reviewer: Reviewer; ruling?: Ruling; whyNone?: string };
 
 /** Anything but a verdict that the receipts back is no verdict: neither a pass nor a fail. */
 export function readVerdict(
@@ -68,12 +79,11 @@ export function readVerdict(
   outcome: Outcome,
   key: DocumentKey,
 ): Reading {
-  if (outcome.kind !== "verdict")
-    return { reviewer, none: outcome.kind === "stopped" ? describeStop(outcome) : "no verdict" };
+  if (outcome.kind !== "verdict") return { reviewer, whyNone: whyEnded(outcome, "no verdict") };
   const { unbacked } = outcome;
   if (unbacked.length > 0) {
     change.emit("verdict.challenged", { claims: unbacked });
-    if (reviewer.challenged) return { reviewer, none: `in the reviewer's verdict, ${describeUnbacked(unbacked)}` };
+    if (reviewer.challenged) return { reviewer, whyNone: `in the reviewer's verdict, ${describeUnbacked(unbacked)}` };
     return {
       reviewer: { ...reviewer, challenged: true, agent: wake(reviewer.agent, { kind: "challenge", claims: unbacked }) },
     };

@@ -1,20 +1,28 @@
 import { plural, type SplitOutcome, someOf } from "@tutti/shared/protocol";
 import { pathMatcher } from "@tutti/workspace";
-import { newAgent } from "../agents.ts";
+import { unhired } from "../agents.ts";
 import type { Change } from "../change.ts";
 import { layersUnder } from "../files/layers.ts";
 import { packagesAtOnce, takeSeat } from "../limits/seats.ts";
 import type { RunState } from "../state.ts";
 import { hire, isReady } from "../work/dispatch.ts";
 import { accept, cancelPackage, markStuck } from "../work/endings.ts";
-import { isBuilder, isOpen, isRunning, type PackageState, type Staffed } from "../work/package.ts";
+import {
+  hasAcceptedEdits,
+  idsOf,
+  isBuilder,
+  isOpen,
+  isRunning,
+  newPackage,
+  type PackageState,
+  type Staffed,
+  startingAfter,
+} from "../work/package.ts";
 import { startDigests } from "./digests.ts";
-import { newPart, newSeries, partsOf } from "./parts.ts";
+import { newSeries, partsOf, sweepOf, UNREADABLE } from "./parts.ts";
 
 // A package with `forEach` or `items` is a sweep. Code splits it into batches, and its few seats go through them,
 // each batch with an agent of its own. The lead hears of it once, when all are back.
-
-const UNREADABLE = { reason: "unreadable", detail: "these files are not text, or were not uploaded" };
 
 /** Starts, reopens and closes sweeps. One that closes may let the next start. */
 export function advanceSweeps(change: Change): void {
@@ -25,7 +33,7 @@ export function advanceSweeps(change: Change): void {
       else if (!isRunning(pkg) || !pkg.agent || pkg.agent.activity === "busy") continue;
       else if (pkg.agent.activity === "due") setGoing(change, pkg as Staffed);
       else if (partsOf(change.state, pkg.sweep?.series).some(isOpen)) continue;
-      else conclude(change, pkg as Staffed);
+      else closeSweep(change, pkg as Staffed);
       moved = true;
     }
   }
@@ -50,10 +58,10 @@ export function takeSplit(change: Change, pkg: Staffed, { batches, unreadable, w
   const { role, baseRole, named, spec, tier, byLead, depth, chain, mergeOrder } = pkg;
   const common = { series, parent: pkg.id, role, baseRole, named, spec, tier, byLead, depth, chain, mergeOrder };
   for (const [place, batch] of batches.entries())
-    change.put(newPart({ ...common, id: `${series}${place + 1}`, batch }));
+    change.put(newPackage({ ...common, id: `${series}${place + 1}`, batch }));
   if (unreadable.length > 0) {
     const batch = { items: unreadable, areFiles: true };
-    change.put(newPart({ ...common, id: `${series}unreadable`, batch, status: "cancelled", problem: UNREADABLE }));
+    change.put(newPackage({ ...common, id: `${series}unreadable`, batch, status: "cancelled", problem: UNREADABLE }));
   }
   // A batch may own its files only if its sweep does, and a child's sweep may own no more than its orchestrator.
   const isOwn = pkg.writes ? pathMatcher([...pkg.writes]) : () => true;
@@ -87,7 +95,7 @@ function openBatches(change: Change, pkg: Staffed, sweep: NonNullable<PackageSta
   const after = [...pkg.after, ...pkg.dependsOn];
   for (const batch of batches) {
     const writes = isBuilder(pkg) && !sweep.sharesWrites ? batch.batch?.items : pkg.writes;
-    const afresh = { status: "pending", problem: undefined, followUps: 0, agent: newAgent("", ...notes) } as const;
+    const afresh = { status: "pending", problem: undefined, followUps: 0, agent: unhired(...notes) } as const;
     change.put({ ...batch, ...afresh, spec: pkg.spec, tier: pkg.tier, byLead: pkg.byLead, after, writes });
   }
   change.put({ ...pkg, sweep: { ...sweep, crew }, agent: { ...pkg.agent, activity: "idle", notes: [] } });
@@ -95,10 +103,10 @@ function openBatches(change: Change, pkg: Staffed, sweep: NonNullable<PackageSta
 
 /** Batches that may write to the same files go one at a time, each on the edits of those before. */
 export function onEarlierBatches(change: Change, part: PackageState): PackageState {
-  if (!change.find(part.parent ?? "")?.sweep?.sharesWrites) return part;
-  const edited = partsOf(change.state, part.series).filter(({ status, edits }) => status === "accepted" && edits);
+  if (!sweepOf(change, part)?.sharesWrites) return part;
+  const edited = partsOf(change.state, part.series).filter(hasAcceptedEdits);
   const builtOn = new Set(edited.flatMap(({ after }) => after));
-  return { ...part, after: [...part.after, ...edited.map(({ id }) => id).filter((id) => !builtOn.has(id))] };
+  return { ...part, after: [...part.after, ...idsOf(edited).filter((id) => !builtOn.has(id))] };
 }
 
 /** Once one batch has met a cap, so would the rest. */
@@ -107,7 +115,7 @@ export function stopAtCap(change: Change, { series }: PackageState): void {
     if (part.status === "pending") cancelPackage(change, part, "a cap was reached");
 }
 
-function conclude(change: Change, pkg: Staffed): void {
+function closeSweep(change: Change, pkg: Staffed): void {
   const { state } = change;
   const series = pkg.sweep?.series ?? "";
   const batches = partsOf(state, series).filter(({ batch }) => batch);
@@ -117,13 +125,9 @@ function conclude(change: Change, pkg: Staffed): void {
   if (!capped && startDigests(change, batches, { series, parent, tier, byLead, depth, chain })) return;
 
   // Whatever builds on this package builds on its batches' edits.
-  const edited = batches.filter(({ status, edits }) => status === "accepted" && edits).map(({ id }) => id);
-  const done = { ...pkg, after: [...new Set([...pkg.after, ...edited])] };
+  const done = startingAfter(pkg, batches.filter(hasAcceptedEdits));
   const first = capped ?? unfinished[0];
   if (!first) return accept(change, done);
-  const detail = `${unfinished.length} of its ${plural(batches.length, "part")} did not come in (${someOf(
-    unfinished.map(({ id }) => id),
-    3,
-  )}). In "${first.id}": ${first.problem?.detail}`;
+  const detail = `${unfinished.length} of its ${plural(batches.length, "part")} did not come in (${someOf(idsOf(unfinished), 3)}). In "${first.id}": ${first.problem?.detail}`;
   markStuck(change, done, "partial", { reason: capped ? "cap" : "batches", detail });
 }

@@ -1,7 +1,7 @@
 import type { RunResult } from "@tutti/contract";
-import { plural, type ReportOutcome, someOf } from "@tutti/shared/protocol";
+import { head, plural, type ReportOutcome, someOf, those } from "@tutti/shared/protocol";
 import type { RunState } from "../state.ts";
-import type { PackageState } from "../work/package.ts";
+import { isAccepted, type PackageState } from "../work/package.ts";
 
 export function describeUnread({ batch, digests }: PackageState, { seenInPart }: ReportOutcome): string | undefined {
   const { partly = [], unread = [] } = batch ?? {};
@@ -15,18 +15,20 @@ export function describeUnread({ batch, digests }: PackageState, { seenInPart }:
 
 /** Each file counts once, by the most that any batch's worker was shown of it. */
 export function coverageOf(packages: readonly PackageState[]): RunResult["coverage"] {
-  const seen = new Map<string, number>();
+  const [listed, opened, read] = [new Set<string>(), new Set<string>(), new Set<string>()];
   for (const { batch } of packages) {
     if (!batch?.areFiles) continue;
     const [partly, unread] = [new Set(batch.partly), new Set(batch.unread ?? batch.items)];
-    for (const path of batch.items)
-      seen.set(path, Math.max(seen.get(path) ?? 0, unread.has(path) ? 0 : partly.has(path) ? 1 : 2));
+    for (const path of batch.items) {
+      listed.add(path);
+      if (!unread.has(path)) (partly.has(path) ? opened : read).add(path);
+    }
   }
-  if (seen.size === 0) return undefined;
-  const at = (level: number): string[] => [...seen].flatMap(([path, most]) => (most === level ? path : []));
-  const [unreadFiles, partlyFiles] = [at(0), at(1)];
-  const [unread, partly] = [unreadFiles.length, partlyFiles.length];
-  return { read: seen.size - unread - partly, partly, unread, partlyFiles, unreadFiles };
+  if (listed.size === 0) return undefined;
+  const short = [...listed].filter((path) => !read.has(path));
+  const partlyFiles = short.filter((path) => opened.has(path));
+  const unreadFiles = short.filter((path) => !opened.has(path));
+  return { read: read.size, partly: partlyFiles.length, unread: unreadFiles.length, partlyFiles, unreadFiles };
 }
 
 export const describeCoverage = ({ read, partly, unread }: NonNullable<RunResult["coverage"]>): string =>
@@ -36,15 +38,12 @@ export const describeCoverage = ({ read, partly, unread }: NonNullable<RunResult
 export function shortfallsOfSweeps({ packages }: RunState): string[] {
   const coverage = coverageOf(packages);
   const unread = [...(coverage?.partlyFiles ?? []), ...(coverage?.unreadFiles ?? [])];
-  const told = new Set([
-    ...unread,
-    ...packages.flatMap(({ batch, status }) => (status === "accepted" && batch?.items) || []),
-  ]);
-  const undone = [...new Set(packages.flatMap(({ batch }) => batch?.items ?? []))].filter((item) => !told.has(item));
-  return [
-    ...(coverage && unread.length > 0 ? [`${describeCoverage(coverage)} Not covered: ${someOf(unread)}.`] : []),
-    ...(undone.length > 0
-      ? [`No finished work covers ${someOf(undone.map((item) => item.slice(0, 200).toWellFormed()))}.`]
-      : []),
-  ];
+  const accountedFor = new Set([...unread, ...itemsOf(packages.filter(isAccepted))]);
+  const undone = [...new Set(itemsOf(packages))].filter((item) => !accountedFor.has(item));
+  return those(
+    coverage && unread.length > 0 && `${describeCoverage(coverage)} Not covered: ${someOf(unread)}.`,
+    undone.length > 0 && `No finished work covers ${someOf(undone.map((item) => head(item, 200)))}.`,
+  );
 }
+
+const itemsOf = (packages: PackageState[]): string[] => packages.flatMap(({ batch }) => batch?.items ?? []);

@@ -1,13 +1,14 @@
 import type { WorkPackage } from "@tutti/contract";
+import { DIGEST } from "@tutti/shared/protocol";
 import type { Change } from "../change.ts";
 import type { RunState } from "../state.ts";
 import { handback } from "../work/handbacks.ts";
-import { isLeadsNews, isOpen, type PackageState } from "../work/package.ts";
-import { newPart, partsOf } from "./parts.ts";
+import { isAccepted, isLeadsNews, isOpen, newPackage, type PackageState } from "../work/package.ts";
+import { isPart, partsOf } from "./parts.ts";
 
 // Reports that are too many for one reader are condensed in stages. A digest is a part that turns several into one.
 
-const DIGEST: WorkPackage = {
+const DIGEST_SPEC: WorkPackage = {
   id: "digest",
   role: "specialist",
   objective:
@@ -19,13 +20,13 @@ export const FOR_LEAD = "";
 /** Fewer reports than this are shown to the lead in part, which costs no call. */
 const MANY = 12;
 
-/** These packages, with each one that has been condensed replaced by its last digest. */
+/** What stands for these packages: each by itself or, once it is condensed, its last digest, with all that is behind that. */
 export function condensed(
   state: RunState,
   packages: PackageState[],
   series: string | undefined,
 ): Map<PackageState, PackageState[]> {
-  const accepted = partsOf(state, series).filter(({ status }) => status === "accepted");
+  const accepted = partsOf(state, series).filter(isAccepted);
   const into = new Map(
     accepted.flatMap((digest) => digest.digests?.map(({ outcome }) => [outcome, digest] as const) ?? []),
   );
@@ -46,27 +47,19 @@ type Owner = Pick<PackageState, "tier" | "byLead" | "depth" | "chain"> & { serie
 export function startDigests(change: Change, packages: PackageState[], owner: Owner): boolean {
   const { state } = change;
   const earlier = partsOf(state, owner.series).filter(({ digests }) => digests);
-  if (state.closing || earlier.some(({ status }) => status !== "accepted")) return false;
-  const groups = inGroups(
-    [
-      ...condensed(
-        state,
-        packages.filter(({ report }) => report),
-        owner.series,
-      ).keys(),
-    ],
-    state.room,
-  );
+  if (state.closing || !earlier.every(isAccepted)) return false;
+  const reported = packages.filter(({ report }) => report);
+  const groups = inGroups([...condensed(state, reported, owner.series).keys()], state.room);
   if (groups.length === 0) return false;
 
-  const spec = change.store("package.digest", DIGEST);
+  const spec = change.store("package.digest", DIGEST_SPEC);
   let number = earlier.length;
   for (const group of groups) {
     let id: string;
     do id = `${owner.series || "#"}digest-${++number}`;
     while (change.find(id));
-    const digests = group.map((pkg) => handback(pkg, pkg.series === undefined));
-    change.put(newPart({ ...owner, id, role: "digest", baseRole: "specialist", spec, digests }));
+    const digests = group.map((pkg) => handback(pkg, !isPart(pkg)));
+    change.put(newPackage({ ...owner, id, role: DIGEST, baseRole: "specialist", spec, digests }));
   }
   return true;
 }
@@ -94,9 +87,7 @@ const charsOf = (reports: PackageState[]): number => reports.reduce((sum, { repo
 export function digestForLead(change: Change): void {
   const { state } = change;
   if (state.packages.length <= MANY || state.lead.activity !== "idle" || state.packages.some(isOpen)) return;
-  const news = state.packages.filter(
-    (pkg) => isLeadsNews(pkg) && pkg.status === "accepted" && !pkg.checkpoint && pkg.report,
-  );
+  const news = state.packages.filter((pkg) => isLeadsNews(pkg) && isAccepted(pkg) && !pkg.checkpoint && pkg.report);
   if (condensed(state, news, FOR_LEAD).size <= MANY) return;
   startDigests(change, news, { series: FOR_LEAD, parent: FOR_LEAD, tier: "strong", byLead: true, depth: 1, chain: 0 });
 }

@@ -1,6 +1,9 @@
+import type { WorkPackage } from "@tutti/contract";
 import type { Change } from "../change.ts";
 import type { RunState } from "../state.ts";
 import type { PackageState } from "../work/package.ts";
+
+// A part is a package that the rules made: a batch or a digest. The parts of one owner form a series.
 
 export const isPart = ({ series }: Pick<PackageState, "series">): boolean => series !== undefined;
 
@@ -14,21 +17,9 @@ export function newSeries({ state }: Change, name: string): string {
   return series;
 }
 
-type Own = Pick<PackageState, "id" | "series" | "parent" | "role" | "baseRole" | "spec" | "tier" | "byLead">;
+export const asksForSweep = ({ forEach, items }: WorkPackage): boolean => Boolean(forEach || items);
 
-export const newPart = (own: Own & Partial<PackageState>): PackageState => ({
-  depth: 1,
-  fingerprint: "",
-  briefing: "",
-  dependsOn: [],
-  after: [],
-  chain: 0,
-  checkpoint: false,
-  given: false,
-  inPlan: false,
-  status: "pending",
-  hires: 0,
-  followUps: 0,
-  news: false,
-  ...own,
-});
+export const sweepOf = (change: Change, { parent = "" }: PackageState): PackageState["sweep"] =>
+  change.find(parent)?.sweep;
+
+export const UNREADABLE = { reason: "unreadable", detail: "these files are not text, or were not uploaded" };

@@ -1,56 +1,67 @@
 import { type Note, roleKey } from "@tutti/shared/protocol";
-import { type Agent, newAgent } from "../agents.ts";
+import { type Agent, newAgent, wake } from "../agents.ts";
 import type { Change } from "../change.ts";
 import { layersUnder } from "../files/layers.ts";
-import { recallFromPeer } from "../limits/confidential.ts";
 import { packagesAtOnce, takesSeat } from "../limits/seats.ts";
 import { assignUnitReview } from "../review/of-unit.ts";
 import type { RunState } from "../state.ts";
-import { advanceSweeps, onEarlierBatches } from "../sweeps/batches.ts";
-import { digestForLead } from "../sweeps/digests.ts";
-import { isPart } from "../sweeps/parts.ts";
-import { cancelPackage } from "./endings.ts";
+import { onEarlierBatches } from "../sweeps/batches.ts";
+import { isPart, sweepOf } from "../sweeps/parts.ts";
 import { handbacksOf } from "./handbacks.ts";
-import { wakeOrchestrators } from "./orchestrators.ts";
 import type { PackageState, Staffed } from "./package.ts";
 
 /** A package starts once its inputs are accepted, and the lead has seen those that are checkpoints. */
-export const isReady = (change: Change, pkg: PackageState): boolean =>
-  pkg.status === "pending" &&
-  (isPart(pkg) ||
-    [...pkg.dependsOn, ...pkg.after].every((id) => {
-      const input = change.find(id);
-      return input?.status === "accepted" && !input.checkpoint;
-    }));
+export function isReady(change: Change, pkg: PackageState): boolean {
+  if (pkg.status !== "pending") return false;
+  const isAwaited = (id: string): boolean => {
+    const input = change.find(id);
+    return input?.status !== "accepted" || input.checkpoint;
+  };
+  // From the end, since the last of a long line is the likeliest still to be out.
+  return isPart(pkg) || (pkg.after.findLast(isAwaited) ?? pkg.dependsOn.findLast(isAwaited)) === undefined;
+}
 
-export function schedulePackages(change: Change): void {
-  const { state } = change;
-  if (state.closing) {
-    for (const pkg of state.packages) if (pkg.status === "pending") cancelPackage(change, pkg, state.closing);
-  }
-  recallFromPeer(change);
-  advanceSweeps(change);
-  wakeOrchestrators(change);
-  digestForLead(change);
-  const busy = state.packages.filter((pkg) => !pkg.sweep && inHand(pkg).activity === "busy");
-  let room = packagesAtOnce(state.caps) - busy.length;
-  let passUnderWay = busy.some((pkg) => inHand(pkg).isPass);
-  const hasNoSeat = ({ series, parent = "" }: PackageState): boolean =>
-    series !== undefined &&
-    busy.filter((pkg) => pkg.series === series).length >= (change.find(parent)?.sweep?.crew ?? 1);
+/** Fills the free places: first with work that is to go on, then with new work, the longest chain first. */
+export function dispatchPackages(change: Change): void {
+  const { packages, caps } = change.state;
+  const places = new Places(change, packagesAtOnce(caps));
+  for (const pkg of packages) if (!pkg.sweep && inHand(pkg).activity === "busy") places.take(pkg);
+  if (places.free <= 0) return;
 
-  const resuming = state.packages.filter((pkg) => inHand(pkg).activity === "due");
-  const ready = state.packages.filter((pkg) => isReady(change, pkg)).sort((a, b) => b.chain - a.chain);
-  for (const pkg of [...resuming, ...ready]) {
-    const { isPass } = inHand(pkg);
-    if (room <= 0) return;
-    if ((isPass && passUnderWay) || hasNoSeat(pkg)) continue;
+  const due = packages.filter((pkg) => inHand(pkg).activity === "due");
+  const pending = packages.filter(({ status }) => status === "pending").sort((a, b) => b.chain - a.chain);
+  for (const pkg of [...due, ...pending]) {
+    if (places.free <= 0) return;
+    if (!places.admits(pkg)) continue;
     if (pkg.unitReview?.agent.activity === "due") assignUnitReview(change, pkg, pkg.unitReview);
-    else
-      assignWorker(change, pkg.status === "pending" ? hire(change, onEarlierBatches(change, pkg)) : (pkg as Staffed));
-    busy.push(pkg);
-    passUnderWay ||= isPass;
-    room--;
+    else if (pkg.status !== "pending") assignWorker(change, pkg as Staffed);
+    else if (isReady(change, pkg)) assignWorker(change, hire(change, onEarlierBatches(change, pkg)));
+    else continue;
+    places.take(pkg);
+  }
+}
+
+/** The packages that are at work at once. Passes go one at a time, and a sweep's parts no more than it has seats. */
+class Places {
+  free: number;
+  private readonly change: Change;
+  private hasPass = false;
+  private readonly bySeries = new Map<string | undefined, number>();
+
+  constructor(change: Change, count: number) {
+    this.change = change;
+    this.free = count;
+  }
+
+  admits(pkg: PackageState): boolean {
+    if (this.hasPass && inHand(pkg).isPass) return false;
+    return !isPart(pkg) || (this.bySeries.get(pkg.series) ?? 0) < (sweepOf(this.change, pkg)?.crew ?? 1);
+  }
+
+  take(pkg: PackageState): void {
+    this.free--;
+    this.hasPass ||= inHand(pkg).isPass;
+    this.bySeries.set(pkg.series, (this.bySeries.get(pkg.series) ?? 0) + 1);
   }
 }
 
@@ -62,6 +73,7 @@ function inHand({ agent, byLead, unitReview }: PackageState): { activity?: Agent
     : { activity: agent?.activity, isPass: byLead };
 }
 
+/** Gives a pending package a new agent, and that agent its brief. */
 export function hire(change: Change, pkg: PackageState): Staffed {
   const { state } = change;
   const { role, byLead, byPeer } = pkg;
@@ -84,7 +96,12 @@ export function hire(change: Change, pkg: PackageState): Staffed {
   };
 }
 
-export function briefOf(change: Change, pkg: PackageState): Extract<Note, { kind: "brief" }> {
+/** Stops its worker, which then goes on from the brief as it now stands. */
+export function briefAgain(change: Change, pkg: Staffed): void {
+  change.put({ ...pkg, agent: wake(change.halt(pkg.agent), { ...briefOf(change, pkg), revised: true }) });
+}
+
+function briefOf(change: Change, pkg: PackageState): Extract<Note, { kind: "brief" }> {
   const { role, spec, parent = "", digests } = pkg;
   const batch = pkg.batch && { items: pkg.batch.items, areFiles: pkg.batch.areFiles };
   const needed = ((batch && change.find(parent)) ?? pkg).dependsOn.flatMap((id) => change.find(id) ?? []);

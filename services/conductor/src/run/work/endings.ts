@@ -1,5 +1,6 @@
 import type { PackageStatus } from "@tutti/contract";
 import type { Change } from "../change.ts";
+import { haltReviewer } from "../review/verdicts.ts";
 import { partsOf } from "../sweeps/parts.ts";
 import { isOpen, type PackageState, type Staffed } from "./package.ts";
 
@@ -23,11 +24,11 @@ export function cancelPackage(change: Change, pkg: PackageState, reason: string)
   if (!isOpen(pkg)) return pkg;
   change.emit("package.cancelled", { package: pkg.id, reason });
   for (const child of pkg.baseRole === "orchestrator" ? change.state.packages : []) {
-    if (child.parent === pkg.id && child.inPlan) change.put({ ...cancelPackage(change, child, reason), inPlan: false });
+    if (child.parent === pkg.id && child.inPlan) dropPackage(change, child, reason);
   }
   const parts = partsOf(change.state, pkg.sweep?.series).map((part) => cancelPackage(change, part, reason));
   const agent = pkg.agent && change.halt(pkg.agent);
-  const unitReview = pkg.unitReview && { ...pkg.unitReview, agent: change.halt(pkg.unitReview.agent) };
+  const unitReview = pkg.unitReview && haltReviewer(change, pkg.unitReview);
   return change.put({
     ...pkg,
     status: "cancelled",
@@ -37,6 +38,11 @@ export function cancelPackage(change: Change, pkg: PackageState, reason: string)
     unitReview,
     problem: { reason: "cancelled", detail: reason },
   });
+}
+
+/** Cancels it, and the run no longer needs it to complete. */
+export function dropPackage(change: Change, pkg: PackageState, reason: string): void {
+  change.put({ ...cancelPackage(change, pkg, reason), inPlan: false });
 }
 
 export function cancelOpenPackages(change: Change, reason: string): void {

@@ -2,7 +2,7 @@ import { type Handback, someOf } from "@tutti/shared/protocol";
 import type { RunState } from "../state.ts";
 import { coverageOf, describeCoverage } from "../sweeps/coverage.ts";
 import { condensed } from "../sweeps/digests.ts";
-import { partsOf } from "../sweeps/parts.ts";
+import { partsOf, UNREADABLE } from "../sweeps/parts.ts";
 import type { PackageState } from "./package.ts";
 
 export function handback({ id, spec, agent, report, problem }: PackageState, withSpec: boolean): Handback {
@@ -32,7 +32,7 @@ export function handbacksOf(
     const batches = partsOf(state, pkg.sweep.series).filter(({ batch }) => batch);
     const coverage = coverageOf(batches);
     const counted = `It was done in batches, whose reports follow.${coverage ? ` ${describeCoverage(coverage)}` : ""}`;
-    const unreadable = batches.find(({ problem }) => problem?.reason === "unreadable")?.batch?.items ?? [];
+    const unreadable = batches.find(({ problem }) => problem?.reason === UNREADABLE.reason)?.batch?.items ?? [];
     const remark = `${counted}${unreadable.length > 0 ? ` Not text or not uploaded, so nobody can read them: ${someOf(unreadable)}.` : ""}`;
     const reported = batches.filter(({ report }) => report);
     return [{ ...own, agent: undefined, remark }, ...handbacksOf(state, reported, () => false, pkg.sweep.series)];

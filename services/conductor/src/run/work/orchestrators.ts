@@ -6,22 +6,19 @@ import { gist } from "../fingerprint.ts";
 import { keepConfidential } from "../limits/confidential.ts";
 import { countRound, describeBarren } from "../limits/rounds.ts";
 import { adoptPackages } from "../plans/adoption.ts";
-import { checkPlan } from "../plans/check.ts";
+import { checkPlan, MOST_REFUSALS } from "../plans/check.ts";
 import { roleName } from "../plans/role-check.ts";
 import { costFaults } from "../plans/route-check.ts";
 import { liesWithin } from "../plans/write-sets.ts";
 import { isReady } from "./dispatch.ts";
 import { cancelPackage, markStuck } from "./endings.ts";
 import { handbacksOf } from "./handbacks.ts";
-import { isRunning, type PackageState, type Staffed } from "./package.ts";
+import { childrenOf, isAccepted, isRunning, type PackageState, type Staffed, startingAfter } from "./package.ts";
 
 // A child orchestrator's packages join the same run, so every cap is the root's without any sharing of counters.
 
-const MOST_REFUSALS = 3;
-
 export function takeChildPlan(change: Change, pkg: Staffed, plan: Plan): void {
   const { state } = change;
-  change.put(pkg);
   if (!keepConfidential(change, plan)) return;
   const { rounds, isBarren } = countRound(state, pkg.rounds);
   const own = { goal: plan.goal, packages: plan.packages.map((spec) => underParent(spec, pkg)) };
@@ -34,19 +31,14 @@ export function takeChildPlan(change: Change, pkg: Staffed, plan: Plan): void {
     ? [`No more work can start: ${bar}. Report with what you have.`]
     : [...narrownessFaults(own, pkg), ...(check.ok ? [] : check.reasons)];
   if (!bar && state.policy.planner === "routed" && state.tier !== "V3")
-    reasons.push(
-      ...costFaults(
-        own.packages,
-        state.packages.filter(({ parent }) => parent === pkg.id),
-      ),
-    );
+    reasons.push(...costFaults(own.packages, childrenOf(state, pkg)));
   if (check.ok && check.packages.every(({ kept }) => kept))
     reasons.push("Every package in this plan is already accepted. Report, or plan new work.");
 
   if (check.ok && reasons.length === 0) {
     // Only a plan that starts is a round.
     change.put({ ...pkg, rounds, refusals: 0 });
-    return adoptPackages(change, own, check.packages, { given: false, parent: pkg });
+    return adoptPackages(change, own, check.packages, { by: "lead", parent: pkg });
   }
   change.emit("plan.rejected", { reasons });
   const refusals = (pkg.refusals ?? 0) + 1;
@@ -84,28 +76,23 @@ function* narrownessFaults({ packages }: Plan, { scope, writes }: PackageState):
 
 /** An orchestrator that waits holds no place. It is woken once none of its packages can get any further. */
 export function wakeOrchestrators(change: Change): void {
-  const { packages } = change.state;
-  const waiting = packages.filter(
+  const waiting = change.state.packages.filter(
     (pkg): pkg is Staffed => pkg.baseRole === "orchestrator" && isRunning(pkg) && pkg.agent?.activity === "idle",
   );
   for (const pkg of waiting) {
-    const children = packages.filter(({ parent, inPlan }) => parent === pkg.id && inPlan);
+    const children = childrenOf(change.state, pkg).filter(({ inPlan }) => inPlan);
     if (children.some((child) => isRunning(child) || isReady(change, child))) continue;
     // What did not come in stays in the plan, and keeps the run from completing, until a planner drops it.
     const back = children.map((child) =>
       change.put({
         ...cancelPackage(change, child, "its inputs did not come in"),
-        inPlan: child.status !== "accepted",
+        inPlan: !isAccepted(child),
         news: false,
       }),
     );
     // Whatever builds on this package builds on its builders' edits.
-    const after = [
-      ...new Set([...pkg.after, ...back.filter(({ status }) => status === "accepted").map(({ id }) => id)]),
-    ];
     change.put({
-      ...pkg,
-      after,
+      ...startingAfter(pkg, back.filter(isAccepted)),
       agent: wake(pkg.agent, { kind: "handbacks", handbacks: handbacksOf(change.state, back, () => false) }),
     });
   }

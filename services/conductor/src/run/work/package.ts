@@ -3,7 +3,9 @@ import type { Batch, Coverage, DocumentKey, Handback, WorkerRole } from "@tutti/
 import type { Agent } from "../agents.ts";
 import type { Rounds } from "../limits/rounds.ts";
 import type { UnitReview } from "../review/of-unit.ts";
+import type { RunState } from "../state.ts";
 
+/** A package, as the run keeps it. Its text is the document `spec`. */
 export type PackageState = {
   readonly id: string;
   readonly role: string;
@@ -48,10 +50,11 @@ export type PackageState = {
   readonly refusals?: number;
   /** Its dependents wait until the lead has seen its report. */
   readonly checkpoint: boolean;
-  /** The lead did not write it. */
+  /** The lead did not write it, and so is shown its objective with its report. */
   readonly given: boolean;
-  /** The user did. */
+  /** It is of the user's own plan, or has taken the place of such a package. */
   readonly byUser?: true;
+  /** The run cannot complete without it. */
   readonly inPlan: boolean;
   readonly status: PackageStatus;
   /** How many agents have had this id's work. */
@@ -71,6 +74,45 @@ export type PackageState = {
 
 export type Staffed = PackageState & { agent: Agent };
 
+type Essentials = Pick<PackageState, "id" | "role" | "baseRole" | "spec" | "tier" | "byLead">;
+
+export const newPackage = (own: Essentials & Partial<PackageState>): PackageState => ({
+  depth: 1,
+  fingerprint: "",
+  briefing: "",
+  dependsOn: [],
+  after: [],
+  chain: 0,
+  checkpoint: false,
+  given: false,
+  inPlan: false,
+  status: "pending",
+  hires: 0,
+  followUps: 0,
+  news: false,
+  ...own,
+});
+
+/** It starts from the edits of these too. */
+export const startingAfter = <Package extends PackageState>(
+  pkg: Package,
+  others: readonly { id: string }[],
+): Package => ({
+  ...pkg,
+  after: [...new Set([...pkg.after, ...idsOf(others)])],
+});
+
+export const idsOf = (packages: readonly { id: string }[]): string[] => packages.map(({ id }) => id);
+
+export const isAccepted = ({ status }: PackageState): boolean => status === "accepted";
+
+export const hasAcceptedEdits = (pkg: PackageState): boolean => isAccepted(pkg) && pkg.edits !== undefined;
+
+export const isOwed = (pkg: PackageState): boolean => pkg.inPlan && !isAccepted(pkg);
+
+/** Accepted work stays through any replanning. Stuck work stays only while it is in the plan. */
+export const isHandedOver = (pkg: PackageState): boolean => pkg.inPlan || isAccepted(pkg);
+
 export const isRunning = ({ status }: PackageState): boolean => status === "running";
 
 export const isOpen = ({ status }: PackageState): boolean => status === "pending" || status === "running";
@@ -84,3 +126,6 @@ export const isOutOfBudget = ({ inPlan, problem }: PackageState): boolean => inP
 export const isLeadsNews = ({ news, parent }: PackageState): boolean => news && parent === undefined;
 
 export const isBuilder = ({ baseRole }: Pick<PackageState, "baseRole">): boolean => baseRole === "builder";
+
+export const childrenOf = ({ packages }: RunState, { id }: PackageState): PackageState[] =>
+  packages.filter(({ parent }) => parent === id);
