@@ -20,7 +20,6 @@ export type Material = {
   intakeWarnings: string[];
 };
 
-
 /** The lead's or, where it gave no answer, the reports'. */
 export const citationsIn = ({ answer, reports }: Material): Citation[] =>
   answer?.citations ?? reports.flatMap(({ outcome }) => outcome.citations);
