@@ -104,14 +104,14 @@ export const startingAfter = <Package extends PackageState>(
 
 export const idsOf = (packages: readonly { id: string }[]): string[] => packages.map(({ id }) => id);
 
-export const isAccepted = ({ status }: PackageState): boolean => status === "accepted";
+export const isAccepted = ({ status }: Pick<PackageState, "status">): boolean => status === "accepted";
 
 export const hasAcceptedEdits = (pkg: PackageState): boolean => isAccepted(pkg) && pkg.edits !== undefined;
 
 export const isOwed = (pkg: PackageState): boolean => pkg.inPlan && !isAccepted(pkg);
 
 /** Accepted work stays through any replanning. Stuck work stays only while it is in the plan. */
-export const isHandedOver = (pkg: PackageState): boolean => pkg.inPlan || isAccepted(pkg);
+export const isHandedOver = (pkg: Pick<PackageState, "inPlan" | "status">): boolean => pkg.inPlan || isAccepted(pkg);
 
 export const isRunning = ({ status }: PackageState): boolean => status === "running";
 

@@ -1,6 +1,6 @@
 import type { Edit, PackageStatus } from "@tutti/contract";
 import { escapedForXml } from "../../plans/quoting.ts";
-import { isHandedOver } from "../material.ts";
+import { isHandedOver } from "../../run/work/package.ts";
 import type { Dossier, Item } from "./dossier.ts";
 import { answerOrWhyNot, risksOf } from "./sections.ts";
 
