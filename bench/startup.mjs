@@ -41,7 +41,7 @@ async function timeColdRun(folder, model, round) {
   return { toModel: first.began - began, whole: ms };
 }
 
-/** Commands that start no run: each with nothing running, and then against running services. */
+/** Each with nothing running, and then against running services. */
 async function timeOthers({ folder }, model, repeat) {
   const stack = await startStack({ stream: true });
   const places = {
@@ -50,9 +50,9 @@ async function timeOthers({ folder }, model, repeat) {
   };
   const times = {};
   for (const [place, env] of Object.entries(places)) {
-    for (const args of [["runs"], ["doctor", "--calls", "none"]]) {
+    for (const args of [["runs"], ["doctor", "--calls", "none"], ["plan", runRequest(0).task, "--dir", "project0"]]) {
       const time = async () => (await timeNode([TUTTI, ...args], { cwd: folder, env })).ms;
-      times[`tutti ${args.join(" ")}, ${place}`] = await repeat(5, time);
+      times[`tutti ${args[0]}, ${place}`] = await repeat(5, time);
     }
   }
   await stack.stop();

@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
+import { FOR_NODE } from "../scripts/bundle/program.mjs";
 
 const FILES_IN_A_FOLDER = 20;
 const pathOf = (index) => {
@@ -41,14 +42,8 @@ async function loadSources(folder) {
   await build({
     stdin: { contents, resolveDir: dirname(fileURLToPath(import.meta.url)) },
     outfile,
-    bundle: true,
-    format: "esm",
-    platform: "node",
+    ...FOR_NODE,
     external: ["@testcontainers/redis"],
-    loader: { ".md": "text", ".lua": "text" },
-    banner: {
-      js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-    },
   });
   return import(pathToFileURL(outfile));
 }

@@ -49,6 +49,8 @@ test("the printed command refuses an edit to the same line, and keeps one to ano
   const { stderr } = await tutti([...RUN, "--dir", "sub"]);
   expect(textOf(sub), stderr).toBe(BROKEN);
   const printed = /^To apply them: tutti (.*)$/m.exec(stderr)[1].split(" ");
+  const continued = await tutti(["run", "--from", RUN_ID.exec(stderr)[1], "--dir", "sub"]);
+  expect(continued.stderr).toMatch(/^To apply them: .* --dir sub/m);
 
   write(sub, { "a.txt": BROKEN.replace("41", "40") });
   const refused = await tutti(printed);

@@ -2,7 +2,8 @@
 // A plain `npm ci` in a clone builds nothing, and `npm pack` builds through `prepack`.
 import { existsSync, lstatSync, mkdirSync, realpathSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
-import { build, fail, root, succeeds } from "../setup/commands.mjs";
+import { build, root } from "../setup/commands.mjs";
+import { npmCi } from "../setup/packages.mjs";
 
 // For a git URL, npm runs an inner `npm install` in a temporary clone, with this variable set.
 const isFromGit = Boolean(process.env._PACOTE_NO_PREPARE_);
@@ -18,11 +19,7 @@ function unlinkFromClone() {
 }
 
 /** In global mode npm leaves out the packages that the build needs. */
-async function installForBuild() {
-  const here = ["--global=false", "--location=project", "--prefix", root, "--install-links=false"];
-  const flags = ["--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
-  if (!(await succeeds(["npm", "ci", ...here, ...flags]))) fail(`"npm ci" failed in ${root}`);
-}
+const installForBuild = () => npmCi("--global=false", "--location=project", "--prefix", root, "--install-links=false");
 
 if (isFromGit || isGlobal) {
   if (isFromGit && isGlobal) unlinkFromClone();

@@ -5,7 +5,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 
-export const STOP_SIGNALS = ["SIGINT", "SIGTERM"];
+const STOP_SIGNALS = ["SIGINT", "SIGTERM"];
 
 /** An exit, unlike death by a signal, runs the handlers that end the child processes. */
 export function exitOnStopSignals() {

@@ -10,10 +10,14 @@ export async function ensurePackages() {
   checkNodeVersion();
   await installUnless(matchesLockfile, async () => {
     console.error("Installing the npm packages (npm ci).");
-    // No package here needs its install script, and some would look for a compiler.
-    const flags = ["--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
-    if (!(await succeeds(["npm", "ci", ...flags]))) fail(`"npm ci" failed in ${root}`);
+    await npmCi();
   });
+}
+
+export async function npmCi(...more) {
+  // No package here needs its install script, and some would look for a compiler.
+  const flags = ["--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+  if (!(await succeeds(["npm", "ci", ...more, ...flags]))) fail(`"npm ci" failed in ${root}`);
 }
 
 function checkNodeVersion() {

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { startConductor } from "@tutti/conductor";
-import { loadSettings, settingsAsEnv } from "@tutti/shared";
+import { loadSettings, variableOf } from "@tutti/shared";
 import { startVerifier } from "@tutti/verifier";
 import { startWorker } from "@tutti/worker";
 import { expect, inject, onTestFinished } from "vitest";
@@ -143,4 +143,12 @@ export function apiAt(url, token = TOKEN) {
     reached: (run, type, count = 1) =>
       expect.poll(async () => (await events(run, type)).length, { interval: 20 }).toBeGreaterThanOrEqual(count),
   };
+}
+
+/** The same settings as variables, for a child process. */
+function settingsAsEnv(settings) {
+  const entries = Object.entries(settings).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(
+    entries.map(([name, value]) => [variableOf(name), typeof value === "object" ? JSON.stringify(value) : `${value}`]),
+  );
 }

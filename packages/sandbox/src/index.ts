@@ -1,3 +1,3 @@
-export { removeFolder } from "./host/paths.ts";
+export { contains, removeFolder } from "./host/paths.ts";
 export { openSandbox } from "./open.ts";
 export * from "./sandbox.ts";

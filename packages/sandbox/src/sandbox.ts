@@ -1,6 +1,6 @@
 export type Env = Record<string, string | undefined>;
 
-export type Limits = {
+type Limits = {
   /** Processes and threads at once. */
   processes: number;
   /** The size of one file. */

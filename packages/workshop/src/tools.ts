@@ -4,7 +4,7 @@ import type { Cache } from "./home/cache.ts";
 import type { Yard } from "./home/yard.ts";
 
 /** Tutti's `Settings` fit this as they are. */
-export type WorkshopSettings = SandboxSettings & {
+type WorkshopSettings = SandboxSettings & {
   commandSeconds: number;
   setupSeconds: number;
   setupShareMb: number;

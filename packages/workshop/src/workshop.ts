@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { openSandbox } from "@tutti/sandbox";
+import { Booth, NOWHERE } from "./copy/booth.ts";
 import { Copy } from "./copy/copy.ts";
-import { NOWHERE, Site } from "./copy/site.ts";
 import { Cache } from "./home/cache.ts";
 import { Yard } from "./home/yard.ts";
 import type { SharedTools, WorkshopOptions } from "./tools.ts";
@@ -59,8 +59,8 @@ async function openTools(options: WorkshopOptions): Promise<SharedTools> {
 }
 
 async function holdsOverlays(tools: SharedTools): Promise<boolean> {
-  const site = await Site.open(tools, NOWHERE, tools.yard.newFolder());
-  const trial = site.chore(["mkdir probe"], new AbortController().signal).finally(() => site.close());
+  const booth = await Booth.open(tools, NOWHERE, tools.yard.newFolder());
+  const trial = booth.chore(["mkdir probe"], new AbortController().signal).finally(() => booth.close());
   return trial.then(
     () => true,
     () => false,

@@ -8,7 +8,7 @@ import { startStack } from "../stack/stack.ts";
 import { findUp } from "../stack/up-claim.ts";
 import { say } from "../terminal/output.ts";
 
-export type Server = { client: Client; description: string; unusableModels?: string };
+type Server = { client: Client; description: string; unusableModels?: string };
 type Work<Result> = (client: Client) => Promise<Result>;
 
 /** What a command starts for itself is reached only by that command, and has nothing to finish when it stops. */

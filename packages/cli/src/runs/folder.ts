@@ -1,7 +1,7 @@
 import { mkdirSync, statSync } from "node:fs";
 import type { Client } from "@tutti/client";
 import { InputError } from "@tutti/contract";
-import { locateFolder, registerFolder, registrationsIn } from "@tutti/workshop/register";
+import { folderRecordsIn, locateFolder, registerFolder } from "@tutti/workshop/register";
 import {
   type FolderWorkspace,
   type Skipped,
@@ -13,7 +13,7 @@ import { createHome } from "../stack/home.ts";
 import { say } from "../terminal/output.ts";
 import { briefly, counted, oneLine } from "../terminal/wording.ts";
 
-export type Folder = { dir: string; upload(client: Client): Promise<FolderWorkspace> };
+export type Folder = { upload(client: Client): Promise<FolderWorkspace> };
 
 export function checkFolder(dir: string): void {
   try {
@@ -28,8 +28,8 @@ export function checkFolder(dir: string): void {
 function memosIn(home: string): string | undefined {
   try {
     createHome(home);
-    mkdirSync(registrationsIn(home), { recursive: true, mode: 0o700 });
-    return registrationsIn(home);
+    mkdirSync(folderRecordsIn(home), { recursive: true, mode: 0o700 });
+    return folderRecordsIn(home);
   } catch {
     return undefined;
   }
@@ -61,5 +61,5 @@ export function readFolder(dir: string, home?: string): Folder {
     }
     return workspaceOf(uploaded);
   }
-  return { dir, upload };
+  return { upload };
 }

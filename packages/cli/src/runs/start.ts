@@ -31,6 +31,7 @@ export async function startRun(
   const folder = dir === undefined || request.from ? undefined : readFolder(dir, settings.home);
   const options = {
     folder,
+    dir,
     json,
     instead,
     afterwards: flags.apply && dir !== undefined ? applyIfCompleted(dir) : undefined,

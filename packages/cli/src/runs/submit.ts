@@ -18,5 +18,5 @@ export async function submit(
   const cancelled = firstSignal("SIGINT");
   const run = await client.submit({ ...request, workspace });
   say(`Run ${run.id}`);
-  return follow(client, run, { ...options, cancelled, dir: folder?.dir });
+  return follow(client, run, { ...options, cancelled });
 }

@@ -5,7 +5,7 @@ import type { Running } from "./supervise.ts";
 
 const LAST_LINES = 12;
 
-export type Child = Running & {
+type Child = Running & {
   /** What to throw if it ends before it is ready. */
   failure(): Promise<Error>;
 };

@@ -7,7 +7,7 @@ import { useRedis } from "./redis.ts";
 import { SERVICE_NAMES, startServiceProcess } from "./service-process.ts";
 import { type Notify, supervise } from "./supervise.ts";
 
-export type Stack = { url: string; stop(): Promise<void> };
+type Stack = { url: string; stop(): Promise<void> };
 
 /** A conductor, a worker and a verifier, each a process that is started again if it dies, and Redis if none is set. */
 export async function startStack(given: Settings, notify: Notify): Promise<Stack> {

@@ -5,7 +5,7 @@ import { bold, cyan, dim, green, red } from "yoctocolors";
 import { printable } from "./output.ts";
 import { counted, dollars, number, oneLine } from "./wording.ts";
 
-export type Screen = { columns: number; rows: number; now: number; startedAt: number };
+type Screen = { columns: number; rows: number; now: number; startedAt: number };
 type Row = { member: Member; depth: number };
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";

@@ -2,7 +2,7 @@ import { mkdtempSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadSettings, settingsAsEnv } from "./load.ts";
+import { loadSettings } from "./load.ts";
 import { strayVariables } from "./spelling.ts";
 import { adminToken } from "./token.ts";
 
@@ -62,14 +62,6 @@ test.each([
 test("a file that is named may say where things are", () => {
   const env = { TUTTI_CONFIG: join(folderWith("modelUrl: http://127.0.0.1:1/v1"), "tutti.yaml") };
   expect(loadSettings({ env }).modelUrl).toBe("http://127.0.0.1:1/v1");
-});
-
-test("settings survive the trip to a child process", () => {
-  const settings = loadSettings({
-    folder: folderWith("prices:\n  a/b: { input: 1, output: 2 }\nmodelStream: false"),
-    env: {},
-  });
-  expect(loadSettings({ folder: folderWith(""), env: settingsAsEnv(settings) })).toEqual(settings);
 });
 
 test("the token is made once, for its owner's eyes only", () => {

@@ -1,6 +1,6 @@
 import type { Stats } from "node:fs";
 import { LIMITS } from "@tutti/contract";
-import { type Edit, folded, foldersOf, modeOf, type Tree } from "@tutti/workspace";
+import { byPath, type Edit, folded, foldersOf, modeOf, type Tree } from "@tutti/workspace";
 import { contentOf, type Differences } from "./survey.ts";
 
 /** What one command may add to a result. */
@@ -51,7 +51,7 @@ export async function admit(
     });
     await Promise.all(storing);
   }
-  changes.edits.sort((a, b) => (a.path < b.path ? -1 : 1));
+  changes.edits.sort(byPath);
   return changes;
 }
 

@@ -8,11 +8,12 @@ import { obtainProducts } from "../setup/obtain.ts";
 import type { Products } from "../setup/products.ts";
 import { Supplies } from "../supplies/supplies.ts";
 import type { Tools } from "../tools.ts";
-import { checkoutOf, withoutEdits } from "./checkout.ts";
+import { withoutEdits } from "../trees.ts";
+import { Booth, NOWHERE } from "./booth.ts";
+import { checkoutOf } from "./checkout.ts";
 import type { CommandResult, RunOptions } from "./copy.ts";
 import { runGuest } from "./guest.ts";
 import { Mirror } from "./mirror.ts";
-import { NOWHERE, Site } from "./site.ts";
 
 const FIXED_ENV = {
   // Bytecode written now would hide an edit of the same size that the command makes in the same second.
@@ -27,9 +28,9 @@ type Order = {
   setup: string | undefined;
   signal: AbortSignal;
 };
-type Parts = { site: Site; mirror: Mirror; supplies: Supplies; products: Products | undefined; leases: Lease[] };
+type Parts = { booth: Booth; mirror: Mirror; supplies: Supplies; products: Products | undefined; leases: Lease[] };
 
-/** A site with all that commands need in it. It serves for as long as its supplies suit the tree. */
+/** A booth with all that commands need in it. It serves for as long as its supplies suit the tree. */
 export class Bench {
   readonly #tools: Tools;
   readonly #order: Order;
@@ -40,7 +41,7 @@ export class Bench {
     const place = local?.place ?? NOWHERE;
     const snapshot = withoutEdits(tree);
     const leases: Lease[] = [];
-    let site: Site | undefined;
+    let booth: Booth | undefined;
     try {
       leases.push(await checkoutOf(tools, snapshot));
       const checkout = join((leases[0] as Lease).folder, "files");
@@ -48,14 +49,14 @@ export class Bench {
       const products = setup ? await obtainProducts(tools, { ...job, command: setup }) : undefined;
       if (products) leases.push(products.lease);
 
-      site = await Site.open(tools, place, tools.sandbox.canOverlay ? checkout : undefined);
-      const mirror = await Mirror.of(site, snapshot, checkout);
+      booth = await Booth.open(tools, place, tools.sandbox.canOverlay ? checkout : undefined);
+      const mirror = await Mirror.of(booth, snapshot, checkout);
       await mirror.bringTo(tree, signal);
-      const supplies = await Supplies.bring(site, { tree, products, local, signal });
-      if (local) supplies.shortcomings.push(...(await giveHistory(tools, site, { local, snapshot })));
-      return new Bench(tools, order, { site, mirror, supplies, products, leases });
+      const supplies = await Supplies.bring(booth, { tree, products, local, signal });
+      if (local) supplies.shortcomings.push(...(await giveHistory(tools, booth, { local, snapshot })));
+      return new Bench(tools, order, { booth, mirror, supplies, products, leases });
     } catch (error) {
-      release(tools, site, leases);
+      release(tools, booth, leases);
       throw error;
     }
   }
@@ -72,7 +73,7 @@ export class Bench {
   }
 
   async run(tree: Tree, command: string, { signal, keeps, guest }: RunOptions): Promise<CommandResult> {
-    const { site, mirror, supplies, products } = this.#parts;
+    const { booth, mirror, supplies, products } = this.#parts;
     const { sandbox, settings } = this.#tools;
     const { shown, unshow } = withExecutables(tree, products?.executables ?? []);
     await mirror.bringTo(shown, signal);
@@ -85,7 +86,7 @@ export class Bench {
       timeoutMs: settings.commandSeconds * 1000,
       signal,
     };
-    const outcome = await (guest ? runGuest(site, order, guest) : site.run(order));
+    const outcome = await (guest ? runGuest(booth, order, guest) : booth.run(order));
     const seconds = (performance.now() - began) / 1000;
     const ignoredByTree = await ignoreRulesOf(tree);
     const isIgnored = (path: string, isFolder: boolean): boolean =>
@@ -96,12 +97,12 @@ export class Bench {
   }
 
   close(): void {
-    release(this.#tools, this.#parts.site, this.#parts.leases);
+    release(this.#tools, this.#parts.booth, this.#parts.leases);
   }
 }
 
-function release({ yard, cache }: Tools, site: Site | undefined, leases: Lease[]): void {
-  site?.close();
+function release({ yard, cache }: Tools, booth: Booth | undefined, leases: Lease[]): void {
+  booth?.close();
   for (const lease of leases) lease.release();
   yard.inBackground(cache.trim());
 }

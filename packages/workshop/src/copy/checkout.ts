@@ -1,22 +1,16 @@
 import { readFileSync, renameSync, rmdirSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type FileRef, foldersOf, inBatches, pacer, type Tree } from "@tutti/workspace";
+import { type FileRef, foldersOf, pacer, type Tree } from "@tutti/workspace";
 import { bytesOnDisk, FolderWriter } from "../disk/files.ts";
 import { keyOf, type Lease } from "../home/cache.ts";
 import type { Tools } from "../tools.ts";
-import { foldersIn } from "./survey.ts";
+import { filesOf, foldersIn } from "../trees.ts";
+import { writeFiles } from "./write-files.ts";
 
-const BATCH = { blobs: 1000, bytes: 32 * 2 ** 20 };
 const LISTING = "listing.json";
 
 /** What each path of a checkout holds. */
 type Listing = Map<string, string>;
-
-export const withoutEdits = (tree: Tree): Tree =>
-  tree.with(tree.edits.map(({ path, before }) => ({ path, after: before })));
-
-const filesOf = (tree: Tree, paths: readonly string[]): (FileRef & { path: string })[] =>
-  paths.map((path) => ({ path, ...(tree.fileOf(path) as FileRef) }));
 
 /**
  * The snapshot's files, in the entry's `files`. No command can write there. If a similar snapshot has a checkout that
@@ -63,18 +57,5 @@ async function removeFiles(root: string, paths: string[], kept: ReadonlySet<stri
   for (const folder of emptied.sort().reverse()) {
     rmdirSync(`${root}/${folder}`);
     await pace();
-  }
-}
-
-/** Nothing may be at these paths yet. */
-export async function writeFiles(root: string, tree: Tree, paths: readonly string[]): Promise<void> {
-  const writer = new FolderWriter(root);
-  const pace = pacer();
-  for (const batch of inBatches(filesOf(tree, paths), BATCH)) {
-    const contents = await tree.readBytes(batch);
-    for (const [index, { path, mode }] of batch.entries()) {
-      writer.file(path, contents[index] as Buffer, mode);
-      await pace();
-    }
   }
 }

@@ -3,9 +3,9 @@ import type { Tree } from "@tutti/workspace";
 import { CannotRun } from "../cannot-run.ts";
 import { findLocalFolder, type LocalFolder } from "../local/folder.ts";
 import type { Tools } from "../tools.ts";
+import { withoutEdits } from "../trees.ts";
 import type { Changes } from "./admit.ts";
 import { Bench } from "./bench.ts";
-import { withoutEdits } from "./checkout.ts";
 import type { Guest } from "./guest.ts";
 
 export type RunOptions = { signal: AbortSignal; keeps(path: string): boolean; guest?: Guest };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Command, Outcome } from "@tutti/sandbox";
 import { readPlainFile } from "../disk/files.ts";
 import { statsOf } from "../disk/walk.ts";
-import type { Site } from "./site.ts";
+import type { Booth } from "./booth.ts";
 
 /** A program of the operator's choosing. Unlike an agent's command it has the network, and input. */
 export type Guest = {
@@ -28,12 +28,12 @@ export HOME="$HOME/guest"
 mkdir "$HOME" || exit
 `;
 
-/** Once for each site. `output` holds only stderr; `stdout` is whole, or undefined if it is past its limit. */
-export async function runGuest(site: Site, command: Command, guest: Guest): Promise<Outcome & { stdout?: string }> {
-  const { home } = site.session;
+/** Once for each booth. `output` holds only stderr; `stdout` is whole, or undefined if it is past its limit. */
+export async function runGuest(booth: Booth, command: Command, guest: Guest): Promise<Outcome & { stdout?: string }> {
+  const { home } = booth.session;
   writeFileSync(join(home, BRIEF), guest.brief, { flag: "wx" });
   await guest.beforeStart();
-  const outcome = await site.run({
+  const outcome = await booth.run({
     ...command,
     command: `${OPENING}${command.command}`,
     mounts: [...(command.mounts ?? []), ...guest.paths.map((from) => ({ kind: "read-only", from }) as const)],

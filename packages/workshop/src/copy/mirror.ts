@@ -1,40 +1,40 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Tree } from "@tutti/workspace";
-import { pacer } from "@tutti/workspace";
+import { pacer, type Tree } from "@tutti/workspace";
 import { clone } from "../disk/clone.ts";
 import { parentOf } from "../disk/files.ts";
 import { obstacleTo, statsOf } from "../disk/walk.ts";
+import { foldersIn } from "../trees.ts";
 import { admit, type Changes } from "./admit.ts";
-import { writeFiles } from "./checkout.ts";
-import { type Site, shellWord } from "./site.ts";
-import { foldersIn, type IsIgnored, Surveyor } from "./survey.ts";
+import { type Booth, shellWord } from "./booth.ts";
+import { type IsIgnored, Surveyor } from "./survey.ts";
+import { writeFiles } from "./write-files.ts";
 
-/** Keeps a site's files and a tree in step, in both directions. */
+/** Keeps a booth's files and a tree in step, in both directions. */
 export class Mirror {
-  readonly #site: Site;
+  readonly #booth: Booth;
   readonly #surveyor: Surveyor;
-  /** What the site holds, but for the paths in `#last.reverted`. */
+  /** What the booth holds, but for the paths in `#last.reverted`. */
   #held: Tree;
   #last: Pick<Changes, "edits" | "reverted"> = { edits: [], reverted: [] };
 
-  static async of(site: Site, snapshot: Tree, checkout: string): Promise<Mirror> {
-    const mirror = new Mirror(site, snapshot);
-    if (!site.isOverlay) {
-      await clone(checkout, site.own);
+  static async of(booth: Booth, snapshot: Tree, checkout: string): Promise<Mirror> {
+    const mirror = new Mirror(booth, snapshot);
+    if (!booth.isOverlay) {
+      await clone(checkout, booth.own);
       await mirror.#surveyor.trustAll();
     }
     return mirror;
   }
 
-  private constructor(site: Site, snapshot: Tree) {
-    this.#site = site;
-    this.#surveyor = new Surveyor(site);
+  private constructor(booth: Booth, snapshot: Tree) {
+    this.#booth = booth;
+    this.#surveyor = new Surveyor(booth);
     this.#held = snapshot;
   }
 
   async bringTo(tree: Tree, signal: AbortSignal): Promise<void> {
-    const { own } = this.#site;
+    const { own } = this.#booth;
     const paths = [...new Set([...tree.editsSince(this.#held).map(({ path }) => path), ...this.#last.reverted])];
     const wanted = paths.filter(tree.has);
     const touched = [...paths, ...this.#last.edits.map(({ path }) => path)];
@@ -44,9 +44,9 @@ export class Mirror {
     ].filter((path) => !obstacleTo(own, path));
 
     // Only the kernel can delete from an overlay, or make a folder there that hides the checkout's.
-    await this.#site.chore(removalOf(unwanted, tree), signal);
+    await this.#booth.chore(removalOf(unwanted, tree), signal);
     const obstacles = new Set(wanted.flatMap((path) => obstacleTo(own, path) ?? []));
-    await this.#site.chore(
+    await this.#booth.chore(
       [...obstacles].map((path) => `rm -f -- ${shellWord(path)}; mkdir -- ${shellWord(path)}`),
       signal,
     );
@@ -68,7 +68,7 @@ export class Mirror {
   }): Promise<Changes> {
     const tree = this.#held;
     const differences = await this.#surveyor.compareWith(tree, options.isIgnored, options.signal);
-    const changes = await admit(differences, { root: this.#site.own, tree, keeps: options.keeps });
+    const changes = await admit(differences, { root: this.#booth.own, tree, keeps: options.keeps });
     this.#surveyor.overlook(changes.dropped, differences);
     this.#held = tree.with(changes.edits);
     this.#last = changes;
@@ -78,7 +78,7 @@ export class Mirror {
   /** Python trusts bytecode while its source has the same size, and the same mtime in whole seconds. */
   #bytecodeOf(paths: string[], tree: Tree): string[] {
     const caches = paths.filter((path) => path.endsWith(".py")).map((path) => join(parentOf(path), "__pycache__"));
-    return [...new Set(caches)].filter((path) => statsOf(`${this.#site.own}/${path}`) && !foldersIn(tree).has(path));
+    return [...new Set(caches)].filter((path) => statsOf(`${this.#booth.own}/${path}`) && !foldersIn(tree).has(path));
   }
 }
 

@@ -1,12 +1,12 @@
-import { hash } from "node:crypto";
 import { readlinkSync, type Stats } from "node:fs";
 import { LIMITS } from "@tutti/contract";
-import { foldersOf, GENERATED_MARKS, isSameFile, modeOf, pacer, type Tree } from "@tutti/workspace";
+import { GENERATED_MARKS, isSameFile, modeOf, pacer, sha256, type Tree } from "@tutti/workspace";
 import { parentOf, readPlainFile } from "../disk/files.ts";
 import { statsOf, walkUnlocking } from "../disk/walk.ts";
-import { type Site, shellWord } from "./site.ts";
+import { foldersIn } from "../trees.ts";
+import { type Booth, shellWord } from "./booth.ts";
 
-/** How a site differs from a tree. */
+/** How a booth differs from a tree. */
 export type Differences = {
   /** Files and links that are new, or differ from the tree's. */
   written: Map<string, Stats>;
@@ -22,17 +22,17 @@ export const contentOf = (location: string, stats: Stats): Buffer =>
 
 /** Finds what commands changed. */
 export class Surveyor {
-  readonly #site: Site;
+  readonly #booth: Booth;
   /** Files that need no second look while their stamp stays. No command can set a ctime. */
   readonly #stamps = new Map<string, string>();
 
-  constructor(site: Site) {
-    this.#site = site;
+  constructor(booth: Booth) {
+    this.#booth = booth;
   }
 
   /** Takes what is there now as known. */
   async trustAll(): Promise<void> {
-    await walkUnlocking(this.#site.own, (path, stats) => {
+    await walkUnlocking(this.#booth.own, (path, stats) => {
       if (stats && !stats.isDirectory()) this.#stamp(path, stats);
       return true;
     });
@@ -47,11 +47,11 @@ export class Surveyor {
   }
 
   async compareWith(tree: Tree, isIgnored: IsIgnored, signal: AbortSignal): Promise<Differences> {
-    const { own } = this.#site;
+    const { own } = this.#booth;
     const folders = foldersIn(tree);
     const differences: Differences = { written: new Map(), deleted: [], odd: [] };
     const present = new Map<string, Kind>([["", "folder"]]);
-    this.#site.reclaim();
+    this.#booth.reclaim();
     await walkUnlocking(own, (path, stats) => {
       signal.throwIfAborted();
       const kind = kindOf(stats);
@@ -68,7 +68,7 @@ export class Surveyor {
       return false;
     });
     const absent = tree.paths.filter((path) => present.get(path) !== "file");
-    differences.deleted = this.#site.isOverlay ? await this.#hiddenOf(absent, { tree, present, signal }) : absent;
+    differences.deleted = this.#booth.isOverlay ? await this.#hiddenOf(absent, { tree, present, signal }) : absent;
     return differences;
   }
 
@@ -77,8 +77,8 @@ export class Surveyor {
     const file = tree.fileOf(path);
     if (!file) return !isIgnored(path, false);
     if (stats.size !== file.size || stats.size > LIMITS.fileBytes) return true;
-    const content = contentOf(`${this.#site.own}/${path}`, stats);
-    return !isSameFile(file, { hash: hash("sha256", content), size: file.size, mode: modeOf(stats) });
+    const content = contentOf(`${this.#booth.own}/${path}`, stats);
+    return !isSameFile(file, { hash: sha256(content), size: file.size, mode: modeOf(stats) });
   }
 
   /** A disk's clock ticks coarsely, so a file that has just changed could change again and keep its ctime. */
@@ -114,7 +114,7 @@ export class Surveyor {
     const questions = groups.map(
       ([path = ""]) => `f=./${shellWord(path)}; [ -e "$f" -o -L "$f" ] && printf + || printf -`,
     );
-    const answers = (await this.#site.chore(questions, signal)).replace(/\s/g, "");
+    const answers = (await this.#booth.chore(questions, signal)).replace(/\s/g, "");
     if (answers.length !== groups.length) throw new Error(`Could not tell what the command deleted: ${answers}`);
     return hidden.concat(groups.filter((_, index) => answers[index] === "-").flat());
   }
@@ -128,14 +128,3 @@ const kindOf = (stats: Stats | undefined): Kind =>
 const stampOf = (stats: Stats): string => `${stats.ino} ${stats.ctimeMs}`;
 
 const isGenerated = (location: string): boolean => GENERATED_MARKS.some((mark) => statsOf(`${location}/${mark}`));
-
-const knownFolders = new WeakMap<readonly string[], Set<string>>();
-
-/** Every folder that holds a file of the tree, but the root. */
-export function foldersIn({ paths }: Tree): ReadonlySet<string> {
-  const folders =
-    knownFolders.get(paths) ?? new Set([...new Set(paths.map(parentOf))].flatMap((parent) => foldersOf(`${parent}/`)));
-  folders.delete("");
-  knownFolders.set(paths, folders);
-  return folders;
-}

@@ -1,16 +1,16 @@
 import { type Dirent, existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
-import type { Mount } from "@tutti/sandbox";
-import type { Tree } from "@tutti/workspace";
-import { pacer } from "@tutti/workspace";
-import type { Place } from "../copy/site.ts";
-import { foldersIn, type IsIgnored } from "../copy/survey.ts";
+import { contains, type Mount } from "@tutti/sandbox";
+import { pacer, type Tree } from "@tutti/workspace";
+import type { Place } from "../copy/booth.ts";
+import type { IsIgnored } from "../copy/survey.ts";
 import { statsOf } from "../disk/walk.ts";
 import { dependencyKind, isDependency, isNodeModules, type Supply } from "../supplies/supply.ts";
 import type { Tools } from "../tools.ts";
+import { foldersIn } from "../trees.ts";
 import { objectMounts } from "./history.ts";
-import { entriesOf, interpreterOf, isWithin, linksLeaving, secretsOf } from "./inspect.ts";
+import { entriesOf, interpreterOf, linksLeaving, secretsOf } from "./inspect.ts";
 import { outerIgnores } from "./outer-ignores.ts";
 import { type Repository, registrationOf } from "./register.ts";
 
@@ -45,13 +45,13 @@ export async function findLocalFolder(
   if (!registration || !statsOf(registration.folder)?.isDirectory()) return undefined;
   const { folder } = registration;
   // A repository of the whole home folder keeps dotfiles, and is not the project's.
-  const isProject = (top: string): boolean => isWithin(folder, top) && !isWithin(homedir(), top);
+  const isProject = (top: string): boolean => contains(top, folder) && !contains(top, homedir());
   const repository =
     registration.repository && isProject(registration.repository.top) ? registration.repository : undefined;
 
   const above: string[] = [];
   for (let parent = dirname(folder); isProject(parent); parent = dirname(parent)) {
-    if (repository ? isWithin(parent, repository.top) : existsSync(join(parent, "package.json"))) above.push(parent);
+    if (repository ? contains(repository.top, parent) : existsSync(join(parent, "package.json"))) above.push(parent);
   }
   const root = above.at(-1) ?? folder;
   const hoisted = above.flatMap((parent) =>
@@ -59,13 +59,13 @@ export async function findLocalFolder(
   );
   const supplies = [
     ...(await suppliesIn(folder, snapshot)),
-    ...hoisted.filter(({ path, from, kind }) => (kind === "python" || isNodeModules(path)) && !isWithin(folder, from)),
+    ...hoisted.filter(({ path, from, kind }) => (kind === "python" || isNodeModules(path)) && !contains(from, folder)),
   ];
 
   const dependencies = supplies.filter(isDependency);
   const pythons = supplies.filter(({ kind }) => kind === "python").map(({ from }) => from);
   // The scripts of an environment that the folder only links to name its real place.
-  const forPython = new Set([...pythons.flatMap(interpreterOf), ...pythons.filter((from) => !isWithin(from, root))]);
+  const forPython = new Set([...pythons.flatMap(interpreterOf), ...pythons.filter((from) => !contains(root, from))]);
   const unmovable = sandbox.canMount ? [] : supplies.filter(({ path }) => snapshot.has(`${path}/pyvenv.cfg`));
   return {
     folder,

@@ -4,7 +4,7 @@ import { join, relative, resolve } from "node:path";
 import { promisify } from "node:util";
 import type { Mount } from "@tutti/sandbox";
 import { ALWAYS_IGNORED, type Tree } from "@tutti/workspace";
-import type { Site } from "../copy/site.ts";
+import type { Booth } from "../copy/booth.ts";
 import { clone } from "../disk/clone.ts";
 import { bytesOnDisk, FolderWriter } from "../disk/files.ts";
 import { statsOf } from "../disk/walk.ts";
@@ -34,14 +34,14 @@ export function objectMounts({ gitFolder }: Repository, canMount: boolean): Moun
 /** Answers the shortcomings: tests can run without history, so a repository that git cannot read stops nothing. */
 export async function giveHistory(
   tools: Tools,
-  site: Site,
+  booth: Booth,
   of: { local: LocalFolder; snapshot: Tree },
 ): Promise<string[]> {
   const { repository, folder, place } = of.local;
   if (!repository) return [];
   const history = await historyOf(tools, repository, { folder, snapshot: of.snapshot }).catch((error: Error) => error);
   if (history instanceof Error) return [`Commands have no git history: ${history.message.trim().split("\n").at(-1)}`];
-  await clone(join(history.folder, "git"), join(place.inner ? site.session.folder : site.own, ".git")).finally(
+  await clone(join(history.folder, "git"), join(place.inner ? booth.session.folder : booth.own, ".git")).finally(
     history.release,
   );
   return [];

@@ -1,13 +1,11 @@
 import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { contains } from "@tutti/sandbox";
 import { isSecretName } from "@tutti/workspace";
 import { isNodeModules, type Supply } from "../supplies/supply.ts";
 
 /** An installer's settings, which may hold a registry's password. */
 const INSTALLER_SETTINGS = /^(pip\.conf|uv\.toml|\.npmrc|\.pypirc|\.condarc|auth\.json|\.git)$/;
-
-export const isWithin = (location: string, folder: string): boolean =>
-  location === folder || location.startsWith(join(folder, "/"));
 
 /** The user may be at work in the folder, so what is gone or closed counts as empty. */
 export function entriesOf(location: string): Dirent[] {
@@ -50,7 +48,7 @@ export function linksLeaving(folder: string, dependencies: Supply[]): string[] {
     });
   const names = dependencies
     .flatMap(({ path, from }) => (isNodeModules(path) ? linksIn(from) : []))
-    .filter((link) => existsSync(link) && !given.some((place) => isWithin(realpathSync(link), place)))
+    .filter((link) => existsSync(link) && !given.some((place) => contains(place, realpathSync(link))))
     .map((link) => basename(link));
   if (names.length === 0) return [];
   const some = [...new Set(names)].slice(0, 5).join(", ");

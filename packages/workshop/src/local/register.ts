@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { usersGitEnv } from "@tutti/workspace/folder";
 
 /** Where the user's repository stood when the folder was registered. Paths are absolute. */
 export type Repository = {
@@ -18,10 +19,10 @@ export type Registration = { folder: string; repository: Repository | undefined 
 /** A run that waits for longer than this goes on without the folder's dependencies. */
 const KEPT_MS = 30 * 24 * 3_600_000;
 
-/** All that is in it goes once it is old. */
-export const registrationsIn = (home: string): string => join(home, "folders");
+/** What a home knows of the user's folders. All that is in it goes once it is old. */
+export const folderRecordsIn = (home: string): string => join(home, "folders");
 const registrationFile = (home: string, snapshotId: string, tenant: string): string =>
-  join(registrationsIn(home), `${snapshotId}.${encodeURIComponent(tenant)}`);
+  join(folderRecordsIn(home), `${snapshotId}.${encodeURIComponent(tenant)}`);
 
 export async function locateFolder(dir: string): Promise<Registration> {
   const folder = await realpath(dir);
@@ -38,11 +39,11 @@ export async function registerFolder(
   registration: Registration,
   tenant = "",
 ): Promise<void> {
-  await mkdir(registrationsIn(home), { recursive: true, mode: 0o700 });
-  const draft = join(registrationsIn(home), randomUUID());
+  await mkdir(folderRecordsIn(home), { recursive: true, mode: 0o700 });
+  const draft = join(folderRecordsIn(home), randomUUID());
   await writeFile(draft, JSON.stringify(registration));
   await rename(draft, registrationFile(home, snapshotId, tenant));
-  forgetOld(registrationsIn(home));
+  forgetOld(folderRecordsIn(home));
 }
 
 export async function registrationOf(
@@ -78,7 +79,7 @@ async function repositoryOf(folder: string): Promise<Repository | undefined> {
 
 /** Empty after a failure. Neither command runs a program that a config names. */
 function git(cwd: string, args: string[]): Promise<string> {
-  // Run from a hook, we would inherit another repository's GIT_DIR.
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_)/.test(name)));
-  return new Promise((answer) => execFile("git", args, { cwd, env }, (error, stdout) => answer(error ? "" : stdout)));
+  return new Promise((answer) =>
+    execFile("git", args, { cwd, env: usersGitEnv() }, (error, stdout) => answer(error ? "" : stdout)),
+  );
 }

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { Sandbox } from "@tutti/sandbox";
 import type { Tree } from "@tutti/workspace";
-import { foldersIn } from "../copy/survey.ts";
 import { parentOf } from "../disk/files.ts";
 import { keyOf } from "../home/cache.ts";
+import { foldersIn } from "../trees.ts";
 
 /** What `setup` was seen to use of its tree. Its products suit any tree with the same digest. */
 export type Inputs = { read: string[]; listed: string[]; digest: string };

@@ -11,14 +11,13 @@ import {
 import { basename, join } from "node:path";
 import { modeOf, pathProblem, secretIn, type Tree } from "@tutti/workspace";
 import { CannotRun } from "../cannot-run.ts";
-import { withoutEdits } from "../copy/checkout.ts";
+import { Booth, type Place } from "../copy/booth.ts";
 import { Mirror } from "../copy/mirror.ts";
-import { type Place, Site } from "../copy/site.ts";
-import { foldersIn } from "../copy/survey.ts";
 import { CLONE_FLAGS, clone } from "../disk/clone.ts";
 import { FolderWriter, readPlainFile } from "../disk/files.ts";
 import { walkUnlocking } from "../disk/walk.ts";
 import type { Tools } from "../tools.ts";
+import { foldersIn, withoutEdits } from "../trees.ts";
 import { digestOf, type Inputs, manifestsOf } from "./inputs.ts";
 import { type Label, writeLabel } from "./products.ts";
 
@@ -37,14 +36,14 @@ const MOST_SECRET_BYTES = 64 * 1024;
 export async function runSetup(tools: Tools, job: SetupJob, entry: string): Promise<number> {
   const { command, tree, signal } = job;
   const { setupSeconds } = tools.settings;
-  const site = await Site.open(tools, job.place);
+  const booth = await Booth.open(tools, job.place);
   try {
-    const mirror = await Mirror.of(site, withoutEdits(tree), job.checkout);
+    const mirror = await Mirror.of(booth, withoutEdits(tree), job.checkout);
     await mirror.bringTo(tree, signal);
-    const seesReads = keepsAccessTimes(site.session.home);
-    const { exitCode, timedOut, output } = await site.run({
+    const seesReads = keepsAccessTimes(booth.session.home);
+    const { exitCode, timedOut, output } = await booth.run({
       command: `${MARK_UNREAD}; ${command}`,
-      env: { PATH: `${site.shown}/.venv/bin:${site.shown}/node_modules/.bin` },
+      env: { PATH: `${booth.shown}/.venv/bin:${booth.shown}/node_modules/.bin` },
       network: true,
       timeoutMs: setupSeconds * 1000,
       signal,
@@ -56,9 +55,9 @@ export async function runSetup(tools: Tools, job: SetupJob, entry: string): Prom
       throw new CannotRun(`The setup command ended with exit code ${exitCode}. ${advice}:\n${output}`);
     }
 
-    site.reclaim();
+    booth.reclaim();
     const { paths, executables, ...used } = await traces(
-      site.own,
+      booth.own,
       tree,
       (stats) => seesReads && stats.atimeMs < LONG_AGO_MS,
     );
@@ -67,11 +66,11 @@ export async function runSetup(tools: Tools, job: SetupJob, entry: string): Prom
       inputs: { ...used, digest: digestOf(tree, used) },
       paths,
       executables,
-      madeIn: tools.sandbox.canMount ? undefined : { root: site.shownRoot, home: site.session.home },
+      madeIn: tools.sandbox.canMount ? undefined : { root: booth.shownRoot, home: booth.session.home },
     });
-    return await harvest(site, paths, entry);
+    return await harvest(booth, paths, entry);
   } finally {
-    site.close();
+    booth.close();
   }
 }
 
@@ -113,7 +112,7 @@ async function traces(
 }
 
 /** Copied and not moved, so that the cache holds only plain files of Tutti's own user. */
-async function harvest({ own, session: { home } }: Site, paths: string[], entry: string): Promise<number> {
+async function harvest({ own, session: { home } }: Booth, paths: string[], entry: string): Promise<number> {
   for (const folder of [own, home]) await walkUnlocking(folder, () => true);
   const writer = new FolderWriter(entry);
   const isCredential = (path: string, stats: Stats): boolean =>

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import type { Mount } from "@tutti/sandbox";
 import { foldersOf, type Tree } from "@tutti/workspace";
-import { type Site, shellWord } from "../copy/site.ts";
-import { foldersIn } from "../copy/survey.ts";
+import { type Booth, shellWord } from "../copy/booth.ts";
 import { clone } from "../disk/clone.ts";
 import { FolderWriter } from "../disk/files.ts";
 import { obstacleTo } from "../disk/walk.ts";
 import type { LocalFolder } from "../local/folder.ts";
 import type { Products } from "../setup/products.ts";
+import { foldersIn } from "../trees.ts";
 import { relocator } from "./relocate.ts";
 import { isDependency, type Supply } from "./supply.ts";
 
@@ -16,22 +16,22 @@ const NATIVE_SOURCE = /\.(c|cc|cpp|cxx|h|hh|hpp|m|mm|pyx|pxd|pxi|rs|zig|f|f90|cu
 type Sources = { tree: Tree; products: Products | undefined; local: LocalFolder | undefined; signal: AbortSignal };
 type Way = "mount" | "clone" | "stale" | "displaced";
 
-/** What a site has besides its tree: the products of `setup`, and what the user's folder has that those lack. */
+/** What a booth has besides its tree: the products of `setup`, and what the user's folder has that those lack. */
 export class Supplies {
   readonly shortcomings: string[] = [];
-  readonly #site: Site;
+  readonly #booth: Booth;
   readonly #local: LocalFolder | undefined;
   readonly #ways: Map<Supply, Way>;
   readonly #paths: Set<string>;
 
-  static async bring(site: Site, sources: Sources): Promise<Supplies> {
-    const supplies = new Supplies(site, sources);
+  static async bring(booth: Booth, sources: Sources): Promise<Supplies> {
+    const supplies = new Supplies(booth, sources);
     await supplies.#bring(sources);
     return supplies;
   }
 
-  private constructor(site: Site, { tree, products, local }: Sources) {
-    this.#site = site;
+  private constructor(booth: Booth, { tree, products, local }: Sources) {
+    this.#booth = booth;
     this.#local = local;
     const made = new Set(products?.supplies.map(({ path }) => path));
     const isMade = (path: string): boolean => [...foldersOf(path), path].some((part) => made.has(part));
@@ -50,18 +50,18 @@ export class Supplies {
   }
 
   mounts(): Mount[] {
-    const site = this.#site;
+    const booth = this.#booth;
     const overlays = this.#given("mount").flatMap(({ path, from }, index): Mount[] => {
-      const located = site.locate(path);
+      const located = booth.locate(path);
       // A command may have put a link on the way, which a mount must not follow.
       if (obstacleTo(located.root, `${located.path}/`)) return [];
-      return [{ kind: "overlay", from, at: join(site.shown, path), changes: site.newFolder(`${index}`) }];
+      return [{ kind: "overlay", from, at: join(booth.shown, path), changes: booth.newFolder(`${index}`) }];
     });
     return [...(this.#local?.objects ?? []), ...(this.#local?.interpreters ?? []), ...overlays];
   }
 
   env(): Record<string, string> {
-    const { shown, shownRoot } = this.#site;
+    const { shown, shownRoot } = this.#booth;
     const distance = (path: string): number => path.split("/").length - (/(^|\/)\.venv$/.test(path) ? 0.5 : 0);
     const pythons = this.#given("mount", "clone")
       .flatMap(({ kind, path }) => (kind === "python" ? [path] : []))
@@ -84,20 +84,21 @@ export class Supplies {
     const { path, kind } = supply;
     if ([...foldersOf(path), path].some(tree.has)) return "displaced";
     if (kind === "compiled" && tree.edits.some((edit) => NATIVE_SOURCE.test(edit.path))) return "stale";
-    return this.#site.isOverlay && isDependency(supply) && !foldersIn(tree).has(path) ? "mount" : "clone";
+    return this.#booth.isOverlay && isDependency(supply) && !foldersIn(tree).has(path) ? "mount" : "clone";
   }
 
   async #bring({ tree, products, local, signal }: Sources): Promise<void> {
-    const site = this.#site;
+    const booth = this.#booth;
     const moves = new Map<string, string>();
-    if (local) moves.set(local.place.root, site.shownRoot);
-    if (products?.madeIn) moves.set(products.madeIn.root, site.shownRoot).set(products.madeIn.home, site.session.home);
+    if (local) moves.set(local.place.root, booth.shownRoot);
+    if (products?.madeIn)
+      moves.set(products.madeIn.root, booth.shownRoot).set(products.madeIn.home, booth.session.home);
     const relocate = relocator(moves);
     const secrets = new Set(local?.secrets);
 
     for (const { path, from } of this.#given("clone")) {
       signal.throwIfAborted();
-      const located = site.locate(path);
+      const located = booth.locate(path);
       const to = new FolderWriter(located.root).placeFor(located.path);
       await clone(from, to, {
         skips: (inner) => secrets.has(`${path}/${inner}`) || tree.has(`${path}/${inner}`),
@@ -105,13 +106,13 @@ export class Supplies {
       });
     }
     if (products) {
-      const { home } = site.session;
+      const { home } = booth.session;
       await clone(products.home, home, { made: (inner, stats) => relocate(join(home, inner), stats) });
     }
 
     const mounted = this.#given("mount");
     const masked = [...secrets].filter((secret) => mounted.some(({ path }) => secret.startsWith(`${path}/`)));
-    await site.chore(
+    await booth.chore(
       masked.map((secret) => `rm -rf -- ${shellWord(secret)}`),
       signal,
       this.mounts(),

@@ -24,6 +24,10 @@ export async function listWithGit(folder: string, alsoIgnored: readonly string[]
   return [...listed.stdout.split("\0"), ...unopened.map(([, path = ""]) => relative(folder, join(top, path)))];
 }
 
+/** For git in the user's own repository. Run from a hook, we would inherit another's GIT_INDEX_FILE and the like. */
+export const usersGitEnv = (): NodeJS.ProcessEnv =>
+  Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_)/.test(name)));
+
 function repositoryAbove(folder: string): string | undefined {
   if (existsSync(join(folder, ".git"))) return folder;
   return dirname(folder) === folder ? undefined : repositoryAbove(dirname(folder));
@@ -34,9 +38,7 @@ function repositoryAbove(folder: string): string | undefined {
  * monitor and a partial clone's fetches; both are turned off here.
  */
 function git(top: string, cwd: string, command: string[]): Promise<{ stdout: string; stderr: string } | undefined> {
-  // Run from a hook, we would inherit another repository's GIT_INDEX_FILE and the like.
-  const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_)/.test(name));
-  const env = { ...Object.fromEntries(inherited), LC_ALL: "C", GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" };
+  const env = { ...usersGitEnv(), LC_ALL: "C", GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" };
   const args = ["-C", cwd, `--git-dir=${join(top, ".git")}`, `--work-tree=${top}`, "-c", "core.fsmonitor=", ...command];
   const options = { env, maxBuffer: LIMITS.requestBytes, timeout: TIMEOUT_SECONDS * 1000 };
   return new Promise((resolve, reject) => {

@@ -10,7 +10,7 @@ import { pipeline } from "node:stream/promises";
 const TIMEOUT_SECONDS = 120;
 const MOST_MESSAGE_BYTES = 2 ** 20;
 
-export type GitOptions = {
+type GitOptions = {
   input?: Iterable<Buffer | string> | AsyncIterable<Buffer | string>;
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;

@@ -9,7 +9,7 @@ import type { SnapshotStore } from "../store/snapshot-store.ts";
 import { badRef, fetchCommit } from "./fetch.ts";
 import { badUrl, remoteAt } from "./remote.ts";
 
-export type GitSource = { url: string; ref?: string };
+type GitSource = { url: string; ref?: string };
 
 type Options = {
   /** Hosts that may have a private address. */

@@ -18,7 +18,7 @@ const waiting = new Set<() => void>();
 const withTurn = new Set<ScanRequest>();
 let scanning = 0;
 
-export type TimedScan = ScanResult & { ms: number };
+type TimedScan = ScanResult & { ms: number };
 
 /** Undefined when the scan was stopped after `limitMs`. Rejects on abort, and when the expression throws. */
 export async function scanInThread(

@@ -4,7 +4,7 @@ import { pacer } from "../pace.ts";
 import { byPath, pathProblem, quoted } from "../paths/names.ts";
 
 /** A file of a small inline workspace, kept in the snapshot's own record. */
-export type InlineFile = { path: string; size: number; text: string; mode?: undefined };
+type InlineFile = { path: string; size: number; text: string; mode?: undefined };
 export type StoredFile = SnapshotFile | InlineFile;
 
 /** A snapshot's id is the hash of this, as JSON. */

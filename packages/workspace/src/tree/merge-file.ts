@@ -9,7 +9,7 @@ export type Content = { bytes: Buffer; mode?: FileRef["mode"] };
 /** Null where the file is absent. */
 export type Versions = { base: Content | null; earlier: Content | null; later: Content | null };
 
-export type MergedFile =
+type MergedFile =
   | { outcome: "merged"; content: Content }
   /** Both changed the same lines. The content has conflict markers. */
   | { outcome: "marked"; content: Content }

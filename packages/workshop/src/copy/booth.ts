@@ -16,7 +16,7 @@ const CHORE_TIMEOUT_MS = 300_000;
 export const shellWord = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** A session of the sandbox with a workspace in it: an overlay on a checkout, or else a plain folder. */
-export class Site {
+export class Booth {
   readonly session: Session;
   /** The root and the workspace, as commands see them. */
   readonly shownRoot: string;
@@ -29,9 +29,9 @@ export class Site {
   readonly #inner: string;
   readonly #mounts: Mount[] = [];
 
-  static async open(tools: SharedTools, place: Place, overlayOn?: string): Promise<Site> {
+  static async open(tools: SharedTools, place: Place, overlayOn?: string): Promise<Booth> {
     const folder = tools.yard.newFolder();
-    return new Site(tools, { folder, session: await tools.sandbox.open(folder), place, overlayOn });
+    return new Booth(tools, { folder, session: await tools.sandbox.open(folder), place, overlayOn });
   }
 
   private constructor(
