@@ -227,8 +227,8 @@ export class Client {
     const events: Event[] = [];
     for (let after = 0; ; ) {
       const page = await eventPage(this.#http, runPath(id), after, options);
-      if (page.events.length === 0) return events;
       events.push(...page.events);
+      if (page.events.length === 0 || events.at(-1)?.type === "run.finished") return events;
       after = page.next;
     }
   }

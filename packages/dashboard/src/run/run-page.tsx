@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { isFinal, type Run } from "@tutti/contract";
 import { SearchX } from "lucide-react";
-import { lazy, type ReactNode, Suspense } from "react";
+import { lazy, type ReactNode, Suspense, useEffect } from "react";
 import { Link, useSearchParams } from "wouter";
 import { Empty, Failure, Loading } from "../parts/states.tsx";
 import { hasStatus, reader } from "../session/conductor.ts";
@@ -20,16 +20,21 @@ type Tab = {
   path: string;
   label: string;
   View(scene: Scene): ReactNode;
+  /** Fetches the code of a view that is large. */
+  load?(): Promise<unknown>;
   isRouting?: true;
   count?(run: Run, story: Story | undefined): number | undefined;
 };
+
+const loadPlanTab = () => import("./plan/plan-tab.tsx");
 
 const ANSWER = { path: "", label: "Answer" };
 const TABS: Tab[] = [
   {
     path: "plan",
     label: "Plan",
-    View: lazy(() => import("./plan/plan-tab.tsx")),
+    View: lazy(loadPlanTab),
+    load: loadPlanTab,
     isRouting: true,
     count: (run) => run.packages.length,
   },
@@ -58,6 +63,8 @@ function FollowedRun({ place, path }: { place: Place; path: string }): ReactNode
     enabled: ({ state }) => !state.data || !isFinal(state.data.status),
   });
   const { story, error } = useStory(id, view);
+  // While the history is on its way. A failure shows once the view is drawn.
+  useEffect(() => void TABS.find((each) => each.path === path)?.load?.().catch(() => {}), [path]);
   const run = loaded.data;
   if (hasStatus(loaded.error, 404))
     return (

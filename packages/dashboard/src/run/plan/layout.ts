@@ -8,7 +8,8 @@ const GAP = { rank: 48, node: 18 };
 const MOST_IN_ONE_PICTURE = 40;
 
 export type Arrow = { from: string; to: string; isDependency: boolean };
-export type Point = { x: number; y: number };
+type Point = { x: number; y: number };
+type Direction = "LR" | "TB";
 
 /** What each package waits for, and in a small plan also the way from the lead to the checks and the review. */
 export function arrowsOf(members: Member[]): Arrow[] {
@@ -37,8 +38,9 @@ export function arrowsOf(members: Member[]): Arrow[] {
 }
 
 /** Each connected part is laid out on its own, and the parts are set side by side in rows. */
-export function positionsOf(keys: string[], arrows: Arrow[], direction: "LR" | "TB"): Map<string, Point> {
-  const parts = partsOf(keys, arrows).map((part) => laidOut(part, direction));
+export function positionsOf(keys: string[], arrows: Arrow[], direction: Direction): Map<string, Point> {
+  const layOut = keys.length > MOST_IN_ONE_PICTURE ? inRanks : untangled;
+  const parts = partsOf(keys, arrows).map((part) => layOut(part, direction));
   const area = parts.reduce((sum, { width, height }) => sum + (width + GAP.node) * (height + GAP.node), 0);
   const rowWidth = Math.max(Math.sqrt(area * 2), ...parts.map(({ width }) => width));
   const positions = new Map<string, Point>();
@@ -54,6 +56,7 @@ export function positionsOf(keys: string[], arrows: Arrow[], direction: "LR" | "
 }
 
 type Part = { keys: string[]; arrows: Arrow[] };
+type Picture = { points: [string, Point][]; width: number; height: number };
 
 function partsOf(keys: string[], arrows: Arrow[]): Part[] {
   const partOf = new Map(keys.map((key): [string, Part] => [key, { keys: [key], arrows: [] }]));
@@ -65,27 +68,50 @@ function partsOf(keys: string[], arrows: Arrow[]): Part[] {
     if (small === large) continue;
     for (const key of small.keys) partOf.set(key, large);
     large.keys.push(...small.keys);
-    large.arrows = large.arrows.concat(small.arrows);
+    for (const each of small.arrows) large.arrows.push(each);
   }
   return [...new Set(partOf.values())];
 }
 
-function laidOut(
-  { keys, arrows }: Part,
-  rankdir: string,
-): { points: [string, Point][]; width: number; height: number } {
-  if (arrows.length === 0) return { points: keys.map((key) => [key, { x: 0, y: 0 }]), ...NODE };
-  const isLarge = keys.length > MOST_IN_ONE_PICTURE;
-  const graph = new Graph().setGraph({
-    rankdir,
-    ranksep: GAP.rank,
-    nodesep: GAP.node,
-    ranker: isLarge ? "tight-tree" : undefined,
-  });
+function untangled({ keys, arrows }: Part, rankdir: Direction): Picture {
+  const graph = new Graph().setGraph({ rankdir, ranksep: GAP.rank, nodesep: GAP.node });
   for (const key of keys) graph.setNode(key, { ...NODE });
   for (const { from, to } of arrows) graph.setEdge(from, to, {});
-  layout(graph, { disableOptimalOrderHeuristic: isLarge });
+  layout(graph);
   const { width, height } = graph.graph();
   const cornerOf = ({ x, y }: Point): Point => ({ x: x - NODE.width / 2, y: y - NODE.height / 2 });
   return { points: keys.map((key) => [key, cornerOf(graph.node(key))]), width, height };
 }
+
+/**
+ * For a large plan, where dagre is slow and leaves most of the picture empty. Each member goes in the rank after
+ * its last input, as near to its inputs as the others allow.
+ */
+function inRanks({ keys, arrows }: Part, direction: Direction): Picture {
+  const nodes = new Map(keys.map((key) => [key, { key, inputs: 0, placed: 0, pull: 0, next: [] as string[] }]));
+  for (const { from, to } of arrows) {
+    nodes.get(from)?.next.push(to);
+    const node = nodes.get(to);
+    if (node) node.inputs++;
+  }
+  const points: Picture["points"] = [];
+  let rank = [...nodes.values()].filter(({ inputs }) => inputs === 0);
+  for (let depth = 0; rank.length > 0; depth++) {
+    const ready: typeof rank = [];
+    for (const [place, { key, next }] of rank.entries()) {
+      points.push([key, pointAt(depth, place, direction)]);
+      for (const node of next.flatMap((each) => nodes.get(each) ?? [])) {
+        node.pull += place / node.inputs;
+        if (++node.placed === node.inputs) ready.push(node);
+      }
+    }
+    rank = ready.sort((a, b) => a.pull - b.pull);
+  }
+  const far = (axis: keyof Point): number => Math.max(0, ...points.map(([, point]) => point[axis]));
+  return { points, width: far("x") + NODE.width, height: far("y") + NODE.height };
+}
+
+const pointAt = (rank: number, place: number, direction: Direction): Point =>
+  direction === "LR"
+    ? { x: rank * (NODE.width + GAP.rank), y: place * (NODE.height + GAP.node) }
+    : { x: place * (NODE.width + GAP.node), y: rank * (NODE.height + GAP.rank) };

@@ -36,6 +36,7 @@ const MOST_FITTED = 24;
 export default function PlanTab({ place, story: { team, goal, hasEnded } }: Scene): ReactNode {
   const now = useNow(!hasEnded && 1000);
   const members = [...team.members.values()].filter(({ key }) => key !== agentKey("baseline"));
+  const isLarge = members.length > MOST_FITTED;
   const isUpright = useSignal(isNarrow);
   // Only a change in the plan's shape is worth a new layout.
   const shape = JSON.stringify([members.map(({ key }) => key), arrowsOf(members)]);
@@ -81,13 +82,13 @@ export default function PlanTab({ place, story: { team, goal, hasEnded } }: Scen
           <span className="label">Goal</span> {goal}
         </p>
       </div>
-      <section className="card pane graph" aria-label="Plan">
+      <section className={`card pane graph ${isLarge ? "large" : ""}`} aria-label="Plan">
         <ReactFlow
           key={`${isUpright}`}
           nodes={nodes}
           edges={edges}
           nodeTypes={NODE_TYPES}
-          onlyRenderVisibleElements={members.length > MOST_FITTED}
+          onlyRenderVisibleElements={isLarge}
           nodesDraggable={false}
           nodesConnectable={false}
           nodesFocusable={false}
@@ -98,7 +99,8 @@ export default function PlanTab({ place, story: { team, goal, hasEnded } }: Scen
           maxZoom={1.5}
           attributionPosition="top-right"
         >
-          <Background gap={20} />
+          {/* Its dots are all painted anew at each step of a scroll. */}
+          {!isLarge && <Background gap={20} />}
           <Controls showInteractive={false} />
           <Framing count={members.length} />
         </ReactFlow>
