@@ -1,18 +1,14 @@
 // Times an audit of every file in a project, through HTTP, on a fresh stack for each size.
-import { SERVICES, startStack, TOKEN } from "./stack.mjs";
+import { call, wentWrong } from "./calls.mjs";
+import { sum } from "./figures.mjs";
+import { SERVICES, startStack } from "./stack.mjs";
 import { auditRequest } from "./workload.mjs";
 
-async function audit({ url }, files, unique) {
-  const body = JSON.stringify(auditRequest(files, unique));
+async function audit(stack, files, unique) {
+  const request = auditRequest(files, unique);
   const began = performance.now();
-  const response = await fetch(`${url}/v1/runs?wait=280`, {
-    method: "POST",
-    headers: { authorization: `Bearer ${TOKEN}` },
-    body,
-  });
-  const run = await response.json();
-  if (run.status !== "completed" || run.result.coverage.read !== files)
-    throw new Error(`An audit went wrong: ${JSON.stringify(run).slice(0, 2000)}`);
+  const run = await call(stack, "/v1/runs?wait=280", request);
+  if (run.status !== "completed" || run.result.coverage.read !== files) throw wentWrong(run);
   return { seconds: (performance.now() - began) / 1000, calls: run.usage.modelCalls };
 }
 
@@ -25,7 +21,7 @@ export async function measureAudit(sizes, { profile }) {
     const { seconds, calls } = await audit(stack, files, "timed");
     const after = await stack.counters();
     await stack.stop();
-    const grown = (...names) => names.reduce((sum, name) => sum + after[name] - before[name], 0);
+    const grown = (...names) => sum(names.map((name) => after[name] - before[name]));
     table[`${files} files`] = {
       Seconds: Number(seconds.toFixed(2)),
       "CPU s": grown(...SERVICES, "redis") / 1000,

@@ -1,7 +1,8 @@
 // Opens and scrolls each view of a real run with 500 packages and 20,000 events, in Chromium with no GPU.
 import { launchChromium } from "../scripts/chromium.mjs";
-import { quantile } from "./figures.mjs";
-import { startStack, TOKEN } from "./stack.mjs";
+import { AUTHORIZATION, call, wentWrong } from "./calls.mjs";
+import { median, quantile, rounded } from "./figures.mjs";
+import { startStack } from "./stack.mjs";
 import { wideRequest } from "./workload.mjs";
 
 const REPEATS = 3;
@@ -51,7 +52,7 @@ async function measureView(context, stack, url, { ready, scrolls }) {
   const gaps = scrolls && (await page.evaluate(scroll, { selector: scrolls, frames: FRAMES, pixels: PIXELS_A_FRAME }));
   const scrolling = gaps && {
     "frame CPU ms": ((await pageCpuMs()) - openCpu) / FRAMES,
-    "frame ms": quantile(gaps, 0.5),
+    "frame ms": median(gaps),
     "frame ms, p95": quantile(gaps, 0.95),
   };
   await page.close();
@@ -63,30 +64,20 @@ export async function measureDashboard() {
   const stack = await startStack({ stream: false });
   const browser = await launchChromium();
   try {
-    const headers = { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" };
-    const body = JSON.stringify(wideRequest);
-    const run = await (await fetch(`${stack.url}/v1/runs?wait=900`, { method: "POST", headers, body })).json();
-    const beyond = await (await fetch(`${stack.url}/v1/runs/${run.id}/events?after=20000`, { headers })).json();
-    if (run.status !== "completed" || beyond.events.length === 0)
-      throw new Error(`The run went wrong: ${JSON.stringify({ ...run, packages: undefined }).slice(0, 2000)}`);
+    const run = await call(stack, "/v1/runs?wait=900", wideRequest);
+    const beyond = await call(stack, `/v1/runs/${run.id}/events?after=20000`);
+    if (run.status !== "completed" || beyond.events.length === 0) throw wentWrong(run);
     console.log(`${run.packages.length} packages, ${beyond.next} events`);
 
     const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
-    await context.request.post(`${stack.url}/v1/session`, { headers: { authorization: headers.authorization } });
+    await context.request.post(`${stack.url}/v1/session`, { headers: AUTHORIZATION });
     const table = {};
     for (const [name, view] of Object.entries(VIEWS)) {
       const tries = [];
       while (tries.length < REPEATS)
         tries.push(await measureView(context, stack, `${stack.url}/runs/${run.id}${view.path}`, view));
-      const median = (column) =>
-        Number(
-          quantile(
-            tries.map((row) => row[column]),
-            0.5,
-          ).toFixed(1),
-        );
-      table[name] = Object.fromEntries(Object.keys(tries[0]).map((column) => [column, median(column)]));
-      console.log(name, JSON.stringify(table[name]));
+      const medianOf = (column) => rounded(median(tries.map((row) => row[column])));
+      table[name] = Object.fromEntries(Object.keys(tries[0]).map((column) => [column, medianOf(column)]));
     }
     return table;
   } finally {

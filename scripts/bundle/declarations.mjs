@@ -27,7 +27,7 @@ async function emit(root, files, outDir) {
   const project = join(outDir, "tsconfig.json");
   const config = {
     extends: join(root, "tsconfig.json"),
-    compilerOptions: { ...DECLARATIONS_ONLY, outDir, rootDir: root },
+    compilerOptions: { ...DECLARATIONS_ONLY, lib: ["es2023", "dom"], outDir, rootDir: root },
     include: [...files, ...PUBLIC_SOURCES].map((path) => join(root, path)),
   };
   writeFileSync(project, JSON.stringify(config));

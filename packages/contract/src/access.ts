@@ -9,6 +9,9 @@ import { LIMITS } from "./limits.ts";
 export const Scope = z.enum(["read", "write", "setup", "routing", "admin"]);
 export type Scope = z.infer<typeof Scope>;
 
+export const may = ({ scopes }: { scopes: readonly Scope[] }, scope: Scope): boolean =>
+  scopes.includes(scope) || scopes.includes("admin");
+
 /** Lower case only, since it names folders on disks that ignore case. */
 export const TenantName = z
   .string()

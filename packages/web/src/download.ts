@@ -5,7 +5,7 @@ import { WebError } from "./web-error.ts";
 
 const LIMITS = { bytes: 20 * 2 ** 20, redirects: 8, seconds: 30 };
 
-export type DownloadOptions = {
+type DownloadOptions = {
   /** Hosts that may have a private address. */
   allowedHosts: readonly string[];
   /** Whether a redirect may be followed, as far as the caller's own rules go. */

@@ -1,7 +1,7 @@
 import { fetch } from "undici";
 import { guardedAgent, within } from "./exchange.ts";
 
-export type PostOptions = {
+type PostOptions = {
   body: string;
   headers: Record<string, string>;
   /** Hosts that may have a private address. */

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Tone } from "./status.tsx";
 
-export type Standing = { figure: string; note: string; tone?: Tone };
+export type Score = { figure: string; note: string; tone?: Tone };
 
 export function Tile({
   label,
@@ -9,7 +9,7 @@ export function Tile({
   note,
   tone,
   children,
-}: Standing & { label: string; children?: ReactNode }): ReactNode {
+}: Score & { label: string; children?: ReactNode }): ReactNode {
   return (
     <div className="tile">
       <span className="label">{label}</span>

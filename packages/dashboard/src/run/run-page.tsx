@@ -64,7 +64,13 @@ function FollowedRun({ place, path }: { place: Place; path: string }): ReactNode
   });
   const { story, error } = useStory(id, view);
   // While the history is on its way. A failure shows once the view is drawn.
-  useEffect(() => void TABS.find((each) => each.path === path)?.load?.().catch(() => {}), [path]);
+  useEffect(
+    () =>
+      void TABS.find((each) => each.path === path)
+        ?.load?.()
+        .catch(() => {}),
+    [path],
+  );
   const run = loaded.data;
   if (hasStatus(loaded.error, 404))
     return (

@@ -2,7 +2,7 @@ import { hasFailed, isFinal, type Run } from "@tutti/contract";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { Badge, StatusBadge } from "../parts/status.tsx";
-import { checksStanding, reviewStanding } from "../run/answer/standings.ts";
+import { checksScore, reviewScore } from "../run/answer/scores.ts";
 import { elapsedMs, tokensOf } from "../run/spend.tsx";
 import { ago, compact, counted, dateTime, dollars, duration } from "../text/figures.ts";
 
@@ -42,7 +42,7 @@ function Evidence({ run: { result, waiting, packages, status, error } }: { run: 
     return <span className="muted clipped">{isFinal(status) ? (error?.message ?? "No result") : progress}</span>;
   }
   const backed = result.citations.filter((citation) => !hasFailed(citation)).length;
-  const [checks, review] = [checksStanding(result), reviewStanding(result)];
+  const [checks, review] = [checksScore(result), reviewScore(result)];
   return (
     <>
       <Badge tone={backed > 0 ? "good" : "quiet"}>

@@ -1,5 +1,5 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
-import type { Identity, Scope } from "@tutti/contract";
+import { type Identity, may, type Scope } from "@tutti/contract";
 import { hasStatus, IDENTITY, queries, reader } from "./conductor.ts";
 import { Signal } from "./signal.ts";
 
@@ -29,5 +29,5 @@ export const useIdentity = (): UseQueryResult<Identity | null> => useQuery({ que
 
 export function useMay(scope: Scope): boolean {
   const { data } = useQuery({ queryKey: IDENTITY, queryFn: identify, enabled: false });
-  return data?.scopes.some((held) => held === scope || held === "admin") === true;
+  return data ? may(data, scope) : false;
 }

@@ -1,7 +1,7 @@
 import type { FieldError, Run, RunResult, Waiting } from "@tutti/contract";
 
 /** What OpenAI's shapes have no place for. */
-export type Remarks = { runId: string; status: Run["status"] } & Partial<
+type Remarks = { runId: string; status: Run["status"] } & Partial<
   Pick<RunResult, "gaps" | "warnings" | "citations" | "verification" | "output">
 >;
 

@@ -1,4 +1,4 @@
-import type { Identity, Scope } from "@tutti/contract";
+import { type Identity, may, type Scope } from "@tutti/contract";
 import { HttpError } from "./problems.ts";
 
 /** Who sent a request. */
@@ -13,8 +13,6 @@ declare module "fastify" {
     scope?: Scope | "any";
   }
 }
-
-export const may = ({ scopes }: Caller, scope: Scope): boolean => scopes.includes(scope) || scopes.includes("admin");
 
 export function requireScope(caller: Caller, scope: Scope, what = "This call"): void {
   if (may(caller, scope)) return;

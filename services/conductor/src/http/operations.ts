@@ -1,7 +1,6 @@
-import { Checkup, CheckupRequest, FleetStatus } from "@tutti/contract";
+import { Checkup, CheckupRequest, FleetStatus, may } from "@tutti/contract";
 import { allSpendToday, readLoad, spendToday, takeCensus } from "@tutti/shared";
 import type { Api, App } from "./api.ts";
-import { may } from "./caller.ts";
 import { PROBLEMS } from "./problems.ts";
 
 /** Node's fetch gives up on a reply after five minutes. */

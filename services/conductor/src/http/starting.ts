@@ -1,4 +1,4 @@
-import type { RunRequest } from "@tutti/contract";
+import { may, type RunRequest } from "@tutti/contract";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { dailyCapGate } from "../intake/daily-cap.ts";
@@ -7,7 +7,7 @@ import type { Webhooks } from "../webhooks/webhooks.ts";
 import type { GatedApi } from "./access/gate.ts";
 import { onceOver } from "./access/quotas.ts";
 import { findRun, type RunRequested } from "./api.ts";
-import { type Caller, may } from "./caller.ts";
+import type { Caller } from "./caller.ts";
 import { HttpError } from "./problems.ts";
 
 export const IdempotencyHeader = z.object({ "idempotency-key": z.string().min(1).max(255).optional() });

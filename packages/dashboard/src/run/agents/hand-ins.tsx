@@ -8,7 +8,7 @@ import { Markdown } from "../../text/markdown.tsx";
 import { withCode } from "../../text/verbatim.tsx";
 import { Claims } from "../answer/claims.tsx";
 import { Findings } from "../answer/review.tsx";
-import { isBacked, VERDICTS } from "../answer/standings.ts";
+import { isBacked, VERDICTS } from "../answer/scores.ts";
 import type { Place } from "../place.ts";
 
 const nameOf = ({ report, answer }: HandIn): string => (report ? "Report" : answer ? "Answer" : "Verdict");

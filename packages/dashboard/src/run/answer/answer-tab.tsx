@@ -15,7 +15,7 @@ import { SpendAgainstCaps } from "../spend.tsx";
 import { Claims } from "./claims.tsx";
 import { Progress } from "./progress.tsx";
 import { Checks, Findings } from "./review.tsx";
-import { checksStanding, claimsStanding, gapsStanding, reviewStanding } from "./standings.ts";
+import { checksScore, claimsScore, gapsScore, reviewScore } from "./scores.ts";
 
 type Props = { place: Place; run: Run; story: Story | undefined };
 
@@ -33,13 +33,10 @@ export function AnswerTab({ place, run, story }: Props): ReactNode {
     <>
       {result && (
         <div className="tiles card">
-          <Tile
-            label="Claims backed"
-            {...(claims ? claimsStanding(claims) : { figure: "…", note: "reading receipts" })}
-          />
-          <Tile label="Checks passed" {...checksStanding(result)} />
-          <Tile label="Independent review" {...reviewStanding(result)} />
-          <Tile label="Gaps" {...gapsStanding(result)} />
+          <Tile label="Claims backed" {...(claims ? claimsScore(claims) : { figure: "…", note: "reading receipts" })} />
+          <Tile label="Checks passed" {...checksScore(result)} />
+          <Tile label="Independent review" {...reviewScore(result)} />
+          <Tile label="Gaps" {...gapsScore(result)} />
         </div>
       )}
       <div className="columns">

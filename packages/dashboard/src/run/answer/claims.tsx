@@ -8,7 +8,7 @@ import { dateTime } from "../../text/figures.ts";
 import { WebLink } from "../../text/markdown.tsx";
 import { revealed, withCode } from "../../text/verbatim.tsx";
 import { linkTo, type Place } from "../place.ts";
-import { BACKINGS, isBacked } from "./standings.ts";
+import { BACKINGS, isBacked } from "./scores.ts";
 
 const SHIELDS = { good: ShieldCheck, warn: ShieldAlert, bad: ShieldX, live: ShieldCheck, quiet: ShieldCheck };
 

@@ -11,7 +11,7 @@ const RELOAD_REST_MS = 800;
 /** Queries under this key are reloaded as the run goes on. */
 export const liveKey = (id: string, view: "full" | undefined): unknown[] => ["live", id, view];
 
-export type Followed = { story: Story | undefined; error?: Error };
+type Followed = { story: Story | undefined; error?: Error };
 
 /** Reads a run's history, then follows it. `story` is undefined until the history is in. */
 export function useStory(id: string, view: "full" | undefined): Followed {

@@ -10,19 +10,19 @@ export const clipped = (text: string): string => clip(text, 300);
 export const answerOrWhyNot = ({ result, error, waiting, status }: Run): string =>
   result?.answer ?? error?.message ?? waiting?.message ?? `The run is ${status}.`;
 
-export const describeFinding = ({ severity, criterion, evidence }: Finding): string =>
+const describeFinding = ({ severity, criterion, evidence }: Finding): string =>
   `${severity}: ${criterion}: ${evidence}`;
 
 /** What a reader should not take on trust. */
 export const risksOf = ({ result }: Run): string[] =>
   result ? [...result.gaps, ...result.warnings, ...result.verification.notChecked] : [];
 
-export function doneBy({ byPeer, byLead, agent }: Item): string {
+function doneBy({ byPeer, byLead, agent }: Item): string {
   if (byPeer) return "peer command";
   return byLead ? "bounded pass" : agent ? "agent" : "nobody yet";
 }
 
-export const subjectOf = (review: Pick<EventData["review.started"], "of" | "package">): string =>
+const subjectOf = (review: Pick<EventData["review.started"], "of" | "package">): string =>
   review.of === "unit" ? `unit ${review.package}` : review.of === "design" ? "the design" : "the whole result";
 
 export function roleCoverage(dossier: Dossier): string {

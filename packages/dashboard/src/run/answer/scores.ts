@@ -1,6 +1,6 @@
 import type { Claim, RunResult } from "@tutti/contract";
 import type { Tone } from "../../parts/status.tsx";
-import type { Standing } from "../../parts/tile.tsx";
+import type { Score } from "../../parts/tile.tsx";
 import { counted, number } from "../../text/figures.ts";
 
 /** What each backing shows, and no more than that. */
@@ -16,7 +16,7 @@ export const BACKINGS: Record<Claim["backing"], { tone: Tone; meaning: string }>
 
 export const isBacked = ({ backing }: Claim): boolean => BACKINGS[backing].tone !== "bad";
 
-export function claimsStanding(claims: Claim[]): Standing {
+export function claimsScore(claims: Claim[]): Score {
   if (claims.length === 0) return { figure: "None", note: "nothing was matched to a source", tone: "quiet" };
   const failed = claims.filter((claim) => !isBacked(claim)).length;
   const quoted = claims.filter(({ backing }) => backing === "quote found").length;
@@ -27,7 +27,7 @@ export function claimsStanding(claims: Claim[]): Standing {
   };
 }
 
-export function checksStanding({ checks }: RunResult): Standing {
+export function checksScore({ checks }: RunResult): Score {
   if (checks.length === 0) return { figure: "None", note: "no command was run on the result", tone: "quiet" };
   const failed = checks.filter(({ passed }) => !passed);
   const mended = checks.filter(({ passed, before }) => passed && before === false).length;
@@ -45,12 +45,12 @@ export const VERDICTS = {
   fail: { figure: "Failed", tone: "bad" },
 } as const;
 
-export function reviewStanding({ verdict, findings, verification: { tier } }: RunResult): Standing {
+export function reviewScore({ verdict, findings, verification: { tier } }: RunResult): Score {
   if (!verdict) return { figure: "None", note: `no verdict, at tier ${tier}`, tone: "quiet" };
   return { ...VERDICTS[verdict], note: `${counted(findings.length, "finding")}, at tier ${tier}` };
 }
 
-export function gapsStanding({ gaps, coverage }: RunResult): Standing {
+export function gapsScore({ gaps, coverage }: RunResult): Score {
   const files = coverage && coverage.read + coverage.partly + coverage.unread;
   const read = coverage && `${number(coverage.read)} of ${counted(files ?? 0, "file")} read`;
   if (gaps.length === 0) return { figure: "None", note: read ?? "nothing is known to be missing", tone: "quiet" };
