@@ -46,20 +46,6 @@ export const StoredPage = PageFacts.extend({
 });
 export type StoredPage = z.infer<typeof StoredPage>;
 
-/** What the challenge has to tell the user of one submission's research. */
-export type Research = {
-  /** It is a scout's, or answers a request for sources. */
-  wasAsked: boolean;
-  /** Citations of URLs that failed. */
-  failed: Citation[];
-  /** Evidence of a conflict that an earlier report had, and this one lacks. */
-  droppedConflicts: Citation[];
-  /** URLs in its text that nobody fetched, but that are no cause for a challenge. */
-  unfetched: string[];
-  /** Why none of its searches worked. */
-  searchFailure?: string;
-};
-
 /** A citation's backing, dates and marks, for a reader. */
 export function standingOf(citation: Citation): string {
   const { backing, fetchedAt, published, updated, inference, conflictsWith } = citation;

@@ -1,6 +1,6 @@
 import type { TaskContract, WorkPackage } from "@tutti/contract";
-import { type Batch, CHARTER, head } from "@tutti/shared/protocol";
-import { recall, writeHints } from "../memory/recall.ts";
+import { type Batch, CHARTER, CLEANUP, DIGEST, head } from "@tutti/shared/protocol";
+import { hintsFor, writeHints } from "../memory/recall.ts";
 import { printablePath } from "../tools/file-view.ts";
 import type { Desk, NoteOf } from "./desk.ts";
 import { LEADS_WORDS, type Letter, USERS_WORDS } from "./letter.ts";
@@ -112,7 +112,7 @@ function writeGoal({ letter, charter, assignment, note, contract, spec }: Brief)
 
 /** A digest stands in for its reports, which were chosen to fit, so it gets them whole. */
 const writeInputs = ({ letter, note, documents }: Brief): void =>
-  writeHandbacks(letter, note.inputs, documents, note.role === "digest");
+  writeHandbacks(letter, note.inputs, documents, note.role === DIGEST);
 
 function writeBatch(letter: Letter, { items, areFiles }: Batch): void {
   const how = areFiles
@@ -129,10 +129,10 @@ function writeBatch(letter: Letter, { items, areFiles }: Batch): void {
 async function writeMemory({ letter, charter, assignment, contract, spec, files }: Brief): Promise<void> {
   if (!charter.policy.memory) return;
   const plan = { goal: contract.goal, checks: assignment.checks };
-  writeHints(letter, await recall(files, { task: charter.task, plan, packages: [spec] }));
+  writeHints(letter, await hintsFor(files, { task: charter.task, plan, packages: [spec] }));
 }
 
-const isCleanup = ({ note }: Brief): boolean => note.role === "cleanup";
+const isCleanup = ({ note }: Brief): boolean => note.role === CLEANUP;
 
 /** Where this agent's work differs from what its role's prompt says. */
 function writeMode(brief: Brief): void {

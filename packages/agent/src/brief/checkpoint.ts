@@ -1,5 +1,5 @@
 import type { WorkPackage } from "@tutti/contract";
-import { clip } from "@tutti/shared/protocol";
+import { packagesText } from "./contract.ts";
 import type { Desk, NoteOf } from "./desk.ts";
 
 const PACKAGES_CHARS = 60_000;
@@ -11,9 +11,6 @@ export function writeCheckpoint({ letter, documents }: Desk, { reached, open }: 
     .flatMap(({ id, decision }) => (decision ? `After ${JSON.stringify(id)}: ${decision}` : []));
   letter.list("The plan leaves this for you to decide", decisions);
   if (open.length === 0) return;
-  letter.data(
-    "The rest of the plan",
-    clip(open.map((key) => JSON.stringify(documents(key))).join("\n"), PACKAGES_CHARS),
-  );
+  letter.data("The rest of the plan", packagesText(open, documents, PACKAGES_CHARS));
   letter.say("Workers learn what you decide only from a new plan: list these again, and put it in their context.");
 }

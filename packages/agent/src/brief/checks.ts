@@ -9,10 +9,11 @@ import {
   type MergeOutcome,
   plural,
   someOf,
+  tail,
 } from "@tutti/shared/protocol";
+import type { Documents } from "./desk.ts";
 import { bullets, type Letter } from "./letter.ts";
 import { DIFF_ATTACHMENT } from "./names.ts";
-import type { Documents } from "./reports.ts";
 
 const DIFF_CHARS = 30_000;
 /** Shared among the checks that failed. */
@@ -58,13 +59,7 @@ export function writeResults(
 
 function writeRun(letter: Letter, { command, passed, output }: CheckRun, all: CheckRun[], where: string): void {
   const room = passed ? PASSING_OUTPUT_CHARS : Math.floor(OUTPUT_CHARS / all.filter((run) => !run.passed).length);
-  const shown =
-    output.length > room
-      ? `…\n${output
-          .slice(-room)
-          .replace(/^.*\n(?!$)/, "")
-          .toWellFormed()}`
-      : output;
+  const shown = output.length > room ? `…\n${tail(output, room).replace(/^.*\n(?!$)/, "")}` : output;
   const heading = `The check ${JSON.stringify(command)} ${passed ? "passes" : "fails"} ${where}`;
   letter.data(heading, shown.trim() || "(no output)", { source: command, of: "command" });
 }

@@ -1,5 +1,4 @@
-import { clip } from "@tutti/shared/protocol";
-import { writeContract } from "./contract.ts";
+import { packagesText, writeContract } from "./contract.ts";
 import type { Desk, NoteOf } from "./desk.ts";
 import { bullets, USERS_WORDS } from "./letter.ts";
 import { citationText } from "./reports.ts";
@@ -24,10 +23,7 @@ export function writeCarried({ letter, documents }: Desk, { contract, open }: No
   );
   if (contract) writeContract(letter, documents(contract));
   if (open.length === 0) return;
-  letter.data(
-    "Work that did not come in",
-    clip(open.map((key) => JSON.stringify(documents(key))).join("\n"), OPEN_CHARS),
-  );
+  letter.data("Work that did not come in", packagesText(open, documents, OPEN_CHARS));
   letter.say(
     "If the task needs any of that, list it in a plan exactly as it is: batches that came in are not done again.",
   );

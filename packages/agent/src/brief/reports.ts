@@ -1,10 +1,9 @@
 import type { Citation, WorkPackage } from "@tutti/contract";
-import { clip, type DocumentKey, type Handback, head, type ReportOutcome, someOf } from "@tutti/shared/protocol";
+import { clip, type Handback, head, type ReportOutcome, someOf } from "@tutti/shared/protocol";
+import type { Documents } from "./desk.ts";
 import { bullets, type Letter } from "./letter.ts";
 import { reportAttachment } from "./names.ts";
 import { marksOf } from "./research.ts";
-
-export type Documents = <Document>(key: DocumentKey) => Document;
 
 /** Reports shown together share this much room, within these bounds for each. */
 const ROOM = { shared: 120_000, most: 24_000, least: 400 };

@@ -3,14 +3,16 @@ import type { Answer, Citation, Evidence, Report, UnbackedClaim, Verdict } from 
 import type { AnswerOutcome, ReportOutcome, VerdictOutcome } from "@tutti/shared/protocol";
 import { asSearchable } from "@tutti/web/links";
 import type { Workbench } from "../host/workbench.ts";
+import { MOST_DROPPED } from "../tools/file-view.ts";
 import { unbackedChanges } from "./changes.ts";
 import { unbackedChecks } from "./commands.ts";
-import { checkEvidence, isUnbacked } from "./evidence.ts";
+import { checkEvidence } from "./evidence.ts";
 import { asFailed, withinBoundary } from "./pages.ts";
 import { Receipts } from "./receipts.ts";
 import { unbackedReferences } from "./references.ts";
 import { checkLinks, researchOf } from "./research.ts";
 import { parseSource } from "./sources.ts";
+import { isUnbacked, notComplete } from "./unbacked.ts";
 
 // The evidence is matched here, beside the transcript. What a mismatch leads to is for the run's rules to say.
 
@@ -24,8 +26,7 @@ export async function auditReport(submitted: Report, bench: Workbench): Promise<
   if (hasTeam) await addTeam(receipts, bench);
   const audited = await auditText(report.result, evidence, receipts, bench);
   const { citations, unbacked } = audited;
-  // The write set is held against the diff too, whichever tool wrote.
-  const edits = files.ownEdits.filter(({ path }) => !files.whyNotOwned(path));
+  const edits = files.editsToHandIn;
   unbacked.push(
     ...unbackedChecks(report.checks, receipts, assignment.checks),
     // An orchestrator's builders have answered for their own changes.
@@ -36,13 +37,13 @@ export async function auditReport(submitted: Report, bench: Workbench): Promise<
   const idle =
     (assignment.role === "explorer" && !looked && "nothing was read, searched or run") ||
     (assignment.role === "scout" && evidence.length === 0 && "a scout's report needs evidence");
-  if (idle && report.status === "complete") unbacked.push({ claim: "The package is complete", reason: idle });
+  if (idle && report.status === "complete") unbacked.push(notComplete(idle));
 
   // What a worker could not fetch is the lead's business. Only the answer's links concern the user.
   const research = researchOf({ ...audited, unfetched: [] }, receipts, bench);
   if (!files.canWrite) return { kind: "report", report, citations, unbacked, ...research };
   const dropped = receipts.calls.flatMap(({ ran }) => ran?.dropped ?? []).filter((path) => !files.tree?.has(path));
-  return { kind: "report", report, citations, unbacked, edits, dropped: [...new Set(dropped)].slice(0, 200) };
+  return { kind: "report", report, citations, unbacked, edits, dropped: [...new Set(dropped)].slice(0, MOST_DROPPED) };
 }
 
 /** The lead speaks for the team, so what its own receipts do not back is held against its workers' too. */

@@ -3,6 +3,7 @@ import { clip, someOf } from "@tutti/shared/protocol";
 import type { Entry } from "../loop/journal.ts";
 import type { FileView } from "../tools/file-view.ts";
 import { NOTHING } from "./commands.ts";
+import { notComplete } from "./unbacked.ts";
 
 /** Holds what a report says was changed against the diff. */
 export function unbackedChanges(
@@ -31,20 +32,18 @@ export function unbackedChanges(
     }));
   if (!files.canWrite || status !== "complete") return unbacked;
 
-  const mayChangeNothing = journal.some((entry) => entry.kind === "told" && entry.mayChangeNothing);
-  if (paths.length === 0 && !mayChangeNothing) {
-    unbacked.push({
-      claim: "The package is complete",
-      reason: 'nothing was changed. If nothing needs to be, say why, as "blocked"',
-    });
-  }
-  const strays = newlyReverted(journal).filter((path) => files.whyNotOwned(path));
+  if (paths.length === 0 && mustChangeSomething(journal))
+    unbacked.push(notComplete('nothing was changed. If nothing needs to be, say why, as "blocked"'));
+  const strays = newlyReverted(journal).filter((path) => !files.mayChange(path));
   if (strays.length > 0) {
     const reason = `a command changed ${someOf(strays)}, which is not yours to change and was put back. Report "blocked" if your work needs that; otherwise report again`;
-    unbacked.push({ claim: "The package is complete", reason });
+    unbacked.push(notComplete(reason));
   }
   return unbacked;
 }
+
+export const mustChangeSomething = (journal: readonly Entry[]): boolean =>
+  !journal.some((entry) => entry.kind === "told" && entry.mayChangeNothing);
 
 /** A test run may rewrite the same file every time, so each is raised only once. */
 function newlyReverted(journal: readonly Entry[]): string[] {

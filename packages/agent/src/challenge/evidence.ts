@@ -7,11 +7,20 @@ import { checkPageEvidence } from "./pages.ts";
 import { findQuote, linesOf } from "./quotes.ts";
 import type { Receipts } from "./receipts.ts";
 import type { Sighting } from "./sighting.ts";
-import { formatSource, type LineRange, overlaps, parseSource, type SourceRef, splitSources } from "./sources.ts";
+import {
+  BEFORE_THE_CHANGE,
+  formatSource,
+  type LineRange,
+  nameOfCall,
+  nameOfReport,
+  overlaps,
+  parseSource,
+  type SourceRef,
+  splitSources,
+} from "./sources.ts";
+import { neverShown, quoteNotShown, unbacked } from "./unbacked.ts";
 
 type Cited = SourceRef & { whole: string; quote: string | undefined };
-
-export const isUnbacked = (checked: Citation | UnbackedClaim): checked is UnbackedClaim => "reason" in checked;
 
 /** Holds one piece of evidence against what the agent was shown. A backed one gets the true name of its source. */
 export async function checkEvidence(evidence: Evidence, receipts: Receipts): Promise<Citation | UnbackedClaim> {
@@ -23,25 +32,23 @@ export async function checkEvidence(evidence: Evidence, receipts: Receipts): Pro
     (await backing(whole, quote, receipts)) ?? (await backingOfSeveral(splitSources(whole), quote, receipts));
   if (source?.startsWith("web_search ")) return { ...evidence, source, quote, backing: "snippet only" };
   if (source) return { ...evidence, source, quote, backing: quote ? "quote found" : "source seen" };
-  if (/^\W*http/i.test(whole) && urlsIn(whole).length > 0) {
-    return { claim: clip(evidence.claim, 300), reason: `${clip(whole, 200)} was never fetched` };
-  }
-
-  const name = clip(parseSource(whole).name, 200);
-  let reason = `the content of ${name} was never shown`;
-  if (receipts.filesCalled(name).length > 0 || (await backing(whole, undefined, receipts))) {
-    reason = quote
-      ? `the quote ${JSON.stringify(clip(quote, 200))} is not in what was shown of ${name}`
-      : `the lines ${clip(whole, 200)} were never shown`;
-  }
-  return { claim: clip(evidence.claim, 300), reason };
+  return unbacked(evidence, await whyUnbacked(whole, quote, receipts));
 }
 
+async function whyUnbacked(whole: string, quote: string | undefined, receipts: Receipts): Promise<string> {
+  if (/^\W*http/i.test(whole) && urlsIn(whole).length > 0) return `${clip(whole, 200)} was never fetched`;
+  const name = clip(parseSource(whole).name, 200);
+  const wasSeen = receipts.filesCalled(name).length > 0 || (await backing(whole, undefined, receipts));
+  if (!wasSeen) return neverShown(name);
+  return quote ? quoteNotShown(quote, name) : `the lines ${clip(whole, 200)} were never shown`;
+}
+
+/** The true name of the source, if what was shown of it bears the citation out. */
 async function backing(whole: string, quote: string | undefined, receipts: Receipts): Promise<string | undefined> {
   const { workspace } = receipts;
   const cited = { ...(workspace?.has(whole) ? { name: whole, ranges: [] } : parseSource(whole)), whole, quote };
   const inFile = inSeenFile(cited, receipts);
-  if (inFile) return (await isGone(inFile, quote, receipts)) ? `${inFile}, before the change` : inFile;
+  if (inFile) return (await isGone(inFile, quote, receipts)) ? `${inFile}${BEFORE_THE_CHANGE}` : inFile;
   if (workspace?.has(cited.name)) return inFileShownElsewhere(cited, receipts);
   return inToolCall(cited, receipts) ?? inOtherText(cited, receipts);
 }
@@ -117,7 +124,7 @@ function inToolCall({ name, whole, quote }: Cited, receipts: Receipts): string |
     receipts.calls.find(({ outcome, target }) => outcome === "absent" && target === name);
   if (!call) return !quote && receipts.sawInside(name) ? whole : undefined;
   if (quote && findQuote(quote, linesOf(`${call.data ?? ""}\n${call.remark}`)).length === 0) return undefined;
-  return `${call.tool} ${call.target}${call.within ? ` in ${call.within}` : ""}`;
+  return nameOfCall(call);
 }
 
 export function toolCallNamed(source: string, { calls }: Receipts): Result | undefined {
@@ -146,7 +153,7 @@ function inOtherText({ name, whole, quote }: Cited, receipts: Receipts): string 
       ran,
       spaced(ran).includes(spaced(command)) && output,
     ]),
-    [`report of ${id}`, receipts.of("report").get(id)],
+    [nameOfReport(id), receipts.of("report").get(id)],
     [TASK, THE_TASK.test(name) && task],
     // The user may paste a page in. A link alone is not content, and nobody saw that the page says so.
     [urlsIn(whole).length > 0 ? TASK : whole, quote !== undefined && task?.mentions(name) && task],

@@ -1,9 +1,10 @@
 import { type Citation, type Evidence, isFromWeb, type UnbackedClaim } from "@tutti/contract";
-import { clip } from "@tutti/shared/protocol";
+import { clip, tail } from "@tutti/shared/protocol";
 import { canonicalUrl, looseUrl, urlsIn, withoutLinks } from "@tutti/web/links";
 import { findQuote } from "./quotes.ts";
 import type { Receipts } from "./receipts.ts";
 import type { Sighting } from "./sighting.ts";
+import { isUnbacked, quoteNotShown, unbacked } from "./unbacked.ts";
 
 type Seen = { url: string; sighting: Sighting; isSnippet: boolean };
 
@@ -54,9 +55,9 @@ export function checkPageEvidence(evidence: Evidence, receipts: Receipts): Citat
   }
   const name = clip(evidence.source, 200);
   const reason = quote
-    ? `the quote ${JSON.stringify(clip(quote, 200))} is not in what was shown of ${name}`
+    ? quoteNotShown(quote, name)
     : `it has a figure that is not in what was shown of ${name}. Give a quote`;
-  return { claim: clip(claim, 300), reason };
+  return unbacked(evidence, reason);
 }
 
 /** Words that were passed on from an earlier run's copy of a page keep that copy's dates. */
@@ -68,9 +69,9 @@ function copyQuoted(quote: string | undefined, { vouched, page }: Sighting): Sig
 
 /** Evidence that is carried over from an earlier run was gathered under that run's date boundary. */
 export function withinBoundary(checked: Citation | UnbackedClaim, asOf: string | undefined): Citation | UnbackedClaim {
-  if (!asOf || !("backing" in checked) || !isFromWeb(checked) || (checked.published ?? "") <= asOf) return checked;
+  if (!asOf || isUnbacked(checked) || !isFromWeb(checked) || (checked.published ?? "") <= asOf) return checked;
   const reason = `its page was published on ${checked.published}, and this run uses nothing after ${asOf}`;
-  return { claim: clip(checked.claim, 300), reason };
+  return unbacked(checked, reason);
 }
 
 const figuresIn = (text: string): string[] => text.replace(/(?<=\d),(?=\d{3})/g, "").match(/\d+(?:\.\d+)?/g) ?? [];
@@ -102,8 +103,8 @@ function contextOf(quote: string, whole: string): string | undefined {
   const span = sentences.slice(from, to + 1).join("");
   const half = Math.max(within / 2, quote.length);
   return [
-    before.length > around ? `…${before.slice(-around).toWellFormed()}` : before,
-    span.length > 2 * half ? `${clip(span, half)} [far on] …${span.slice(-half).toWellFormed()}` : span,
+    before.length > around ? `…${tail(before, around)}` : before,
+    span.length > 2 * half ? `${clip(span, half)} [far on] …${tail(span, half)}` : span,
     clip(sentences.slice(to + 1).join(""), around),
   ]
     .join("")

@@ -3,7 +3,8 @@ import { NOT_BACKED } from "@tutti/shared/protocol";
 import { urlsIn } from "@tutti/web/links";
 import { normalizePath, type Tree } from "@tutti/workspace";
 import { DATA_END } from "../brief/frame.ts";
-import { asShown, type Entry, type Excerpt, type Result, type SourceKind, type Told } from "../loop/journal.ts";
+import type { Entry, Excerpt, Result, SourceKind, Told } from "../loop/journal.ts";
+import { seenIn } from "./seen.ts";
 import { ALL_LINES, Sighting } from "./sighting.ts";
 import { parseSource } from "./sources.ts";
 
@@ -21,12 +22,12 @@ export class Receipts {
 
   constructor(workspace: Tree | undefined, journal: readonly Entry[]) {
     this.workspace = workspace;
-    this.add(journal, () => true);
+    this.add(seenIn(journal));
   }
 
   /** What a worker was told came from the lead, so it is no evidence for the lead. */
   addTeammate(journal: readonly Entry[]): void {
-    this.add(journal, ({ kind }) => kind === "result");
+    this.add(seenIn(journal).filter(({ kind }) => kind === "result"));
   }
 
   of(kind: SourceKind): ReadonlyMap<string, Sighting> {
@@ -68,16 +69,14 @@ export class Receipts {
     return [...sources, ...this.texts.flatMap((text) => urlsIn(text))];
   }
 
-  private add(journal: readonly Entry[], counts: (entry: Entry) => boolean): void {
-    // What came after the last reply had not been seen when the agent spoke.
-    const spokenOn = asShown(journal).slice(0, journal.findLastIndex(({ kind }) => kind === "reply") + 1);
-    for (const entry of spokenOn.filter(counts)) {
+  private add(entries: (Told | Result)[]): void {
+    for (const entry of entries) {
       if (entry.kind === "result") {
         if (entry.outcome === "ok" || entry.outcome === "absent") this.calls.push(entry);
         for (const { path } of entry.edits ?? []) this.sightingOf("file", path).ranges.push(ALL_LINES);
         this.addExcerpts(entry.excerpts, entry.data ?? "");
         this.texts.push(entry.data ?? "", entry.tool === "fetch_url" ? entry.target : "");
-      } else if (entry.kind === "told") {
+      } else {
         this.addExcerpts(entry.excerpts, entry.text);
         if (!entry.isChallenge) this.texts.push(entry.text.replace(FAILED_CLAIMS, ""));
         for (const citation of entry.citations ?? []) this.addVouched(citation);

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { UnbackedClaim } from "@tutti/contract";
 import type { Receipts } from "./receipts.ts";
 import { inlineSources, parseSource } from "./sources.ts";
+import { neverShown } from "./unbacked.ts";
 
 const MOST_REFERENCES = 200;
 
@@ -33,7 +34,7 @@ async function whyUnbacked(source: string, receipts: Receipts): Promise<string |
       seen.length === 0 && workspace.paths.some((path) => path.startsWith(`${posix.dirname(name)}/`));
     return isAmongFiles ? "there is no such file" : undefined;
   }
-  if (seen.length === 0) return `the content of ${name} was never shown`;
+  if (seen.length === 0) return neverShown(name);
   const file = await workspace.readText(name);
   return file?.kind === "text" && file.text.split("\n", from).length < from ? "the file has no such line" : undefined;
 }

@@ -1,5 +1,5 @@
-import { type Citation, Evidence, isFromWeb, type Research, type UnbackedClaim } from "@tutti/contract";
-import { clip } from "@tutti/shared/protocol";
+import { type Citation, Evidence, isFromWeb, type UnbackedClaim } from "@tutti/contract";
+import { clip, type Research } from "@tutti/shared/protocol";
 import { looseUrl, urlsIn } from "@tutti/web/links";
 import type { Workbench } from "../host/workbench.ts";
 import { callsOf, type Entry } from "../loop/journal.ts";
@@ -7,6 +7,7 @@ import { isObject, readJson } from "../tools/arguments.ts";
 import { asksForResearch, namesPages, withoutCode, withoutCodeBlocks } from "../web/reach.ts";
 import { checkPageEvidence, seenAt } from "./pages.ts";
 import type { Receipts } from "./receipts.ts";
+import { isUnbacked } from "./unbacked.ts";
 
 const MOST_URLS = 200;
 
@@ -60,7 +61,7 @@ function conflictsDropped(journal: readonly Entry[], citations: Citation[], rece
     .flatMap((item) => Evidence.safeParse(isObject(item) ? withoutNulls(item) : item).data ?? [])
     .filter(({ conflictsWith }) => conflictsWith)
     .flatMap((evidence) => checkPageEvidence(evidence, receipts) ?? [])
-    .filter((checked): checked is Citation => "backing" in checked && isFromWeb(checked) && !kept.has(checked.source));
+    .filter((checked): checked is Citation => !isUnbacked(checked) && isFromWeb(checked) && !kept.has(checked.source));
   // A conflict with a source that was never read was itself a made-up claim.
   const wasRead = ({ conflictsWith = "" }: Citation): boolean =>
     urlsIn(conflictsWith).every((url) => seenAt(url, receipts).length > 0);

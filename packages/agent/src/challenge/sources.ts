@@ -1,3 +1,5 @@
+import type { Result } from "../loop/journal.ts";
+
 export type LineRange = { from: number; to: number };
 export type SourceRef = { name: string; ranges: LineRange[] };
 
@@ -35,3 +37,12 @@ export function inlineSources(text: string): string[] {
   const words = text.split(/[\s`'"()[\]<>,;*|]+/).filter((word) => word.length < 500);
   return [...new Set(words.flatMap((word) => /^[^:]+\.\w+:\d+(?:-\d+)?/.exec(word)?.[0] ?? []))];
 }
+
+// The names that the challenge gives to sources that are not files. A record is traced by the same ones.
+
+export const BEFORE_THE_CHANGE = ", before the change";
+
+export const nameOfReport = (packageId: string): string => `report of ${packageId}`;
+
+export const nameOfCall = ({ tool, target, within }: Result): string =>
+  `${tool} ${target}${within ? ` in ${within}` : ""}`;

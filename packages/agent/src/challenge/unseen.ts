@@ -3,7 +3,8 @@ import { defused } from "../brief/frame.ts";
 import { reportAttachment } from "../brief/names.ts";
 import { hidesAnything } from "../context/view.ts";
 import type { Workbench } from "../host/workbench.ts";
-import { asShown, type Entry, readNumberedLine } from "../loop/journal.ts";
+import { type Entry, readNumberedLine } from "../loop/journal.ts";
+import { seenIn, textShown } from "./seen.ts";
 
 /** The packages whose reports were cut short for this agent, and which it has not read to the end since. */
 export async function reportsSeenInPart({ journal, files }: Workbench): Promise<{ seenInPart?: string[] }> {
@@ -17,12 +18,7 @@ export async function reportsSeenInPart({ journal, files }: Workbench): Promise<
         .map(({ source, start, end }) => [source, { text: text.slice(start, end), attachments }] as const),
     ),
   );
-  const shown = linesShown(
-    asShown(journal).slice(
-      0,
-      journal.findLastIndex(({ kind }) => kind === "reply"),
-    ),
-  );
+  const shown = linesShown(journal);
   const seenInPart: string[] = [];
   for (const [id, { text, attachments }] of given) {
     const name = reportAttachment(id);
@@ -36,9 +32,8 @@ export async function reportsSeenInPart({ journal, files }: Workbench): Promise<
 
 function linesShown(journal: readonly Entry[]): Map<string, Set<string>> {
   const shown = new Map<string, Set<string>>();
-  for (const entry of journal) {
-    if (entry.kind !== "told" && entry.kind !== "result") continue;
-    const text = entry.kind === "told" ? entry.text : (entry.data ?? "");
+  for (const entry of seenIn(journal)) {
+    const text = textShown(entry);
     for (const { source, of, start, end, form } of entry.excerpts ?? []) {
       if (of !== "report") continue;
       const lines = shown.get(source) ?? new Set();

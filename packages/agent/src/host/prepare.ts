@@ -16,7 +16,7 @@ export async function prepare(site: Site, assignment: Assignment, journal: Entry
   const { backbone, fleet } = workplace;
   const { runId, package: pkg } = assignment;
   const named = assignment.named ? documents<NamedRole>(assignment.named) : undefined;
-  const persona = personaOf(assignment, charter.policy, named, { charter, journal });
+  const persona = personaOf(assignment, charter, journal, named);
 
   const attachment = async (name: string): Promise<string | undefined> => {
     const told = journal.findLast((entry) => entry.kind === "told" && Object.hasOwn(entry.attachments ?? {}, name));

@@ -2,7 +2,7 @@ import type { Edit } from "@tutti/contract";
 import type { AgentSession, Charter, Logger, Posting } from "@tutti/shared";
 import type { Copy } from "@tutti/workshop";
 import { type Conflict, mergeEdits, type Tree } from "@tutti/workspace";
-import type { Documents } from "../brief/reports.ts";
+import type { Documents } from "../brief/desk.ts";
 import type { Entry } from "../loop/journal.ts";
 import type { Workplace } from "./workplace.ts";
 

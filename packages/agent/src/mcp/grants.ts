@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { InputError, nearest } from "@tutti/contract";
-import { type Charter, DEFAULT_TENANT, type Settings, someOf, WORKER_ROLES } from "@tutti/shared";
+import { BASE_ROLES, type Charter, DEFAULT_TENANT, type Settings, someOf } from "@tutti/shared";
 
 export type McpServer = Settings["mcpServers"][string];
 
@@ -30,7 +30,7 @@ export function grantsOf(server: string, { readOnly, gated, roles }: McpServer):
 
 /** A misspelt role would get no tools, and any project could claim its name with an agent file. */
 export function checkGrantedRoles({ mcpServers, roles }: Pick<Settings, "mcpServers" | "roles">): void {
-  const known = [...WORKER_ROLES, "lead", "architect", "planner", "verifier", ...Object.keys(roles)];
+  const known = [...BASE_ROLES, ...Object.keys(roles)];
   for (const [name, server] of Object.entries(mcpServers)) {
     const unknown = server.roles.find((role) => !known.includes(role));
     if (unknown === undefined) continue;

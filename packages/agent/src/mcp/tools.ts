@@ -1,9 +1,10 @@
 import { redact } from "@tutti/shared";
 import { clip, someOf } from "@tutti/shared/protocol";
+import { upToLastReply } from "../challenge/seen.ts";
 import type { Workbench } from "../host/workbench.ts";
 import type { Entry, OfferedTool, Toolset } from "../loop/journal.ts";
 import { isObject } from "../tools/arguments.ts";
-import { refusal, type Tool } from "../tools/tool.ts";
+import { malformed, refusal, type Tool } from "../tools/tool.ts";
 import { Effects } from "./effects.ts";
 import { type Grant, grantsFor } from "./grants.ts";
 import { translateInput } from "./input.ts";
@@ -18,15 +19,10 @@ const ALREADY_SENT =
 
 /** Only once the model has seen the refusal is the same call its own decision. */
 const wasHeldBack = (journal: readonly Entry[], tool: string, target: string): boolean =>
-  journal
-    .slice(
-      0,
-      journal.findLastIndex(({ kind }) => kind === "reply"),
-    )
-    .some(
-      (entry) =>
-        entry.kind === "result" && entry.tool === tool && entry.target === target && entry.remark === ALREADY_SENT,
-    );
+  upToLastReply(journal).some(
+    (entry) =>
+      entry.kind === "result" && entry.tool === tool && entry.target === target && entry.remark === ALREADY_SENT,
+  );
 
 const toolsetIn = (journal: readonly Entry[]): Toolset | undefined => journal.find((entry) => entry.kind === "toolset");
 
@@ -119,7 +115,7 @@ function mcpTool(
     inputToApprove: (raw) => (isFree ? undefined : read(raw)),
     async call(raw, { signal, beforeSideEffect }) {
       const args = read(raw);
-      if (!args) return { ...refusal("", `Call ${name} again with all of its required fields.`), malformed: true };
+      if (!args) return malformed("", `Call ${name} again with all of its required fields.`);
       const target = clip(redact(JSON.stringify(args)), TARGET_CHARS);
       if (!grant) return refusal(target, "This call was not run: this run may no longer use that tool.");
       const isRepeat = isFree && !grant.isReadOnly && effects?.wasSentByAnother(name, args);

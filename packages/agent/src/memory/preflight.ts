@@ -3,8 +3,9 @@ import { clip } from "@tutti/shared/protocol";
 import type { Desk } from "../brief/desk.ts";
 import { Letter } from "../brief/letter.ts";
 import { conventionsFile } from "../brief/task.ts";
+import { upToLastReply } from "../challenge/seen.ts";
 import type { Workbench } from "../host/workbench.ts";
-import { readAll, reasonFor, recall, type Work, writeHints } from "./recall.ts";
+import { hintsFor, readAll, reasonFor, type Work, writeHints } from "./recall.ts";
 
 export type Loaded = Omit<EventData["memory.loaded"], "agent" | "package">;
 
@@ -18,7 +19,7 @@ async function load(
   work: Work,
 ): Promise<Loaded & { isEmpty: boolean }> {
   const wanted = ALWAYS_LOADED.filter((path) => path !== conventionsFile(files));
-  const [documents, hints] = await Promise.all([readAll(files, wanted), recall(files, work)]);
+  const [documents, hints] = await Promise.all([readAll(files, wanted), hintsFor(files, work)]);
   for (const { path, text } of documents)
     letter.data(`The project's memory (${path}). Heed it where it fits the task`, clip(text, FILE_CHARS), {
       source: path,
@@ -52,16 +53,11 @@ export async function preflightWithNotes(desk: Desk): Promise<Loaded | undefined
 export async function handBackWithMemory(bench: Workbench, plan: Plan): Promise<boolean> {
   const { assignment, charter, journal, files, session } = bench;
   if (!charter.policy.memory || assignment.role !== "lead") return false;
-  const wasDone = journal
-    .slice(
-      0,
-      journal.findLastIndex(({ kind }) => kind === "reply"),
-    )
-    .some((entry) =>
-      entry.kind === "result"
-        ? entry.tool === "submit_plan" && entry.outcome === "submitted"
-        : entry.kind === "told" && entry.hasMemory,
-    );
+  const wasDone = upToLastReply(journal).some((entry) =>
+    entry.kind === "result"
+      ? entry.tool === "submit_plan" && entry.outcome === "submitted"
+      : entry.kind === "told" && entry.hasMemory,
+  );
   if (wasDone) return false;
 
   const letter = new Letter();

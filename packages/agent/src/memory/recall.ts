@@ -20,7 +20,8 @@ export async function readAll(files: FileView, paths: readonly string[]): Promis
   return (await Promise.all(read)).flat();
 }
 
-export async function recall(files: FileView, { task, plan, packages = [] }: Work): Promise<Hint[]> {
+/** The notes in the project's memory that bear on this work. */
+export async function hintsFor(files: FileView, { task, plan, packages = [] }: Work): Promise<Hint[]> {
   const paths = files.paths.filter((path) => NOTE_FILE.test(path)).slice(0, MOST.files);
   const notes = notesIn(await readAll(files, paths)).slice(0, MOST.notes);
   const texts = [

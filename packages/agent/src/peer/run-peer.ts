@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { type Edit, LIMITS, type Report } from "@tutti/contract";
 import type { Settings } from "@tutti/shared";
-import { clip, type Outcome, type ReportOutcome, type StopReason, someOf } from "@tutti/shared/protocol";
+import { clip, type Outcome, type ReportOutcome, type StopReason, someOf, those } from "@tutti/shared/protocol";
 import { CannotRun, type CommandResult, MOST_STDOUT_BYTES } from "@tutti/workshop";
+import { mustChangeSomething } from "../challenge/changes.ts";
 import type { Workbench } from "../host/workbench.ts";
+import { MOST_DROPPED } from "../tools/file-view.ts";
 import { billOf, reserveAllowance } from "./allowance.ts";
 import { PEER, peerBrief } from "./brief.ts";
 import { type PeerOutput, readPeerOutput } from "./output.ts";
@@ -13,7 +15,6 @@ const NO_RECEIPTS = "The peer command did this package, so its claims have no re
 /** "PARTIAL: …" as asked, or "**Status:** blocked". */
 const SHORTFALL = /^\W{0,4}(?:status\W{1,8}|(?=\w+\W{0,4}:))(partial|blocked)\b/i;
 const MOST_DETAIL_CHARS = 2000;
-const MOST_DROPPED = 200;
 
 const stop = (reason: StopReason, detail: string): Outcome => ({ kind: "stopped", reason, detail });
 
@@ -45,7 +46,7 @@ export async function runPeer(bench: Workbench, settings: Settings): Promise<Out
   try {
     ran = await copy.run(tree, peerCommand, {
       signal: session.signal,
-      keeps: (path) => files.whyNotOwned(path) === undefined,
+      keeps: files.mayChange,
       guest: { brief, variables: secrets.variables, paths: peerPaths, timeoutMs: peerSeconds * 1000, beforeStart },
     });
   } catch (error) {
@@ -96,13 +97,12 @@ function reportOf(
   const unaudited = { kind: "report" as const, citations: [], unbacked: [], warnings: [NO_RECEIPTS] };
   if (!files.canWrite) return { ...unaudited, report: { status: said ?? "complete", result } };
 
-  const edits = files.ownEdits.filter(({ path }) => !files.whyNotOwned(path));
-  const mustChange = !journal.some((entry) => entry.kind === "told" && entry.mayChangeNothing);
-  const risks = [
-    edits.length === 0 && mustChange && "The peer changed nothing that it may change.",
+  const edits = files.editsToHandIn;
+  const risks = those(
+    edits.length === 0 && mustChangeSomething(journal) && "The peer changed nothing that it may change.",
     reverted.length > 0 && `The peer changed ${someOf(reverted)}, which it may not change. That was undone.`,
     leaks.length > 0 && `The peer wrote one of its keys into ${someOf(leaks)}. That was undone.`,
-  ].filter((risk) => risk !== false);
+  );
   const status = said ?? (risks.length > 0 ? "partial" : "complete");
   return { ...unaudited, report: { status, result, risks }, edits, dropped: dropped.slice(0, MOST_DROPPED) };
 }

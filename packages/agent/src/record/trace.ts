@@ -2,7 +2,16 @@ import type { Check, Citation, Receipt } from "@tutti/contract";
 import { clip } from "@tutti/shared/protocol";
 import { withoutLinks } from "@tutti/web/links";
 import { findQuote, type SeenLine } from "../challenge/quotes.ts";
-import { type LineRange, overlaps, parseSource, splitSources } from "../challenge/sources.ts";
+import { showsText, textShown } from "../challenge/seen.ts";
+import {
+  BEFORE_THE_CHANGE,
+  type LineRange,
+  nameOfCall,
+  nameOfReport,
+  overlaps,
+  parseSource,
+  splitSources,
+} from "../challenge/sources.ts";
 import { asShown, type Entry, type Excerpt, type Result, readNumberedLine, type Told } from "../loop/journal.ts";
 
 // The challenge has already ruled on each claim. This only finds the step that a reader should be shown for it.
@@ -25,7 +34,7 @@ export class Trail {
   constructor(agent: string, journal: readonly Entry[]) {
     this.agent = agent;
     for (const [step, entry] of asShown(journal).entries()) {
-      if (entry.kind === "result" || entry.kind === "told") this.add(step, entry);
+      if (showsText(entry)) this.add(step, entry);
     }
   }
 
@@ -58,7 +67,7 @@ export class Trail {
   }
 
   private cited(source: string): { name: string; ranges: LineRange[] } {
-    const plain = source.replace(/, before the change$/, "");
+    const plain = source.endsWith(BEFORE_THE_CHANGE) ? source.slice(0, -BEFORE_THE_CHANGE.length) : source;
     const readings = [source, plain, ...splitSources(plain)].flatMap((text) => [
       { name: text, ranges: [] },
       parseSource(text),
@@ -67,7 +76,7 @@ export class Trail {
   }
 
   private add(step: number, entry: Result | Told): void {
-    const whole = (entry.kind === "told" ? entry.text : entry.data) ?? "";
+    const whole = textShown(entry);
     const file = (source: string, text: string, excerpt?: Excerpt): void => {
       const shown = { step, entry, source, text, isNumbered: excerpt?.form === "numbered" };
       const known = this.bySource.get(source) ?? [];
@@ -76,12 +85,12 @@ export class Trail {
       if (excerpt?.of === "command") this.commands.push(shown);
     };
     for (const excerpt of entry.excerpts ?? []) {
-      const name = excerpt.of === "report" ? `report of ${excerpt.source}` : excerpt.source;
+      const name = excerpt.of === "report" ? nameOfReport(excerpt.source) : excerpt.source;
       file(name, whole.slice(excerpt.start, excerpt.end), excerpt);
     }
     if (entry.kind === "told" || (entry.outcome !== "ok" && entry.outcome !== "absent")) return;
-    // The name by which the challenge cites a call itself, as for something that is absent.
-    file(`${entry.tool} ${entry.target}${entry.within ? ` in ${entry.within}` : ""}`, whole || (entry.remark ?? ""));
+    // The call itself is cited for something that is absent.
+    file(nameOfCall(entry), whole || (entry.remark ?? ""));
     for (const { path } of entry.edits ?? []) if (!this.bySource.has(path)) file(path, "");
   }
 

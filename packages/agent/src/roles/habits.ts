@@ -1,4 +1,5 @@
 import type { Charter } from "@tutti/shared/protocol";
+import { those } from "@tutti/shared/protocol";
 import aggregate from "./habits/aggregate.md";
 import ask from "./habits/ask.md";
 import decisions from "./habits/decisions.md";
@@ -14,10 +15,10 @@ import takeOver from "./habits/take-over.md";
 
 const WHEN_STUCK = { "take-over": takeOver, ask, report };
 
-const those = (...habits: (string | false)[]): string[] => habits.flatMap((habit) => (habit ? habit.trim() : []));
+const habits = (...texts: (string | false)[]): string[] => those(...texts).map((text) => text.trim());
 
 export const planningHabits = ({ policy, caps }: Charter): string[] =>
-  those(
+  habits(
     policy.overflow && overflow,
     policy.planner === "routed" && routed,
     caps.depth > 1 && orchestrators,
@@ -25,7 +26,7 @@ export const planningHabits = ({ policy, caps }: Charter): string[] =>
   );
 
 export const leadingHabits = ({ policy }: Charter): string[] =>
-  those(
+  habits(
     WHEN_STUCK[policy.whenStuck],
     policy.shows === "items" && aggregate,
     policy.shows === "answer" && oneVoice,

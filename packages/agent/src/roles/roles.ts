@@ -16,10 +16,9 @@ import {
   submitReport,
   submitScoutReport,
   submitVerdict,
-  type Uses,
   wait,
 } from "../tools/submissions.ts";
-import type { Tool } from "../tools/tool.ts";
+import type { Tool, Uses } from "../tools/tool.ts";
 import { editFile, writeFile } from "../tools/write-tools.ts";
 import { fetchUrl } from "../web/fetch-url.ts";
 import { asksForResearch, maySearch } from "../web/reach.ts";
@@ -59,8 +58,8 @@ type RoleDefinition = {
 const READING = [readFile, listFiles, search];
 const WRITING = [editFile, writeFile];
 
-const designing = (policy: Policy, uses: Uses): Submissions => [submitDesign(policy, uses.workspace), askUser];
-const reporting = (_: Policy, uses: Uses): Submissions => [submitReport(uses)];
+const designing = (policy: Policy, uses: Uses): Submissions => [submitDesign(policy, uses), askUser];
+const reporting = (policy: Policy, uses: Uses): Submissions => [submitReport(policy, uses)];
 
 const ROLES: Record<Role, RoleDefinition> = {
   lead: {
@@ -69,8 +68,8 @@ const ROLES: Record<Role, RoleDefinition> = {
     tools: READING,
     submissions: (policy, uses) => [
       submitAnswer(policy, uses),
-      submitPlan(policy, uses.workspace),
-      followUp(policy),
+      submitPlan(policy, uses),
+      followUp(policy, uses),
       wait,
       askUser,
     ],
@@ -81,7 +80,7 @@ const ROLES: Record<Role, RoleDefinition> = {
     prompt: orchestrator,
     cites: true,
     tools: READING,
-    submissions: (policy, uses) => [submitReport(uses), submitSubPlan(policy, uses.workspace)],
+    submissions: (policy, uses) => [submitReport(policy, uses), submitSubPlan(policy, uses)],
   },
   explorer: { prompt: explorer, cites: true, tools: [...READING, runCommand], submissions: reporting },
   specialist: { prompt: specialist, cites: true, tools: READING, submissions: reporting },
@@ -93,7 +92,11 @@ const ROLES: Record<Role, RoleDefinition> = {
     onWeb: true,
     submissions: () => [submitScoutReport],
   },
-  verifier: { prompt: verifier, tools: [...READING, runCommand], submissions: (policy) => [submitVerdict(policy)] },
+  verifier: {
+    prompt: verifier,
+    tools: [...READING, runCommand],
+    submissions: (policy, uses) => [submitVerdict(policy, uses)],
+  },
 };
 
 /** What each reviewer is told on top of the verifier's prompt. */
@@ -121,21 +124,21 @@ export type Persona = {
 
 export function personaOf(
   { role, lens, confidential }: Pick<Assignment, "role" | "lens" | "confidential">,
-  policy: Policy,
+  charter: Charter,
+  journal: readonly Entry[],
   narrowing?: Pick<NamedRole, "prompt" | "tools">,
-  run?: { charter: Charter; journal: readonly Entry[] },
 ): Persona {
   const base = ROLES[role];
   // The journal grows after this is called, so the tools are chosen when they are asked for.
-  const submissions = (): Submissions => base.submissions(policy, usesOf(role, run));
-  const searches = run !== undefined && maySearch(run.charter, { confidential });
+  const submissions = (): Submissions => base.submissions(charter.policy, usesOf(role, charter, journal));
+  const searches = maySearch(charter, { confidential });
   const keeps = (tool: Tool): boolean =>
     (narrowing?.tools?.includes(tool.spec.name) ?? true) &&
     !(lens === "reflector" && tool === runCommand) &&
     (searches || tool !== webSearch);
   const kept = base.tools.filter(keeps);
   // The rules on evidence and data come last, so that a named role's words are never the last word.
-  const rules = base.onWeb && run && scoutingRules(run.charter, { confidential });
+  const rules = base.onWeb && scoutingRules(charter, { confidential });
   const parts = [base.prompt, rules, lens && LENSES[lens], namedPrompt(narrowing), base.cites && evidence, data];
   return {
     prompt: parts.flatMap((part) => part?.trim() || []).join("\n\n"),
@@ -150,9 +153,7 @@ export function personaOf(
   };
 }
 
-function usesOf(role: Role, run: { charter: Charter; journal: readonly Entry[] } | undefined): Uses {
-  if (!run) return { workspace: true, output: false, research: false };
-  const { charter, journal } = run;
+function usesOf(role: Role, charter: Charter, journal: readonly Entry[]): Uses {
   const heardScout = journal.some((entry) => entry.kind === "told" && entry.citations?.some(isFromWeb));
   return {
     workspace: charter.snapshot !== undefined,

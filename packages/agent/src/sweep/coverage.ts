@@ -1,6 +1,8 @@
-import { type Coverage, redact } from "@tutti/shared";
+import type { Coverage } from "@tutti/shared";
 import type { Tree } from "@tutti/workspace";
-import { asShown, type Entry, readNumberedLine } from "../loop/journal.ts";
+import { seenIn } from "../challenge/seen.ts";
+import { type Entry, readNumberedLine } from "../loop/journal.ts";
+import { linesToShow } from "../tools/read-file.ts";
 
 /** For each line of one version of a file, how far from its start the agent has been shown it. */
 type Reading = { lines: string[]; shown: Map<number, number> };
@@ -14,9 +16,7 @@ export async function coverageIn(journal: readonly Entry[], base: Tree, paths: r
   const readings = new Map<string, Reading>();
   const [opened, whole] = [new Set<string>(), new Set<string>()];
   let tree = base;
-  // What came after the last reply was never seen.
-  for (const entry of asShown(journal).slice(0, journal.findLastIndex(({ kind }) => kind === "reply") + 1)) {
-    if (entry.kind !== "result" && entry.kind !== "told") continue;
+  for (const entry of seenIn(journal)) {
     if (entry.edits?.length) {
       tree = tree.with(entry.edits);
       for (const { path } of entry.edits) readings.delete(path);
@@ -39,8 +39,7 @@ export async function coverageIn(journal: readonly Entry[], base: Tree, paths: r
 
 async function startReading(tree: Tree, path: string): Promise<Reading> {
   const file = await tree.readText(path);
-  const text = file?.kind === "text" ? redact(file.text) : "";
-  return { lines: text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/), shown: new Map() };
+  return { lines: file?.kind === "text" ? linesToShow(file.text) : [], shown: new Map() };
 }
 
 /** A very long line comes in pieces, each of which must begin within what has been shown of it. */

@@ -50,6 +50,11 @@ export class FileView {
     return this.tree && this.base ? this.tree.editsSince(this.base) : [];
   }
 
+  /** The write set is held against the diff too, whichever tool wrote. */
+  get editsToHandIn(): Edit[] {
+    return this.ownEdits.filter(({ path }) => this.mayChange(path));
+  }
+
   apply(edits: readonly Edit[] | undefined): void {
     if (!edits?.length) return;
     this.tree = this.tree?.with(edits);
@@ -61,6 +66,8 @@ export class FileView {
     if (this.isProtected(path)) return "the user has protected that path";
     return this.owns(path) && this.allows(path) ? undefined : "that path is outside your write set";
   }
+
+  readonly mayChange = (path: string): boolean => this.whyNotOwned(path) === undefined;
 
   /** What a command is given: a scope would mean nothing if `cat` could get round it. */
   visibleTree(): Tree {
@@ -80,6 +87,9 @@ export class FileView {
     return endings.find((ending, skipped) => this.tree?.has(ending) || (skipped === 0 && isFolder(ending)));
   }
 }
+
+/** How many are named of the files that commands made outside the write set. */
+export const MOST_DROPPED = 200;
 
 export const OUTSIDE_WORKSPACE = "That is outside the workspace. Paths are relative to its root.";
 

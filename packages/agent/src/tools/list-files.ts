@@ -4,7 +4,7 @@ import { plural, someOf } from "@tutti/shared/protocol";
 import { pathMatcher } from "@tutti/workspace";
 import { z } from "zod";
 import { type FileView, OUTSIDE_WORKSPACE, printablePath } from "./file-view.ts";
-import { defineTool } from "./tool.ts";
+import { defineTool, refusal } from "./tool.ts";
 
 const MOST_ENTRIES = 200;
 
@@ -15,7 +15,7 @@ export const listFiles = defineTool({
   offers: { pattern: "A folder, or a glob such as **/*.ts" },
   run({ pattern = "." }, { files }) {
     const paths = pathsMatching(pattern, files);
-    if (!paths) return { kind: "refusal", target: pattern, reason: OUTSIDE_WORKSPACE };
+    if (!paths) return refusal(pattern, OUTSIDE_WORKSPACE);
     const within = files.isScoped ? " in your scope" : "";
     if (paths.length === 0)
       return { kind: "output", target: pattern, remark: `No file${within} matches.${nearMiss(pattern, files)}` };

@@ -1,7 +1,7 @@
 import { Plan, type Policy } from "@tutti/contract";
 import type { FieldHints } from "./schema.ts";
 import { checkScopes } from "./scopes.ts";
-import { defineTool, perPolicy, type Tool } from "./tool.ts";
+import { defineTool, perRun, type Tool, type Uses } from "./tool.ts";
 
 const WAITS_FOR_WORK =
   "Starts the work, and returns when there is something to judge. Packages run side by side unless one depends on another.";
@@ -55,22 +55,12 @@ const GROUP = {
 
 const CHILD = { allowedRoles: "For an orchestrator: the only roles that its packages may have" };
 
-const planFields = ({ schedule, planner, unitReviews }: Policy, hasWorkspace: boolean) => ({
-  hasWorkspace,
+const planFields = ({ schedule, planner, unitReviews }: Policy, { workspace }: Uses) => ({
+  hasWorkspace: workspace,
   groups: schedule === "groups",
   routed: planner === "routed",
   unitReviews,
 });
-
-function perRun(
-  build: (fields: ReturnType<typeof planFields>) => Tool,
-): (policy: Policy, hasWorkspace?: boolean) => Tool {
-  const [withFiles, without] = [
-    perPolicy((policy) => planFields(policy, true), build),
-    perPolicy((policy) => planFields(policy, false), build),
-  ];
-  return (policy, hasWorkspace = true) => (hasWorkspace ? withFiles : without)(policy);
-}
 
 function wholePlan(
   { hasWorkspace, groups, routed, unitReviews }: ReturnType<typeof planFields>,
@@ -114,7 +104,7 @@ const planTool = (description: string, offers: FieldHints, taken = (plan: Plan):
     },
   });
 
-export const submitPlan = perRun((fields) =>
+export const submitPlan = perRun(planFields, (fields) =>
   planTool(
     WAITS_FOR_WORK,
     wholePlan(fields, {
@@ -127,7 +117,7 @@ export const submitPlan = perRun((fields) =>
 );
 
 /** An architect's or a planner's. */
-export const submitDesign = perRun((fields) =>
+export const submitDesign = perRun(planFields, (fields) =>
   planTool(
     "Hands in the plan. Packages run side by side unless one depends on another.",
     wholePlan(fields, {
@@ -145,7 +135,7 @@ export const submitDesign = perRun((fields) =>
 );
 
 /** A child orchestrator's. What counts as done for the run is not its to say. */
-export const submitSubPlan = perRun(({ hasWorkspace, groups }) =>
+export const submitSubPlan = perRun(planFields, ({ hasWorkspace, groups }) =>
   planTool(
     WAITS_FOR_WORK,
     {

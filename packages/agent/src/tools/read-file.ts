@@ -62,15 +62,16 @@ export const readHistory = reader("Reads a text that was hidden or cut short, by
   refusal(path, "You can read only the texts that you have been given a name for, which starts with @."),
 );
 
+/** Secrets go first, since one that a page cut in two would not be known for one. */
+export const linesToShow = (text: string): string[] =>
+  text === ""
+    ? []
+    : redact(text)
+        .replace(/\r?\n$/, "")
+        .split(/\r?\n/);
+
 export function page(path: string, text: string, wanted: Wanted): Output | Refusal {
-  // A secret that a page cut in two would no longer be known for one.
-  const lines =
-    text === ""
-      ? []
-      : redact(text)
-          .replace(/\r?\n$/, "")
-          .split(/\r?\n/);
-  const taken = take(path, lines, wanted);
+  const taken = take(path, linesToShow(text), wanted);
   if (taken.kind === "refusal") return taken;
   const data = taken.shown.map((line, index) => numberedLine(taken.page.line + index, line)).join("\n");
   const excerpts = [{ source: path, start: 0, end: data.length, form: "numbered" as const }];

@@ -1,7 +1,7 @@
 import { Command } from "@tutti/contract";
-import { CannotRun } from "@tutti/workshop";
+import { CannotRun, type CommandResult } from "@tutti/workshop";
 import { z } from "zod";
-import { printablePath } from "./file-view.ts";
+import { MOST_DROPPED, printablePath } from "./file-view.ts";
 import { defineTool, refusal } from "./tool.ts";
 
 const MOST_PATHS_SHOWN = 20;
@@ -15,10 +15,9 @@ export const runCommand = defineTool({
   async run({ command }, { files, copy, signal, beforeSideEffect }) {
     const tree = files.visibleTree();
     await beforeSideEffect();
-    const keeps = (path: string): boolean => files.whyNotOwned(path) === undefined;
-    let ran: Awaited<ReturnType<typeof copy.run>>;
+    let ran: CommandResult;
     try {
-      ran = await copy.run(tree, command, { signal, keeps });
+      ran = await copy.run(tree, command, { signal, keeps: files.mayChange });
     } catch (error) {
       if (!(error instanceof CannotRun)) throw error;
       return {
@@ -47,7 +46,7 @@ export const runCommand = defineTool({
       excerpts: [{ source: command.trim(), of: "command", start: 0, end: output.trimEnd().length }],
       whole,
       edits,
-      ran: { command, passed: exitCode === 0, reverted, dropped: dropped.slice(0, 200) },
+      ran: { command, passed: exitCode === 0, reverted, dropped: dropped.slice(0, MOST_DROPPED) },
     };
   },
 });

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { type Excerpt, numberedLine } from "../loop/journal.ts";
 import { OUTSIDE_WORKSPACE, printablePath } from "./file-view.ts";
 import { nearMiss, pathsMatching } from "./list-files.ts";
-import { defineTool, type ToolOutput } from "./tool.ts";
+import { defineTool, refusal } from "./tool.ts";
 
 const MOST_MATCHES = 80;
 const MOST_FILES_NOT_SHOWN = 40;
@@ -16,16 +16,15 @@ export const search = defineTool({
   input: z.object({ pattern: text(LIMITS.shortTextChars).min(1), path: text(LIMITS.pathChars).optional() }),
   offers: { pattern: "", path: "A file, folder or glob to search in" },
   async run({ pattern, path = "." }, { files, signal }) {
-    const refuse = (reason: string): ToolOutput => ({ kind: "refusal", target: pattern, reason });
     const paths = pathsMatching(path, files);
-    if (!paths) return refuse(OUTSIDE_WORKSPACE);
+    if (!paths) return refusal(pattern, OUTSIDE_WORKSPACE);
     const searched = { kind: "output", target: pattern, within: paths === files.paths ? undefined : path } as const;
     const scope = files.isScoped ? " in your scope" : "";
     if (!files.tree || paths.length === 0)
-      return refuse(`No file${scope} matches that path, so none was searched.${nearMiss(path, files)}`);
+      return refusal(pattern, `No file${scope} matches that path, so none was searched.${nearMiss(path, files)}`);
 
     const found = await files.tree.search({ pattern, paths, maxMatches: MOST_MATCHES }, signal);
-    if ("error" in found) return refuse(found.error);
+    if ("error" in found) return refusal(pattern, found.error);
     const { matches, counts } = found;
     if (counts.size === 0) {
       return { ...searched, remark: `No match in ${plural(paths.length, "file")}${scope}.` };

@@ -44,6 +44,9 @@ export type ToolOutput = Output | Refusal | { kind: "submission"; submission: Su
 
 export const refusal = (target: string, reason: string): Refusal => ({ kind: "refusal", target, reason });
 
+/** The call itself was at fault, and the model is to make it again. */
+export const malformed = (target: string, reason: string): Refusal => ({ ...refusal(target, reason), malformed: true });
+
 export type Tool = {
   spec: ToolSpec;
   /** The size of `spec` as it is sent. */
@@ -53,14 +56,17 @@ export type Tool = {
   call(input: unknown, context: ToolContext): Promise<ToolOutput>;
 };
 
-/** A tool that depends on what `read` takes from a run's policy. It is built once for each such value. */
-export function perPolicy<Fields>(
-  read: (policy: Policy) => Fields,
+/** What a run uses, and so what its agents are offered. */
+export type Uses = { workspace: boolean; output: boolean; research: boolean };
+
+/** A tool that depends on what `read` takes from a run. It is built once for each such value. */
+export function perRun<Fields>(
+  read: (policy: Policy, uses: Uses) => Fields,
   build: (fields: Fields) => Tool,
-): (policy: Policy) => Tool {
+): (policy: Policy, uses: Uses) => Tool {
   const built = new Map<string, Tool>();
-  return (policy) => {
-    const fields = read(policy);
+  return (policy, uses) => {
+    const fields = read(policy, uses);
     const key = JSON.stringify(fields);
     const tool = built.get(key) ?? build(fields);
     built.set(key, tool);
@@ -92,12 +98,7 @@ export function defineTool<Input>(definition: {
         errors = error.errors;
       }
       const faults = errors.map(formatFieldError).join("\n");
-      return {
-        kind: "refusal",
-        target: "",
-        malformed: true,
-        reason: `Call ${name} again with these mended:\n${faults}`,
-      };
+      return malformed("", `Call ${name} again with these mended:\n${faults}`);
     },
   };
 }

@@ -6,6 +6,7 @@ import { defineTool, type Refusal, refusal, type ToolContext } from "../tools/to
 import { isKnownUrl, isOnTrustedHost } from "./known-urls.ts";
 import { StoredPages } from "./pages.ts";
 import { holdsPrivateText } from "./reach.ts";
+import { timeNow } from "./receipt.ts";
 import { showPage } from "./show-page.ts";
 
 /** For each agent, since every page is stored. */
@@ -69,5 +70,3 @@ async function fetchPage(asked: string, composed: boolean, context: ToolContext)
     throw error;
   }
 }
-
-export const timeNow = (): string => new Date().toISOString().replace(/\.\d+/, "");

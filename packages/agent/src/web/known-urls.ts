@@ -1,6 +1,7 @@
 import { isListed } from "@tutti/web/address";
 import { urlsIn } from "@tutti/web/links";
 import { TASK } from "../brief/names.ts";
+import { showsText, textShown } from "../challenge/seen.ts";
 import type { Entry } from "../loop/journal.ts";
 import type { ToolContext } from "../tools/tool.ts";
 import { StoredPages } from "./pages.ts";
@@ -30,9 +31,8 @@ export async function isKnownUrl(url: string, { workplace, assignment, charter, 
 }
 
 function gave(journal: readonly Entry[], url: string): boolean {
-  return journal.some((entry) => {
-    if (entry.kind !== "told" && entry.kind !== "result") return false;
-    const text = entry.kind === "told" ? entry.text : (entry.data ?? "");
+  return journal.filter(showsText).some((entry) => {
+    const text = textShown(entry);
     return entry.excerpts?.some(({ of, source, start, end, page }) => {
       if (of === "snippet") return source === url;
       if (of === "page") return !page?.composed && (source === url || holds(text.slice(start, end), url));

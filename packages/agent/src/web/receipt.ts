@@ -8,3 +8,5 @@ export type PageReceipt = PageFacts & {
   /** An agent may have made its URL up, so its links may only be that agent's words, sent back. */
   composed?: true;
 };
+
+export const timeNow = (): string => new Date().toISOString().replace(/\.\d+/, "");

@@ -4,9 +4,9 @@ import type { Found } from "@tutti/web";
 import { urlsIn } from "@tutti/web/links";
 import { z } from "zod";
 import type { Excerpt } from "../loop/journal.ts";
-import { defineTool, type Output, refusal } from "../tools/tool.ts";
-import { timeNow } from "./fetch-url.ts";
+import { defineTool, malformed, type Output, refusal } from "../tools/tool.ts";
 import { holdsPrivateText } from "./reach.ts";
+import { timeNow } from "./receipt.ts";
 
 /** Brave and Tavily take no more. */
 const QUERY_CHARS = 400;
@@ -20,7 +20,7 @@ export const webSearch = defineTool({
     // A search service may visit a URL that it is asked about, or hand it back as a result.
     if (holdsPrivateText(charter, assignment) && (urlsIn(query).length > 0 || /\.\w+\/\S*\?/.test(query))) {
       const reason = "This run holds private text, so a query may have no URL in it. Use keywords, and site:HOST.";
-      return { ...refusal(query, reason), malformed: true };
+      return malformed(query, reason);
     }
     const { enginesOf, searchWeb, WebError } = await import("@tutti/web");
     const { asOf } = charter;

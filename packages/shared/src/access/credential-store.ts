@@ -1,6 +1,7 @@
 import type { ApiKey, NewApiKey, Scope } from "@tutti/contract";
 import type { Redis } from "ioredis";
 import type { Keys } from "../redis/keys.ts";
+import { PERIOD_MS } from "./access-counters.ts";
 import { hashOfToken, newToken } from "./tokens.ts";
 
 export type StoredKey = ApiKey & { hash: string };
@@ -36,7 +37,7 @@ export class CredentialStore {
       name,
       scopes: [...new Set(scopes)],
       createdAt: new Date(now).toISOString(),
-      expiresAt: days === undefined ? undefined : new Date(now + days * 86_400_000).toISOString(),
+      expiresAt: days === undefined ? undefined : new Date(now + days * PERIOD_MS.day).toISOString(),
     };
     await this.redis.hset(this.table, key.id, JSON.stringify({ ...key, hash }));
     return { ...key, token };

@@ -7,7 +7,6 @@ import type {
   GatedCall,
   Plan,
   Report,
-  Research,
   UnbackedClaim,
   Verdict,
 } from "@tutti/contract";
@@ -16,6 +15,20 @@ import type { Batch } from "./notes.ts";
 /** Why an agent ended without handing anything in. */
 export type StopReason =
   "loop" | "turns" | "cap" | "empty" | "malformed" | "context" | "timeout" | "model" | "crashed" | "too_large";
+
+/** What the challenge has to tell the user of one submission's research. */
+export type Research = {
+  /** It is a scout's, or answers a request for sources. */
+  wasAsked: boolean;
+  /** Citations of URLs that failed. */
+  failed: Citation[];
+  /** Evidence of a conflict that an earlier report had, and this one lacks. */
+  droppedConflicts: Citation[];
+  /** URLs in its text that nobody fetched, but that are no cause for a challenge. */
+  unfetched: string[];
+  /** Why none of its searches worked. */
+  searchFailure?: string;
+};
 
 /** A submission's evidence, split by whether the receipts back it. */
 type Audited = {
@@ -124,7 +137,7 @@ export type Outcome =
   | { kind: "wait" }
   /** It goes on where it was once a person has decided on each call. */
   | { kind: "approvals"; calls: GatedCall[] }
-  /** The provider is out of credit. The agent can go on where it was. */
+  /** The provider's credit is spent, or the tenant's day is, `until` it turns. The agent can go on where it was. */
   | { kind: "paused"; message: string; until?: number };
 
 /** What an agent's process sends to the run's mailbox. */

@@ -2,7 +2,8 @@ export const WORKER_ROLES = ["explorer", "specialist", "builder", "scout", "orch
 
 export type WorkerRole = (typeof WORKER_ROLES)[number];
 
-export type Role = WorkerRole | "lead" | "architect" | "planner" | "verifier";
+export const BASE_ROLES = [...WORKER_ROLES, "lead", "architect", "planner", "verifier"] as const;
+export type Role = (typeof BASE_ROLES)[number];
 
 /** A role from the settings or from an agent file. It extends a base role, and can only narrow it. */
 export type NamedRole = {

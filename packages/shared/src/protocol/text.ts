@@ -5,6 +5,9 @@ export function head(text: string, length: number): string {
   return text.slice(0, last >= 0xd800 && last <= 0xdbff ? length - 1 : length);
 }
 
+/** The same from the end, where half of a pair becomes a replacement character. */
+export const tail = (text: string, length: number): string => text.slice(-length).toWellFormed();
+
 export const clip = (text: string, length: number): string =>
   text.length <= length ? text : `${head(text, length - 1)}…`;
 

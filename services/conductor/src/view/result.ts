@@ -1,4 +1,5 @@
 import type { RunResult, UnbackedClaim } from "@tutti/contract";
+import { CLEANUP } from "@tutti/shared/protocol";
 import { describeMissingWork } from "../run/finish.ts";
 import { overallVerdict } from "../run/review/of-answer.ts";
 import type { RunState } from "../run/state.ts";
@@ -38,7 +39,7 @@ export const droppedWork = ({ packages }: RunState): PackageState[] =>
   packages.filter((pkg) => !pkg.inPlan && isStuck(pkg) && !isPart(pkg));
 
 const describeDropped = (pkg: PackageState): string =>
-  `${describeMissingWork(pkg)} ${pkg.role === "cleanup" ? "The change stands" : "The lead planned"} without it.`;
+  `${describeMissingWork(pkg)} ${pkg.role === CLEANUP ? "The change stands" : "The lead planned"} without it.`;
 
 export const admittedGaps = ({ answer, reports }: Material): string[] =>
   answer ? (answer.answer.gaps ?? []) : reports.flatMap(({ outcome }) => outcome.report.risks ?? []);

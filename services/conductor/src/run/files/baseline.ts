@@ -1,4 +1,4 @@
-import { type ChecksOutcome, clip, type DocumentKey, type Note, type Outcome } from "@tutti/shared/protocol";
+import { type ChecksOutcome, clip, type DocumentKey, type Note, type Outcome, tail } from "@tutti/shared/protocol";
 import { tell, wake } from "../agents.ts";
 import type { Change } from "../change.ts";
 import { finish } from "../finish.ts";
@@ -40,7 +40,7 @@ export function takeBaseline(change: Change, outcome: Outcome, key: DocumentKey)
   const isUsers = (command: string): boolean => state.checks.some((check) => check.command === command && check.byUser);
   const broken = outcome.runs.find(({ command, cannotStart }) => cannotStart && (isPreflight || isUsers(command)));
   if (broken) {
-    const message = `\`${clip(broken.command, 200)}\` cannot start: ${broken.output.trim().slice(-1500).toWellFormed()}`;
+    const message = `\`${clip(broken.command, 200)}\` cannot start: ${tail(broken.output.trim(), 1500)}`;
     return finish(change, { code: "check_cannot_start", message });
   }
   if (isPreflight) {
