@@ -21,26 +21,35 @@ const HIDING = new Map([
 const INHERITED = ["font-size", "color"];
 
 type Style = Map<string, string>;
-type Rule = { matches(element: Element): boolean; style: Style; isAlways: boolean };
+/** `className` is one that each element which it matches has, or else empty. */
+type Rule = { matches(element: Element): boolean; className: string; style: Style; isAlways: boolean };
 
 /** The elements that a person would not see, by their attributes, their own style or the page's `<style>`. */
 export function hiddenIn(document: Document): Element[] {
   const rules = selectAll<AnyNode, Element>("style", document).flatMap(rulesOf);
-  const hiding = rules.filter(({ style, isAlways }) => isAlways && [...style].some(hides));
+  const mayHide = anyOf(rules.filter(({ style, isAlways }) => isAlways && [...style].some(hides)));
   const isHidden = (element: Element): boolean => {
     const { hidden, style: inline, open } = element.attribs;
     if (hidden !== undefined) return hidden !== "until-found";
     if (element.name === "dialog" && open === undefined) return true;
     const own = inline ? styleOf(parsed(inline)) : new Map<string, string>();
-    const applied = hiding.some(({ matches }) => matches(element))
-      ? rules.filter(({ matches }) => matches(element))
-      : [];
+    const applied = mayHide(element) ? rules.filter(({ matches }) => matches(element)) : [];
     // The last rule wins. One for some screens only can show text, but cannot hide it.
     const fromSheet = applied.flatMap(({ style, isAlways }) => [...style].filter((set) => isAlways || !hides(set)));
     return hidesElement(new Map([...fromSheet, ...own]), element);
   };
   // A page that hides all of itself shows itself again by a script.
   return selectAll<AnyNode, Element>("body :not(main, script, style)", document).filter(isHidden);
+}
+
+/** Whether one of the rules matches. A large sheet is not tried whole on each element. */
+function anyOf(rules: Rule[]): (element: Element) => boolean {
+  const byClass = new Map<string, Rule[]>();
+  for (const rule of rules) if (!byClass.get(rule.className)?.push(rule)) byClass.set(rule.className, [rule]);
+  return (element) =>
+    ["", ...(element.attribs.class?.match(/\S+/g) ?? [])].some((name) =>
+      byClass.get(name)?.some(({ matches }) => matches(element)),
+    );
 }
 
 const hides = ([property, value]: [string, string]): boolean => HIDING.get(property)?.test(value) ?? false;
@@ -60,7 +69,8 @@ function rulesOf(sheet: Element): Rule[] {
     const isAlways = rule.parent?.type === "root" && /^(all|screen|)$/.test(sheet.attribs.media ?? "");
     for (const selector of rule.selectors) {
       const matches = orNothing(() => compile<AnyNode, Element>(selector));
-      if (matches) rules.push({ matches, style, isAlways });
+      const className = /(?<!\\)\.([\w-]+)$/.exec(selector)?.[1] ?? "";
+      if (matches) rules.push({ matches, className, style, isAlways });
     }
   });
   return rules;

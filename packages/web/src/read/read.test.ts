@@ -114,3 +114,12 @@ test("each page gets its own text from a thread that has read others, or was sto
   const words = Array.from({ length: 8 }, (_, place) => `Page ${place}`);
   expect(await Promise.all(words.map((text) => textOf(page(html(`<p>${text}</p>`)))))).toEqual(words);
 });
+
+test.each([
+  [".menu > .item", '<div class="menu"><p class="big  item">no</p></div><p class="item">yes</p>'],
+  [".w-1\\.5", '<p class="w-1.5">no</p><p class="5">yes</p>'],
+  ["p:not(.on)", '<p>no</p><p class="on">yes</p>'],
+  [".menu p", '<div class="menu"><p>no</p></div><p class="menu">yes</p>'],
+])("a rule for %s hides what it matches, and no more", async (selector, body) => {
+  expect((await read(page(html(body, `<style>${selector}{display:none}</style>`)))).text).toBe("yes");
+});
