@@ -9,6 +9,15 @@ export type Subscription = { runId: string; after: number; deltas: boolean; hidd
 
 const PAGE = 500;
 
+let lastBatch = { runId: "", payload: "", events: [] as WireEvent[] };
+
+/** A run's readers are given a batch one after another, and share one reading of it. */
+function eventsIn(runId: string, payload: string): WireEvent[] {
+  if (lastBatch.runId !== runId || lastBatch.payload !== payload)
+    lastBatch = { runId, payload, events: readBatch(runId, payload) };
+  return lastBatch.events;
+}
+
 /**
  * Replays a run's log to a reader, then follows it. The stored log is the truth and pub/sub only a short cut, taken
  * when it brings the very next event. So a slow reader costs no memory, and a lost message makes no hole.
@@ -27,10 +36,10 @@ export async function followRun(
   let readAgain = false;
 
   const forward = (events: WireEvent[]): void => {
-    for (const { seq, type, json } of hidden ? events.map(hiddenEvent) : events) {
-      reader.send(json, seq);
-      cursor = seq;
-      if (type === "run.finished") reader.end("done");
+    for (const event of hidden ? events.map(hiddenEvent) : events) {
+      reader.send(event);
+      cursor = event.seq;
+      if (event.type === "run.finished") reader.end("done");
     }
   };
 
@@ -62,7 +71,7 @@ export async function followRun(
   };
 
   const onBatch = (payload: string): void => {
-    const events = readBatch(runId, payload);
+    const events = eventsIn(runId, payload);
     const last = events.at(-1);
     // A failover can lose the log's tail, which leaves the reader ahead of the run's end.
     if (last?.type === "run.finished" && last.seq <= cursor) forward([last]);
@@ -74,7 +83,7 @@ export async function followRun(
     catchUp();
   };
   const onDelta = (json: string): void => {
-    if (!reader.isBehind) reader.send(json);
+    if (!reader.isBehind) reader.send({ json });
   };
 
   const subscriptions = await Promise.all([

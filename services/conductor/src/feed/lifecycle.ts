@@ -49,11 +49,12 @@ export class Lifecycle {
       const { runId, type, json } = event;
       if (!LIFECYCLE_EVENTS.includes(type)) continue;
       if (type === "run.finished" || type === "run.waiting") for (const wake of this.watchers.get(runId) ?? []) wake();
-      const shown = hidesRouting ? hiddenEvent(event).json : json;
+      const whole = { json };
+      const shown = hidesRouting ? { json: hiddenEvent(event).json } : whole;
       // This stream has no log to catch up from, so a reader that falls behind is dropped.
       for (const [reader, { seesRouting }] of this.readers.get(tenant) ?? []) {
         if (reader.isBehind) reader.end("resume");
-        else reader.send(seesRouting ? json : shown);
+        else reader.send(seesRouting ? whole : shown);
       }
     }
   }

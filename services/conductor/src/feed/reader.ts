@@ -1,4 +1,6 @@
 export type Ending = "done" | "resume" | "revoked";
+/** With a `seq`, a client can resume after it. */
+export type Outgoing = { json: string; seq?: number };
 
 /** One client of a stream, over a websocket or server-sent events. */
 export interface Reader {
@@ -6,7 +8,7 @@ export interface Reader {
   readonly gone: AbortSignal;
   /** Whether it has not yet taken what it was sent. */
   readonly isBehind: boolean;
-  send(json: string, seq?: number): void;
+  send(message: Outgoing): void;
   /** Resolves once it has taken what it was sent, or has gone. */
   caughtUp(): Promise<void>;
   /** `done`: there is no more. `resume`: the client should connect again. `revoked`: it may not. */

@@ -75,7 +75,7 @@ export function eventRoutes(app: App, api: GatedApi): void {
       if (!isHidden(await findRun(api, request), request.query)) seeRouting.add(request);
       await hold(request, reply);
     },
-    wsHandler: (socket, request) => follow(request, socketReader(socket, patienceMs)),
+    wsHandler: (socket, request) => follow(request, socketReader(socket, request.raw, patienceMs)),
     async handler(request, reply) {
       if (wantsStream(request)) return follow(request, eventStreamReader(reply.hijack().raw, patienceMs));
       const { after, limit } = request.query;
@@ -97,7 +97,7 @@ export function eventRoutes(app: App, api: GatedApi): void {
     preHandler: hold,
     wsHandler: (socket, request: FastifyRequest<{ Querystring: ViewQuery }>) =>
       lifecycle.follow(
-        admit(request, socketReader(socket, patienceMs)),
+        admit(request, socketReader(socket, request.raw, patienceMs)),
         request.caller.tenant,
         request.query.view === "full",
       ),

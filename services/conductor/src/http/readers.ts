@@ -1,6 +1,9 @@
-import type { ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Socket } from "node:net";
+import { afterThisRound, holdUntilItsTurn } from "../feed/rounds.ts";
 import type { WebSocket } from "@fastify/websocket";
-import type { Ending, Reader } from "../feed/reader.ts";
+import type { Ending, Outgoing, Reader } from "../feed/reader.ts";
+import { frameOf } from "./frames.ts";
 
 /** Proxies drop a connection that stays silent. */
 const KEEP_ALIVE_MS = 15_000;
@@ -8,7 +11,7 @@ const MOST_UNSENT_BYTES = 1 << 20;
 
 type Transport = {
   unsentBytes(): number;
-  write(json: string, seq: number | undefined, written: () => void): void;
+  write(message: Outgoing, written: () => void): void;
   keepAlive(): void;
   close(reason: Ending): void;
   /** Without a goodbye, which would wait behind what is unsent. */
@@ -17,7 +20,7 @@ type Transport = {
 };
 
 /** A client that takes nothing of what it was sent for `patienceMs` is dropped. */
-function readerOver(transport: Transport, patienceMs: number): Reader {
+function readerOver(connection: Socket, transport: Transport, patienceMs: number): Reader {
   const gone = new AbortController();
   const keepAlive = setInterval(() => transport.keepAlive(), KEEP_ALIVE_MS);
   let unwritten = 0;
@@ -30,7 +33,8 @@ function readerOver(transport: Transport, patienceMs: number): Reader {
   };
   const leave = (): void => {
     clearInterval(keepAlive);
-    gone.abort();
+    // Without a reason it would make an exception, with its stack, for each reader.
+    gone.abort("gone");
     onCaughtUp?.();
   };
   transport.onClose(() => {
@@ -42,10 +46,11 @@ function readerOver(transport: Transport, patienceMs: number): Reader {
     get isBehind() {
       return transport.unsentBytes() > MOST_UNSENT_BYTES;
     },
-    send(json, seq) {
+    send(message) {
       if (gone.signal.aborted) return;
       if (unwritten++ === 0) stalled.refresh();
-      transport.write(json, seq, written);
+      holdUntilItsTurn(connection);
+      transport.write(message, written);
     },
     async caughtUp() {
       if (unwritten === 0 || gone.signal.aborted) return;
@@ -54,7 +59,9 @@ function readerOver(transport: Transport, patienceMs: number): Reader {
       });
     },
     end(reason) {
-      if (!gone.signal.aborted) transport.close(reason);
+      if (gone.signal.aborted) return;
+      if (reason === "done") afterThisRound(() => transport.close(reason));
+      else transport.close(reason);
       leave();
     },
   };
@@ -62,11 +69,12 @@ function readerOver(transport: Transport, patienceMs: number): Reader {
 
 const CLOSE_CODES = { done: 1000, resume: 1012, revoked: 1008 };
 
-export const socketReader = (socket: WebSocket, patienceMs: number): Reader =>
-  readerOver(
+export const socketReader = (socket: WebSocket, request: IncomingMessage, patienceMs: number): Reader =>
+  readerOver(request.socket,
     {
       unsentBytes: () => socket.bufferedAmount,
-      write: (json, _, written) => socket.send(json, written),
+      write: (message, written) =>
+ socket.readyState === socket.OPEN ? request.socket.write(frameOf(message), written) : queueMicrotask(written),
       keepAlive: () => socket.ping(),
       close: (reason) => socket.close(CLOSE_CODES[reason]),
       drop: () => socket.terminate(),
@@ -82,10 +90,10 @@ export function eventStreamReader(response: ServerResponse, patienceMs: number):
     "x-accel-buffering": "no",
   });
   response.flushHeaders();
-  return readerOver(
+  return readerOver(response.req.socket,
     {
       unsentBytes: () => response.writableLength,
-      write: (json, seq, written) => response.write(`${seq ? `id: ${seq}\n` : ""}data: ${json}\n\n`, written),
+      write: ({ json, seq }, written) => response.write(`${seq ? `id: ${seq}\n` : ""}data: ${json}\n\n`, written),
       keepAlive: () => response.write(":\n\n"),
       close: () => response.end(),
       drop: () => response.destroy(),
