@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
-import { afterThisRound, holdUntilItsTurn } from "../feed/rounds.ts";
 import type { WebSocket } from "@fastify/websocket";
 import type { Ending, Outgoing, Reader } from "../feed/reader.ts";
+import { afterThisRound, holdUntilItsTurn } from "../feed/rounds.ts";
 import { frameOf } from "./frames.ts";
 
 /** Proxies drop a connection that stays silent. */
@@ -70,11 +70,12 @@ function readerOver(connection: Socket, transport: Transport, patienceMs: number
 const CLOSE_CODES = { done: 1000, resume: 1012, revoked: 1008 };
 
 export const socketReader = (socket: WebSocket, request: IncomingMessage, patienceMs: number): Reader =>
-  readerOver(request.socket,
+  readerOver(
+    request.socket,
     {
       unsentBytes: () => socket.bufferedAmount,
       write: (message, written) =>
- socket.readyState === socket.OPEN ? request.socket.write(frameOf(message), written) : queueMicrotask(written),
+        socket.readyState === socket.OPEN ? request.socket.write(frameOf(message), written) : queueMicrotask(written),
       keepAlive: () => socket.ping(),
       close: (reason) => socket.close(CLOSE_CODES[reason]),
       drop: () => socket.terminate(),
@@ -90,7 +91,8 @@ export function eventStreamReader(response: ServerResponse, patienceMs: number):
     "x-accel-buffering": "no",
   });
   response.flushHeaders();
-  return readerOver(response.req.socket,
+  return readerOver(
+    response.req.socket,
     {
       unsentBytes: () => response.writableLength,
       write: ({ json, seq }, written) => response.write(`${seq ? `id: ${seq}\n` : ""}data: ${json}\n\n`, written),
