@@ -47,7 +47,7 @@ export const StoredPage = PageFacts.extend({
 export type StoredPage = z.infer<typeof StoredPage>;
 
 /** A citation's backing, dates and marks, for a reader. */
-export function standingOf(citation: Citation): string {
+export function describeBacking(citation: Citation): string {
   const { backing, fetchedAt, published, updated, inference, conflictsWith } = citation;
   return [
     hasFailed(citation) ? `FAILED: ${backing}` : backing,

@@ -1,5 +1,5 @@
 import type { Client } from "@tutti/client";
-import { InputError, isFinal, type Run, standingOf } from "@tutti/contract";
+import { describeBacking, InputError, isFinal, type Run } from "@tutti/contract";
 import type { Host } from "./host.ts";
 
 /** Whatever a tool gives back goes into a model's context. */
@@ -46,7 +46,7 @@ export async function summaryOf(client: Client, run: Run, host: Host): Promise<R
     packages: isLive ? some(run.packages.map(({ id, role, status }) => `${id} (${role}): ${status}`)) : undefined,
     answer: result?.answer,
     output: result?.output,
-    citations: some(result?.citations.map((cited) => `${cited.source} (${standingOf(cited)}): ${cited.claim}`)),
+    citations: some(result?.citations.map((cited) => `${cited.source} (${describeBacking(cited)}): ${cited.claim}`)),
     checks: some(result?.checks),
     checked: some(result?.verification.checked),
     not_checked: some(result?.verification.notChecked),

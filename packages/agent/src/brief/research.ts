@@ -1,4 +1,4 @@
-import { type Citation, isFromWeb, standingOf } from "@tutti/contract";
+import { type Citation, describeBacking, isFromWeb } from "@tutti/contract";
 import { type Assignment, type Charter, clip } from "@tutti/shared/protocol";
 import { asksForResearch, holdsPrivateText, maySearch, namesPages } from "../web/reach.ts";
 import type { Desk } from "./desk.ts";
@@ -50,7 +50,7 @@ export function scoutingRules(charter: Charter, secrecy: Secrecy): string {
 /** A line for under a citation, if it is of the web or has marks. */
 export const marksOf = (citation: Citation): string =>
   isFromWeb(citation) || citation.inference || citation.conflictsWith
-    ? `\n  ${standingOf(citation).replace(`${citation.backing}, `, "")}${citation.date ? `, happened ${citation.date}` : ""}`
+    ? `\n  ${describeBacking(citation).replace(`${citation.backing}, `, "")}${citation.date ? `, happened ${citation.date}` : ""}`
     : "";
 
 /** A reviewer cannot open a page, so it is shown each quote as it stands there, and every conflict that was found. */

@@ -2,12 +2,12 @@ import {
   type AgentUsage,
   type CheckResult,
   type Citation,
+  describeBacking,
   type FileChange,
   type Finding,
   hasFailed,
   type Run,
   type Spend,
-  standingOf,
 } from "@tutti/contract";
 import { print, printJson, say } from "./output.ts";
 import { counted, describeCall, dollars, number, oneLine, table } from "./wording.ts";
@@ -97,7 +97,7 @@ const findingLine = ({ severity, criterion, evidence }: Finding): string => `${s
 
 function citationLine(citation: Citation): string {
   const quote = citation.context || hasFailed(citation) ? ` ${JSON.stringify(citation.quote ?? "")}` : "";
-  return `${citation.source} (${standingOf(citation)}): ${citation.claim}${quote}`;
+  return `${citation.source} (${describeBacking(citation)}): ${citation.claim}${quote}`;
 }
 
 /** One row for all the batches of a package. */

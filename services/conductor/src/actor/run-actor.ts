@@ -15,7 +15,7 @@ import { LRUCache } from "lru-cache";
 import { agentsOf } from "../run/agents.ts";
 import type { Transition } from "../run/change.ts";
 import { nextAlarm } from "../run/limits/clock.ts";
-import { type Submission, start } from "../run/start.ts";
+import { type NewRun, start } from "../run/start.ts";
 import type { RunState } from "../run/state.ts";
 import { type Message, step } from "../run/step.ts";
 import { hidesRouting } from "../view/hidden/events.ts";
@@ -65,9 +65,9 @@ export class RunActor {
   }
 
   /** The new run, or undefined if one with its id exists. */
-  async create(submission: Submission, inherits?: Inheritance): Promise<RunState | undefined> {
+  async create(newRun: NewRun, inherits?: Inheritance): Promise<RunState | undefined> {
     const at = Date.now();
-    const transition = start(submission, at);
+    const transition = start(newRun, at);
     const { state } = transition;
     const firstVisit = Math.min(at + FIRST_VISIT_MS, nextAlarm(state, at));
     const [, , committed] = await Promise.all([

@@ -11,7 +11,7 @@ import { readPlanText } from "../plans/read.ts";
 import { carriedDocuments } from "../run/continuing.ts";
 import { fingerprint } from "../run/fingerprint.ts";
 import { resolvePolicy } from "../run/policy.ts";
-import type { Submission } from "../run/start.ts";
+import type { NewRun } from "../run/start.ts";
 import type { RunState } from "../run/state.ts";
 import { withinCeilings } from "./caps.ts";
 import { continuationOf } from "./earlier.ts";
@@ -26,7 +26,7 @@ export const RUN_ID = /^run_[0-9a-f]{24}$/;
 export const runIdFor = (tenant: string, idempotencyKey: string = randomUUID()): string =>
   `run_${createHash("sha256").update(`${tenant}\n${idempotencyKey}`).digest("hex").slice(0, 24)}`;
 
-type Identity = Pick<Submission, "id" | "tenant" | "request">;
+type Identity = Pick<NewRun, "id" | "tenant" | "request">;
 
 const setupRefusal = (field: string, cause: string): InputError =>
   InputError.at(field, `${cause} a worker's whole network, so it needs a key with the scope "setup"`, "missing_scope");
@@ -77,12 +77,12 @@ export class Intake {
       throw InputError.at("from", `there is no run ${JSON.stringify(from)}`, "not_found");
     const { request, caps, earlier, resumes, inherited } = await continuationOf(asked, state, this.actor.runs);
     if (request.setup && !maySetUp) throw setupRefusal("from", "brings that run's setup, which runs with");
-    const submission = await this.prepare(identity, request, maySetUp, caps);
-    const planUrls = [...(inherited.planUrls ?? []), ...(submission.charter.planUrls ?? [])];
+    const newRun = await this.prepare(identity, request, maySetUp, caps);
+    const planUrls = [...(inherited.planUrls ?? []), ...(newRun.charter.planUrls ?? [])];
     return this.actor.create(
       {
-        ...submission,
-        charter: { ...submission.charter, ...inherited, planUrls, earlier },
+        ...newRun,
+        charter: { ...newRun.charter, ...inherited, planUrls, earlier },
         leftOut: state.leftOut,
         earlier: { state, resumes },
       },
@@ -95,7 +95,7 @@ export class Intake {
     request: RunRequest & { task: string },
     maySetUp: boolean,
     inheritedCaps?: Caps,
-  ): Promise<Submission> {
+  ): Promise<NewRun> {
     const { task, acceptance, metadata, setup, checks, protect, changesTests, asOf, authorize, outputSchema } = request;
     const needsFiles = (["checks", "setup", "protect"] as const).find((field) => request[field]?.length);
     if (needsFiles && !request.workspace) throw InputError.at(needsFiles, "needs a workspace");

@@ -2,7 +2,7 @@ import { InputError, type RunRequest } from "@tutti/contract";
 import { familyOf, type Models } from "@tutti/models";
 import { type Settings, type TierModels, tierModels, unusableModels } from "@tutti/shared";
 
-import type { Submission } from "../run/start.ts";
+import type { NewRun } from "../run/start.ts";
 
 /** Fixes each tier's model for the life of a run, so that every process agrees on them. */
 export class ModelChooser {
@@ -20,7 +20,7 @@ export class ModelChooser {
     model,
     caps,
     dataSensitivity,
-  }: RunRequest): Promise<Pick<Submission, "models" | "confidentialModels" | "priced">> {
+  }: RunRequest): Promise<Pick<NewRun, "models" | "confidentialModels" | "priced">> {
     const tiers = tierModels(this.settings);
     if (this.problem || !tiers) throw InputError.at("", this.problem ?? "", "no_model");
     const usual = model === undefined ? this.withIndependentReviewer(tiers) : this.only(model, tiers);

@@ -3,6 +3,7 @@ import type { Assignment, DocumentKey, Errand, Job } from "@tutti/shared/protoco
 import type { Agent } from "./agents.ts";
 import { commandsOf } from "./files/checks.ts";
 import { closesAt } from "./limits/clock.ts";
+import { releaseCalls } from "./people/gated-calls.ts";
 import type { RunState } from "./state.ts";
 import type { PackageState } from "./work/package.ts";
 
@@ -13,6 +14,7 @@ export type Effects = {
   assign: Job[];
 };
 
+/** What a step gives. It is stored whole, and only then are its effects sent. */
 export type Transition = { state: RunState; events: NewEvent[]; effects: Effects };
 
 /** One step in the making. It works on a copy, so the state that it began from stays as it was. */
@@ -21,12 +23,12 @@ export class Change implements Transition {
   readonly at: number;
   readonly events: NewEvent[] = [];
   readonly effects: Effects = { documents: {}, stop: [], assign: [] };
-  private readonly places: Map<string, number>;
+  private readonly positions: Map<string, number>;
 
   constructor(state: RunState, at: number) {
     this.state = { ...state, packages: [...state.packages] };
     this.at = at;
-    this.places = new Map(state.packages.map(({ id }, place) => [id, place]));
+    this.positions = new Map(state.packages.map(({ id }, position) => [id, position]));
   }
 
   emit<Type extends EventType>(type: Type, data: EventData[Type]): void {
@@ -39,13 +41,13 @@ export class Change implements Transition {
   }
 
   find(id: string): PackageState | undefined {
-    return this.state.packages[this.places.get(id) ?? -1];
+    return this.state.packages[this.positions.get(id) ?? -1];
   }
 
   put(pkg: PackageState): PackageState {
-    const place = this.places.get(pkg.id) ?? this.state.packages.length;
-    this.places.set(pkg.id, place);
-    this.state.packages[place] = pkg;
+    const position = this.positions.get(pkg.id) ?? this.state.packages.length;
+    this.positions.set(pkg.id, position);
+    this.state.packages[position] = pkg;
     return pkg;
   }
 
@@ -57,10 +59,8 @@ export class Change implements Transition {
     const number = agent.assignments + 1;
     const { id: runId, tenant, confidential } = this.state;
     const run = { runId, tenant, confidential, planned: this.state.plans > 0, closesAt: closesAt(this.state) };
-    const decisions = this.state.gated.flatMap((call) => (call.agent === agent.id && call.decision) || []);
-    this.state.gated = this.state.gated.filter((call) => call.agent !== agent.id);
-    const notes = [...agent.notes];
-    if (decisions.length > 0) notes.unshift({ kind: "decisions", decisions });
+    const notes = [...releaseCalls(this.state, agent.id), ...agent.notes];
+    // Packages and reviews have events of their own.
     if (!post.package && post.role !== "verifier") this.emit("agent.started", { agent: agent.id, role: post.role });
     this.effects.assign.push({ ...run, agent: agent.id, number, ...post, checks: commandsOf(this.state), notes });
     return { id: agent.id, assignments: number, activity: "busy", notes: [] };

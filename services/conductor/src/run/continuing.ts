@@ -12,7 +12,7 @@ import { childrenOf, isAccepted, isOwed, type PackageState, startingAfter } from
 
 // A run that continues another starts with its packages. Their agents stay behind, and take no seat here.
 
-/** A digest that failed is tried afresh. */
+/** All but a digest that failed, which is made afresh. */
 const isCarried = ({ status, digests }: PackageState): boolean => status === "accepted" || !digests;
 
 /** What `carryOver` refers to, and so must be stored with the new run too. */
@@ -68,6 +68,7 @@ function carried(pkg: PackageState, resumes: boolean): PackageState {
   return isAccepted(pkg) ? { ...kept, news } : { ...kept, news, status: "cancelled", inPlan: false, report: undefined };
 }
 
+/** Past the new run's seats, unfinished work goes on in passes, since nobody is there to replan it. */
 function reopen(change: Change, id: string): void {
   const { state } = change;
   const pkg = change.find(id);

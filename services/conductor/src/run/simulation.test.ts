@@ -56,7 +56,7 @@ class World {
     Object.assign(this, { die, ...resolvePolicy({ caps, policy }) });
     this.userChecks = die.chance(30) ? ["test"] : [];
     const models = { lead: "m/lead", fast: "m/fast", strong: "m/strong", verifier: "m/verifier" };
-    const submission = {
+    const newRun = {
       id: "run",
       stack: "main",
       room: 1000,
@@ -70,18 +70,18 @@ class World {
       policy: this.policy,
       caps: this.caps,
     };
-    if (earlier) this.continueFrom(earlier, submission);
+    if (earlier) this.continueFrom(earlier, newRun);
     try {
-      this.take(start({ ...submission, plan: die.chance(30) ? randomPlan(die) : undefined }, 0));
+      this.take(start({ ...newRun, plan: die.chance(30) ? randomPlan(die) : undefined }, 0));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      this.take(start(submission, 0));
+      this.take(start(newRun, 0));
     }
   }
 
-  continueFrom(earlier, submission) {
+  continueFrom(earlier, newRun) {
     const resumes = this.die.chance(60);
-    submission.earlier = { state: earlier.state, resumes };
+    newRun.earlier = { state: earlier.state, resumes };
     for (const key of carriedDocuments(earlier.state)) this.documents.set(key, earlier.documents.get(key));
     const { packages } = earlier.state;
     this.accepted = new Set(packages.filter(({ status }) => status === "accepted").map(({ id }) => id));

@@ -36,7 +36,8 @@ type Fixed =
   | "hasPeer"
   | "brokenRoles";
 
-export type Submission = Pick<RunState, Fixed> & {
+/** A request, once the intake has checked it and looked up all that it names. */
+export type NewRun = Pick<RunState, Fixed> & {
   charter: Omit<Charter, "caps" | "policy" | "roles" | "workerSeats" | "atOnce" | "today">;
   roles: NamedRole[];
   warnings: string[];
@@ -48,9 +49,9 @@ export type Submission = Pick<RunState, Fixed> & {
 };
 
 /** A run's first step. Throws an `InputError` if the plan that came with it fails its check. */
-export function start(submission: Submission, at: number): Transition {
-  const { charter, roles, warnings, checks = [], plan, metadata, earlier } = submission;
-  const change = new Change(initialState(submission, at), at);
+export function start(newRun: NewRun, at: number): Transition {
+  const { charter, roles, warnings, checks = [], plan, metadata, earlier } = newRun;
+  const change = new Change(initialState(newRun, at), at);
   const { state } = change;
   const { caps, policy } = state;
   change.emit("run.created", { title: state.title });
@@ -92,7 +93,7 @@ export function start(submission: Submission, at: number): Transition {
 const DESIGN_SEATS = 3;
 
 function initialState(
-  { charter, roles, warnings, metadata, earlier, checks: _, plan: __, ...run }: Submission,
+  { charter, roles, warnings, metadata, earlier, checks: _, plan: __, ...run }: NewRun,
   at: number,
 ): RunState {
   const { task, snapshot, changesTests } = charter;

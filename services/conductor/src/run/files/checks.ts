@@ -1,4 +1,4 @@
-import type { CheckStanding, DocumentKey } from "@tutti/shared/protocol";
+import { type CheckRun, type CheckStanding, type ChecksOutcome, clip, type DocumentKey } from "@tutti/shared/protocol";
 import type { RunState } from "../state.ts";
 
 export type CheckState = {
@@ -27,3 +27,21 @@ export function addChecks(state: RunState, commands: readonly string[], { byUser
 }
 
 export const commandsOf = ({ checks }: RunState): string[] => checks.map(({ command }) => command);
+
+export function shortfallsOfChecks(checks: CheckStanding[], { runs, withOriginals }: ChecksOutcome): string[] {
+  const passesIn = (results: CheckRun[], command: string): boolean | undefined =>
+    results.find((run) => run.command === command)?.passed;
+  return checks.flatMap(({ command, required }) => {
+    // Tests that were edited into passing are a fault, whether or not the check binds.
+    if (passesIn(withOriginals, command) === false)
+      return `${quoted(command)} passes only because tests or their configuration were changed.`;
+    return required && !passesIn(runs, command) ? `The check ${quoted(command)} fails.` : [];
+  });
+}
+
+export const shortfallsOfBaseline = (checks: CheckStanding[]): string[] =>
+  checks
+    .filter(({ required, before }) => required && !before)
+    .map(({ command, before }) => `The check ${quoted(command)} ${before === false ? "fails" : "did not finish"}.`);
+
+const quoted = (command: string): string => `\`${clip(command, 200)}\``;

@@ -1,6 +1,5 @@
 import {
   type ChecksOutcome,
-  clip,
   type DocumentKey,
   type Integration,
   type MergeOutcome,
@@ -16,7 +15,7 @@ import { graverClass } from "../review/tier.ts";
 import type { RunState } from "../state.ts";
 import { whyEnded } from "../wording.ts";
 import { isOpen } from "../work/package.ts";
-import { commandsOf, standingOfCheck } from "./checks.ts";
+import { commandsOf, shortfallsOfBaseline, shortfallsOfChecks, standingOfCheck } from "./checks.ts";
 import { layersToMerge, mergedLayer } from "./layers.ts";
 
 // To integrate is to merge all the edits that count, and then to run the checks on the result.
@@ -126,13 +125,9 @@ function takeMerge(change: Change, { files, conflicts, originals }: MergeOutcome
   repairChanges(change, "the changes still conflict");
 }
 
-function takeResults(
-  change: Change,
-  merged: Merged,
-  { runs, withOriginals, withoutNewTests }: ChecksOutcome,
-  key: DocumentKey,
-): void {
+function takeResults(change: Change, merged: Merged, outcome: ChecksOutcome, key: DocumentKey): void {
   const { state } = change;
+  const { runs, withOriginals, withoutNewTests } = outcome;
   for (const [tree, results] of [
     ["merged", runs],
     ["originals", [...withOriginals, ...withoutNewTests]],
@@ -141,14 +136,7 @@ function takeResults(
       change.emit("check.finished", { command, tree, passed, seconds });
   }
   const checks = state.checks.map(standingOfCheck);
-  const passesIn = (results: ChecksOutcome["runs"], command: string): boolean | undefined =>
-    results.find((run) => run.command === command)?.passed;
-  const shortfalls = checks.flatMap(({ command, required }) => {
-    // Tests that were edited into passing are a fault, whether or not the check binds.
-    if (passesIn(withOriginals, command) === false)
-      return `\`${clip(command, 200)}\` passes only because tests or their configuration were changed.`;
-    return required && !passesIn(runs, command) ? describeFailingCheck(command) : [];
-  });
+  const shortfalls = shortfallsOfChecks(checks, outcome);
   state.integrating = undefined;
   state.merged = {
     ...merged,
@@ -160,8 +148,6 @@ function takeResults(
     repairChanges(change, "the checks still fail", { kind: "failed_checks", results: key, checks });
 }
 
-const describeFailingCheck = (command: string): string => `The check \`${clip(command, 200)}\` fails.`;
-
 export function integrationOf({ merged, checks, changesTests }: RunState): Integration | undefined {
   return (
     merged && { merge: merged.outcome, results: merged.results, checks: checks.map(standingOfCheck), changesTests }
@@ -172,9 +158,5 @@ export function integrationOf({ merged, checks, changesTests }: RunState): Integ
 export function shortfallsOfFiles(change: Change): string[] {
   const { merged, checks } = change.state;
   if (!isIntegrated(change)) return ["The run ended before its latest changes had been merged and checked."];
-  if (merged) return [...merged.shortfalls];
-  return checks.map(standingOfCheck).flatMap(({ command, required, before }) => {
-    if (!required || before) return [];
-    return before === false ? describeFailingCheck(command) : `The check \`${clip(command, 200)}\` did not finish.`;
-  });
+  return merged ? [...merged.shortfalls] : shortfallsOfBaseline(checks.map(standingOfCheck));
 }

@@ -3,6 +3,8 @@ import { namesIn, ownWordsMask } from "../../view/hidden/mask.ts";
 import { routingOf } from "../../view/hidden/routing.ts";
 import type { RunState } from "../state.ts";
 
+// Where the policy hides the routing, a question must not name the team, but may use the user's own names.
+
 const MOST_NAMES = 300;
 
 export function noteUsersNames(state: RunState, words: string): void {

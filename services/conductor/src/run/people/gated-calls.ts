@@ -1,5 +1,5 @@
 import type { ApprovalRequest, GatedCall } from "@tutti/contract";
-import { clip, type Decision, someOf } from "@tutti/shared/protocol";
+import { clip, type Decision, type Note, someOf } from "@tutti/shared/protocol";
 import { agentsOf } from "../agents.ts";
 import type { Change } from "../change.ts";
 import type { RunState } from "../state.ts";
@@ -11,6 +11,13 @@ export type Gated = GatedCall & { readonly decision?: Decision };
 
 export function holdCalls({ state }: Change, agent: string, calls: GatedCall[]): void {
   state.gated = [...state.gated.filter((call) => call.agent !== agent), ...calls.map((call) => ({ ...call, agent }))];
+}
+
+/** An agent that goes on is first told what was decided of its calls. */
+export function releaseCalls(state: RunState, agent: string): Note[] {
+  const decisions = state.gated.flatMap((call) => (call.agent === agent && call.decision) || []);
+  state.gated = state.gated.filter((call) => call.agent !== agent);
+  return decisions.length > 0 ? [{ kind: "decisions", decisions }] : [];
 }
 
 /** A call whose agent has been stopped is nobody's to decide. */

@@ -1,5 +1,5 @@
 import type { DocumentKey, Note } from "@tutti/shared/protocol";
-import { tell, wake } from "../agents.ts";
+import { tell } from "../agents.ts";
 import type { Change } from "../change.ts";
 import { settleCleanup } from "../files/cleanup.ts";
 import { outrankDesign, sendToAuthor } from "../plans/design.ts";
@@ -30,22 +30,31 @@ export function takeMessage(change: Change, id: string, text: string): void {
     decideCall(change, call, { approved: false, reason: text });
   resume(change);
 
-  // "I have topped up" is passed on, but is no reason to wake anyone.
   const isTopUp = waiting?.reason === "quota";
   const answersOwnPlan = proposal?.by === "user" && waiting?.reason === "question";
   const note = { kind: "message", text: key, steers: !isTopUp && !answersOwnPlan && !design } as const;
   state.lead = tell(state.lead, note);
   if (answersOwnPlan) return answerOwnPlan(change, proposal, text);
-  if (isTopUp) {
-    state.reviewers = state.reviewers.map((each) =>
-      each.agent.activity === "due" ? { ...each, agent: wake(each.agent, note) } : each,
-    );
-    return;
+  if (isTopUp) return tellPausedReviewers(state, note);
+  if (design) {
+    outrankDesign(change, waiting?.reason === "question" ? `${text} (in answer to: ${waiting.message})` : text);
+    return sendToAuthor(change, note);
   }
-  outrankDesign(change, waiting?.reason === "question" ? `${text} (in answer to: ${waiting.message})` : text);
-  if (design) return sendToAuthor(change, note);
   if (proposal) sendBack(change, proposal, [OVERTAKEN]);
   state.steered ||= !waiting;
+  setDraftAside(change);
+}
+
+/** "I have topped up" is passed on, but is no reason to wake anyone or to start a review again. */
+function tellPausedReviewers(state: RunState, note: Note): void {
+  state.reviewers = state.reviewers.map((each) =>
+    each.agent.activity === "due" ? { ...each, agent: tell(each.agent, note) } : each,
+  );
+}
+
+/** The lead will answer again, so whatever was being done with its last answer stops. */
+function setDraftAside(change: Change): void {
+  const { state } = change;
   state.reviewers = state.reviewers.map((reviewer) => haltReviewer(change, reviewer));
   state.challenged = false;
   settleCleanup(change);

@@ -1,4 +1,4 @@
-import { type Run, standingOf } from "@tutti/contract";
+import { describeBacking, type Run } from "@tutti/contract";
 import { type Dossier, dataOf, plannedIn } from "./dossier.ts";
 import { blockQuote, bullets, inline, page, section, sectionIfAny, table } from "./markdown.ts";
 import {
@@ -43,7 +43,8 @@ export function dispatchReport(dossier: Dossier): string {
     .flatMap(({ conflicts }) => conflicts)
     .map(({ path, between }) => `${path}, between ${between.join(" and ")}`);
   const cited =
-    run.result?.citations.map((citation) => `${citation.claim} (${citation.source}, ${standingOf(citation)})`) ?? [];
+    run.result?.citations.map((citation) => `${citation.claim} (${citation.source}, ${describeBacking(citation)})`) ??
+    [];
   const reported = items.flatMap(({ spec, report }) => report?.risks?.map((risk) => `${spec.id}: ${risk}`) ?? []);
   return page(
     heading(run),
