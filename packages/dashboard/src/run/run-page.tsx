@@ -1,7 +1,7 @@
-import { useQuery } from "@tanstack/react-query";
+import { skipToken, useQuery } from "@tanstack/react-query";
 import { isFinal, type Run } from "@tutti/contract";
 import { SearchX } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useEffect } from "react";
+import type { ReactNode } from "react";
 import { Link, useSearchParams } from "wouter";
 import { Empty, Failure, Loading } from "../parts/states.tsx";
 import { hasStatus, reader } from "../session/conductor.ts";
@@ -16,25 +16,23 @@ import { linkTo, type Place, type Scene } from "./place.ts";
 import { TimelineTab } from "./timeline/timeline-tab.tsx";
 import { WaitingPanel } from "./waiting.tsx";
 
+type View = (scene: Scene) => ReactNode;
 type Tab = {
   path: string;
   label: string;
-  View(scene: Scene): ReactNode;
-  /** Fetches the code of a view that is large. */
-  load?(): Promise<unknown>;
+  View?: View;
+  /** In its place, for a view whose code is large. */
+  load?(): Promise<View>;
   isRouting?: true;
   count?(run: Run, story: Story | undefined): number | undefined;
 };
-
-const loadPlanTab = () => import("./plan/plan-tab.tsx");
 
 const ANSWER = { path: "", label: "Answer" };
 const TABS: Tab[] = [
   {
     path: "plan",
     label: "Plan",
-    View: lazy(loadPlanTab),
-    load: loadPlanTab,
+    load: async () => (await import("./plan/plan-tab.tsx")).PlanTab,
     isRouting: true,
     count: (run) => run.packages.length,
   },
@@ -43,7 +41,7 @@ const TABS: Tab[] = [
   {
     path: "changes",
     label: "Changes",
-    View: lazy(() => import("./changes/changes-tab.tsx")),
+    load: async () => (await import("./changes/changes-tab.tsx")).ChangesTab,
     count: (run) => run.result?.changes.length,
   },
   { path: "events", label: "Events", View: EventsTab, isRouting: true, count: (_, story) => story?.events.length },
@@ -63,14 +61,7 @@ function FollowedRun({ place, path }: { place: Place; path: string }): ReactNode
     enabled: ({ state }) => !state.data || !isFinal(state.data.status),
   });
   const { story, error } = useStory(id, view);
-  // While the history is on its way. A failure shows once the view is drawn.
-  useEffect(
-    () =>
-      void TABS.find((each) => each.path === path)
-        ?.load?.()
-        .catch(() => {}),
-    [path],
-  );
+  const View = useView(TABS.find((each) => each.path === path));
   const run = loaded.data;
   if (hasStatus(loaded.error, 404))
     return (
@@ -91,7 +82,7 @@ function FollowedRun({ place, path }: { place: Place; path: string }): ReactNode
       <RunHeader place={place} run={run} isHidden={isHidden} />
       {run.waiting && <WaitingPanel place={place} waiting={run.waiting} isHidden={isHidden} />}
       <nav className="tabs" aria-label="Views of the run">
-        {[ANSWER, ...tabs].map(({ path, label, count }: Omit<Tab, "View">) => (
+        {[ANSWER, ...tabs].map(({ path, label, count }: Tab) => (
           <Link key={path} href={linkTo(place, path)} aria-current={path === (tab?.path ?? "") && "page"}>
             {label}
             <Count of={count?.(run, story)} />
@@ -103,13 +94,24 @@ function FollowedRun({ place, path }: { place: Place; path: string }): ReactNode
         <Failure error={error} retry={() => location.reload()} />
       ) : !tab ? (
         <AnswerTab place={place} run={run} story={story} />
+      ) : story && View ? (
+        <View place={place} run={run} story={story} />
       ) : (
-        <Suspense fallback={<Loading what={tab.label} />}>
-          {story ? <tab.View place={place} run={run} story={story} /> : <Loading what={tab.label} />}
-        </Suspense>
+        <Loading what={tab.label} />
       )}
     </div>
   );
+}
+
+/** Not React's `lazy`, which would wait for the history before it fetched, and then hold the view back for 300 ms. */
+function useView(tab: Tab | undefined): View | undefined {
+  const { data } = useQuery({
+    queryKey: ["view", tab?.path],
+    queryFn: tab?.load ?? skipToken,
+    staleTime: Number.POSITIVE_INFINITY,
+    throwOnError: true,
+  });
+  return tab?.View ?? data;
 }
 
 const Count = ({ of }: { of: number | undefined }): ReactNode =>

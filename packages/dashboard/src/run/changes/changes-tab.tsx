@@ -16,7 +16,7 @@ const FILE_HEIGHT = 30;
 const LINE_CHARS = 2000;
 const SIGNS = { added: "+", removed: "−", same: "" };
 
-export default function ChangesTab({ run: { id, status, result } }: Scene): ReactNode {
+export function ChangesTab({ run: { id, status, result } }: Scene): ReactNode {
   if (result?.changes.length) return <Changes id={id} changes={result.changes} isPartial={status === "partial"} />;
   return (
     <Empty title={isFinal(status) ? "The run hands over no change" : "No change is final yet"} icon={FileDiff}>

@@ -33,7 +33,7 @@ narrow.addEventListener("change", ({ matches }) => isNarrow.set(matches));
 /** A larger plan opens at its start, at a size that can be read. */
 const MOST_FITTED = 24;
 
-export default function PlanTab({ place, story: { team, goal, hasEnded } }: Scene): ReactNode {
+export function PlanTab({ place, story: { team, goal, hasEnded } }: Scene): ReactNode {
   const now = useNow(!hasEnded && 1000);
   const members = [...team.members.values()].filter(({ key }) => key !== agentKey("baseline"));
   const isLarge = members.length > MOST_FITTED;
