@@ -59,7 +59,7 @@ export const shopRequest = {
   policy: { verification: "V2" },
 };
 
-export const shopParts = {
+const shopParts = {
   lead: [
     call(
       "submit_plan",

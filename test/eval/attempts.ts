@@ -1,7 +1,7 @@
 import { solveAlone } from "./alone.ts";
 import { solveWithTutti } from "./team.ts";
 
-export const ARMS = { "One agent": solveAlone, Tutti: solveWithTutti };
+const ARMS = { "One agent": solveAlone, Tutti: solveWithTutti };
 
 /** Gives each task to each arm in turn, so that a change in the model's speed falls on both. */
 export async function* attemptAll(ground, tasks, caps) {

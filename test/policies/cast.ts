@@ -15,7 +15,7 @@ const PARTS = {
 };
 
 /** Who asks: a part above, `lead`, `verifier`, `cleanup`, or a package's id. */
-export function partOf(request) {
+function partOf(request) {
   const [part] = Object.entries(PARTS).find(([, words]) => request.messages[0].content.includes(words)) ?? [];
   if (part || request.role !== "worker") return part ?? request.role;
   return request.text.includes("Tidy only what it touched") ? "cleanup" : (packageOf(request) ?? "worker");

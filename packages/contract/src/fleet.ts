@@ -39,13 +39,12 @@ export const FleetProcess = z.object({
 });
 export type FleetProcess = z.infer<typeof FleetProcess>;
 
-export const QueueDepth = z.object({
+const QueueDepth = z.object({
   queue: z.string(),
   waiting: z.int(),
   active: z.int(),
   delayed: z.int().describe("Put back for a while, as during a rate limit. More workers would not help these."),
 });
-export type QueueDepth = z.infer<typeof QueueDepth>;
 
 export const DaySpend = z.object({
   tenant: z.string(),

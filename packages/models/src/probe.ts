@@ -17,7 +17,7 @@ export type ProbeOptions = {
 type Finding = Omit<ProbeCheck, "name">;
 type Answer = { reply: ModelReply; gaveCode: boolean; madeCall: boolean } | ModelError;
 
-export const PROBE_CONTEXT_TOKENS = 16_000;
+const PROBE_CONTEXT_TOKENS = 16_000;
 /** Room for a reasoning model to think first. */
 const MOST_OUTPUT = 2000;
 /** For the instructions, the tool and the chat template. */

@@ -1,5 +1,5 @@
 export { about } from "./diagnosis.ts";
-export { examineFleet, examineOutside } from "./examine.ts";
+export { examineOutside } from "./examine.ts";
 export { examineEquipment, examineProcesses } from "./processes.ts";
 export { examineRedis } from "./redis.ts";
 export { examineSettings, examineVariables } from "./settings.ts";

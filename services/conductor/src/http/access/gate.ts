@@ -19,7 +19,7 @@ declare module "fastify" {
 
 export type GatedApi = Api & { gate: Gate };
 
-export const unauthorized = (fault: string): HttpError =>
+const unauthorized = (fault: string): HttpError =>
   new HttpError(
     401,
     "unauthorized",
