@@ -15,6 +15,13 @@ export const withoutCron = replacing(
   'export const CronExpressionParser = { parse() { throw new Error("Cron patterns are left out of the bundle."); } };',
 );
 
+/** Fastify loads both, Ajv with them, even though the conductor sets compilers of its own. */
+export const withoutFastifyCompilers = replacing(
+  "without-fastify-compilers",
+  /@fastify\/(ajv|fast-json-stringify)-compiler\/index\.js$/,
+  'module.exports = () => () => { throw new Error("The default compilers of Fastify are left out of the bundle."); };',
+);
+
 /** BullMQ's ES modules, of which only those in use are kept: it has a backend for PostgreSQL, and much else. */
 export const usedPartsOfBullmq = {
   name: "used-parts-of-bullmq",

@@ -1,4 +1,4 @@
-import { englishOnly, requiredHttp, usedPartsOfBullmq, withoutCron } from "./lean.mjs";
+import { englishOnly, requiredHttp, usedPartsOfBullmq, withoutCron, withoutFastifyCompilers } from "./lean.mjs";
 
 /** How the source becomes something that Node runs. */
 export const FOR_NODE = {
@@ -7,7 +7,7 @@ export const FOR_NODE = {
   platform: "node",
   target: "node20.19",
   loader: { ".md": "text", ".lua": "text" },
-  plugins: [englishOnly, withoutCron, usedPartsOfBullmq, requiredHttp],
+  plugins: [englishOnly, withoutCron, withoutFastifyCompilers, usedPartsOfBullmq, requiredHttp],
   // CommonJS dependencies call require() for Node's own modules.
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
