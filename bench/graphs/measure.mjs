@@ -7,6 +7,7 @@ import { graphRequest, nodeOf } from "./script.mjs";
 
 const ENOUGH_SLOTS = 256;
 const MOST_PERCENT_OVER = 3;
+const WARM_UP_RUNS = 20;
 
 /** By the model's own record: each node ran once, after its inputs, and never with more others than there are slots. */
 function checkCalls(nodes, slots, requests) {
@@ -79,7 +80,8 @@ export async function measureGraphs({ graphs: folder, quick, profile }, score) {
   const generated = generatedGraph(quick ? 3 : 20);
   const graphs = folder ? readGraphs(folder) : [["generated", generated]];
   const stack = await startStack({ stream: true, profile, model: { keepsRequests: true } });
-  for (let round = 0; round < (quick ? 1 : 5); round++) await runGraph(stack, scaled(generated, 0), ENOUGH_SLOTS);
+  for (let round = 0; round < (quick ? 1 : WARM_UP_RUNS); round++)
+    await runGraph(stack, scaled(generated, 0), ENOUGH_SLOTS);
   const table = {};
   for (const [name, nodes] of graphs) table[name] = await measureGraph(stack, scaled(nodes, quick ? 300 : 5000));
   await stack.stop();

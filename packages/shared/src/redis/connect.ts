@@ -20,6 +20,11 @@ const LASTING: [RegExp, string][] = [
 
 const OLDEST_VERSION = "6.2";
 
+function rankOf(version: string): number {
+  const [major = 0, minor = 0] = version.split(".").map(Number);
+  return major * 1000 + minor;
+}
+
 const refusal = (reason: string): InputError => InputError.at("TUTTI_REDIS_URL", reason, "invalid_setting");
 
 export async function connectRedis({ redisUrl, redisWaitSeconds }: Settings, log: Logger): Promise<Redis> {
@@ -47,7 +52,7 @@ function refuseUnfit({ place, version, mode, isReplica, evictionPolicy }: RedisF
   if (mode === "sentinel") throw refusal(`${place} is a sentinel. Write redis+sentinel://HOST:PORT/MASTER.`);
   if (mode === "cluster" && kind !== "cluster")
     throw refusal(`${place} is a node of a cluster. Write redis+cluster://HOST:PORT.`);
-  if (version && version.localeCompare(OLDEST_VERSION, "en", { numeric: true }) < 0)
+  if (version && rankOf(version) < rankOf(OLDEST_VERSION))
     throw refusal(`${place} is Redis ${version}. Upgrade it to ${OLDEST_VERSION} or later.`);
   if (isReplica) throw refusal(`${place} is a read-only replica. Name its master.`);
   if (evictionPolicy !== "noeviction") {
