@@ -9,6 +9,7 @@ import {
   type Job,
   type JobQueue,
   type Mail,
+  mailOf,
   type Outcome,
 } from "@tutti/shared";
 import type { Entry } from "../loop/journal.ts";
@@ -20,8 +21,8 @@ import { openWorkplace, type Workplace } from "./workplace.ts";
 
 export type HostOptions = {
   roles: readonly JobQueue[];
-  /** Tells the run how an assignment ended. The job is acknowledged only afterwards. */
-  report(mail: Mail, isRepeat: boolean): Promise<void>;
+  /** Tells the run how an assignment ended, in place of the mailbox. The job is acknowledged only afterwards. */
+  report?(mail: Mail, isRepeat: boolean): Promise<void>;
   /** How the `checks` role works. */
   runErrand?: RunErrand;
   /** Called for a job that the run no longer wants. */
@@ -115,8 +116,7 @@ export class AgentHost {
       if (error instanceof Fenced) return delivery.handBack(0);
       throw error;
     }
-    const { runId, agent, number } = job;
-    if (outcome) await this.options.report({ runId, agent, assignment: number, outcome }, delivery.isRepeat);
+    if (outcome) await this.options.report?.(mailOf(job, outcome), delivery.isRepeat);
     else await this.options.onStale?.(delivery);
   }
 
@@ -168,12 +168,10 @@ export class AgentHost {
     session.signal.addEventListener("abort", () => waiting.abort(session.signal.reason));
     this.byFence.set(session.fence, { session, waiting });
     try {
-      const outcome = await work(
-        this.workplace,
-        { session, waiting: waiting.signal, log },
-        job,
-        this.options.runErrand,
-      );
+      const outcome = await work(this.workplace, { session, waiting: waiting.signal, log }, job, {
+        runErrand: this.options.runErrand,
+        mailbox: this.options.report ? undefined : backbone.bus.mailbox,
+      });
       if (outcome) log.info({ assignment: job.number, outcome: outcome.kind }, "assignment ended");
       return outcome;
     } catch (error) {

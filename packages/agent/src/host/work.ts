@@ -6,6 +6,8 @@ import {
   type Errand,
   Fenced,
   type Job,
+  type Mailbox,
+  mailOf,
   type Outcome,
 } from "@tutti/shared";
 import type { Copy } from "@tutti/workshop";
@@ -27,11 +29,15 @@ export async function work(
   workplace: Workplace,
   shift: Shift,
   job: Job,
-  runErrand?: RunErrand,
+  { runErrand, mailbox }: { runErrand?: RunErrand; mailbox?: Mailbox },
 ): Promise<Outcome | undefined> {
   const { session, waiting, log } = shift;
   const claim = await session.claim(documentsWanted(job));
-  if (claim.status !== "claimed") return claim.status === "ended" ? claim.outcome : undefined;
+  if (claim.status === "stale") return undefined;
+  if (claim.status === "ended") {
+    await mailbox?.post(mailOf(job, claim.outcome));
+    return claim.outcome;
+  }
 
   const documents = <Document>(key: DocumentKey): Document => claim.documents.get(key) as Document;
   const charter = documents<Charter>(CHARTER);
@@ -57,7 +63,7 @@ export async function work(
   } finally {
     for (const made of copies) made.dispose().catch((err: unknown) => log.warn({ err }, "a copy could not be removed"));
   }
-  await session.end(outcome);
+  await session.end(outcome, mailbox);
   return outcome;
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Job, Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import { optionalScript } from "../redis/script.ts";
@@ -6,6 +7,8 @@ import { optionalScript } from "../redis/script.ts";
 const MOST_AT_ONCE = 64;
 /** Each job that is asked for in vain costs a script. */
 const MOST_GUESSED = 4;
+/** What a finished job has set going gets Redis first, unless the place is wanted. */
+const ACKNOWLEDGE_MS = 25;
 
 /** A job that is taken leaves a marker to wake the next consumer, which would be in vain if no job is left. */
 const survey = optionalScript<[waiting: number, hasDelayed: 0 | 1]>(`
@@ -64,6 +67,11 @@ export class BatchWorker<Data> extends Worker<Data> {
     await this.fetch();
     // BullMQ's own gives undefined too, for an empty queue.
     return undefined as never;
+  }
+
+  protected override async handleCompleted(...args: [unknown, Job<Data>, string, () => boolean]): Promise<Job<Data>> {
+    if (this.room > 0) await sleep(ACKNOWLEDGE_MS);
+    return super.handleCompleted(...args);
   }
 
   private get room(): number {

@@ -34,8 +34,8 @@ return { redis.call('XLEN', KEYS[1]), redis.pcall('XPENDING', KEYS[1], '${GROUP}
  * turns, delays or renewed locks, and so a reader can take all that waits in one trip.
  */
 export class Mailbox {
+  readonly key: string;
   private readonly redis: Redis;
-  private readonly key: string;
   private readonly log: Logger;
 
   constructor(redis: Redis, key: string, log: Logger) {

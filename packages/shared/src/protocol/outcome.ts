@@ -142,3 +142,8 @@ export type Outcome =
 
 /** What an agent's process sends to the run's mailbox. */
 export type Mail = { runId: string; agent: string; assignment: number; outcome: Outcome };
+
+export const mailOf = (
+  { runId, agent, number }: { runId: string; agent: string; number: number },
+  outcome: Outcome,
+): Mail => ({ runId, agent, assignment: number, outcome });

@@ -1,6 +1,6 @@
 -- The one way for an agent to write: settles its last call, journals, and reserves its next call, all behind its fence.
 -- Returns {'fenced'}, {'ok'}, or the reservation's reply.
-local journal_key = KEYS[5]
+local journal_key, mailbox_key = KEYS[5], KEYS[6]
 local agent, fence, write, events_channel = take(), take(), tonumber(take()), take()
 local order = cjson.decode(take())
 local entries, events, documents = take_list(), take_list(), take_list()
@@ -56,6 +56,7 @@ if order.release then
   settle(totals, account, { uncertain = true })
   account.fence = nil
 end
+if mailbox_key then redis.call('XADD', mailbox_key, '*', 'mail', take()) end
 
 account.writer, account.write = fence, write
 account.reply = order.want and reserve(order.want) or { 'ok' }

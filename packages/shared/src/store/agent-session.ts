@@ -3,7 +3,8 @@ import type { NewEvent } from "@tutti/contract";
 import type { Redis } from "ioredis";
 import type { Backbone } from "../backbone.ts";
 import type { Arrival } from "../bus/index.ts";
-import { type DocumentKey, type Job, type Outcome, outcomeKey } from "../protocol/index.ts";
+import type { Mailbox } from "../bus/mailbox.ts";
+import { type DocumentKey, type Job, type Mail, mailOf, type Outcome, outcomeKey } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
 import { counted, script } from "../redis/script.ts";
 import advanceLua from "./advance.lua";
@@ -197,10 +198,14 @@ export class AgentSession<Entry> {
     await this.write({});
   }
 
-  /** Stores the outcome. From then on a repeated job finds it, and does no work. */
-  async end(outcome: Outcome): Promise<void> {
+  /** Stores the outcome, and posts it to the `mailbox` if there is one. From then on a repeated job finds it, and does no work. */
+  async end(outcome: Outcome, mailbox?: Mailbox): Promise<void> {
     this.batch.documents.push(outcomeKey(this.assignment.agent, this.assignment.number), encodeDocument(outcome));
-    await this.release();
+    const mail = mailOf(this.assignment, outcome);
+    // One write does both, unless the mailbox may be on another node.
+    const isApart = this.redis.isCluster;
+    await this.write({ release: true }, mailbox && !isApart ? { key: mailbox.key, mail } : undefined);
+    if (isApart) await mailbox?.post(mail);
   }
 
   /** Lets go in good order, so that the next claim is not taken for a recovery. */
@@ -213,14 +218,14 @@ export class AgentSession<Entry> {
     this.flushTimer ??= setImmediate(() => this.flush().catch((error: unknown) => this.abort(error)));
   }
 
-  private write(order: Order): Promise<AdvanceReply> {
+  private write(order: Order, post?: { key: string; mail: Mail }): Promise<AdvanceReply> {
     clearImmediate(this.flushTimer);
     this.flushTimer = undefined;
     const { entries, events, documents, ...terms } = this.batch;
     this.batch = emptyBatch();
     // Chained, so that after one write fails no later one can leave a hole in the journal.
     const written = this.lastWrite.then(async () => {
-      const reply = await advanceScript(this.redis, this.scriptKeys, [
+      const reply = await advanceScript(this.redis, post ? [...this.scriptKeys, post.key] : this.scriptKeys, [
         this.assignment.agent,
         this.fence,
         ++this.writes,
@@ -229,6 +234,7 @@ export class AgentSession<Entry> {
         ...counted(entries),
         ...counted(events),
         ...counted(documents),
+        ...(post ? [JSON.stringify(post.mail)] : []),
       ]);
       if (reply[0] === "fenced") throw new Fenced();
       return reply;
