@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { stringify as stableJson } from "safe-stable-stringify";
 import { framed } from "../brief/frame.ts";
 import { bullets } from "../brief/letter.ts";
 import { Series } from "../host/series.ts";
@@ -8,14 +9,9 @@ type Effect = { by: string; call: string; hash: string };
 
 const MOST_TOLD = 30;
 
-const inKeyOrder = (_: string, value: unknown): unknown =>
-  value && typeof value === "object" && !Array.isArray(value)
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value;
-
 const hashOf = (tool: string, input: object): string =>
   createHash("sha256")
-    .update(JSON.stringify([tool, input], inKeyOrder))
+    .update(stableJson([tool, input]))
     .digest("hex");
 
 /**

@@ -1,3 +1,4 @@
+import { anyOf } from "../protocol/text.ts";
 import { secretsOf } from "../settings/fields.ts";
 import { SETTING_NAMES, type Settings, SettingsFile } from "../settings/schema.ts";
 
@@ -21,9 +22,7 @@ export function guardSecrets(...values: (string | undefined)[]): void {
     if (!value || isPlaceholder(value)) continue;
     spellings.add(value).add(JSON.stringify(value).slice(1, -1)).add(encodeURIComponent(value));
   }
-  const longestFirst = [...spellings].sort((a, b) => b.length - a.length);
-  const literals = longestFirst.map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  pattern = new RegExp([OWN_TOKENS, ...literals].join("|"), "g");
+  pattern = new RegExp(`${OWN_TOKENS}|${anyOf(spellings)}`, "g");
 }
 
 /** Guards every setting with the `secret` trait, and the providers' keys. */

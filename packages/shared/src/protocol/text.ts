@@ -24,3 +24,9 @@ export const NOT_BACKED = "the receipts do not back";
 
 /** Those of the texts that apply. */
 export const those = (...texts: (string | false | undefined)[]): string[] => texts.flatMap((text) => text || []);
+
+/** A pattern for any one of the texts. The longest come first, so that none is matched only in part. */
+export function anyOf(texts: Iterable<string>): string {
+  const longestFirst = [...new Set(texts)].sort((a, b) => b.length - a.length);
+  return `(?:${longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|") || "(?!)"})`;
+}

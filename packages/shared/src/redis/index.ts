@@ -1,4 +1,3 @@
-export { parseRedisUrl } from "./address.ts";
 export { mastersOf } from "./clients.ts";
 export { inspectRedis, type RedisFacts } from "./inspect.ts";
 export type { Keys } from "./keys.ts";

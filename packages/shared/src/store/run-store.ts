@@ -17,7 +17,7 @@ import { RunBlobs } from "./run-blobs.ts";
 import { type RunKeys, runKeys } from "./run-keys.ts";
 
 /** The version of everything stored under a run's keys. */
-export const FORMAT = 1;
+const FORMAT = 1;
 /** How long a deleted run's id, and so its idempotency key, is refused. */
 export const TOMBSTONE_DAYS = 7;
 

@@ -142,11 +142,11 @@ const storeSpec = (change: Change, spec: WorkPackage): DocumentKey =>
 
 function packageFrom(change: Change, checked: CheckedPackage, parent: PackageState | undefined): PackageState {
   const { spec, named, baseRole, fingerprint, briefing, chain, byLead, byPeer } = checked;
-  const { id, role, group, mergeOrder } = spec;
+  const { id, role, mergeOrder } = spec;
   // Under a router the cheapest model goes first, whatever the role prefers.
   const preferred = change.state.policy.planner === "routed" ? undefined : named?.tier;
   return newPackage({
-    ...{ id, role, baseRole, group, mergeOrder, fingerprint, briefing, chain, byLead, byPeer },
+    ...{ id, role, baseRole, mergeOrder, fingerprint, briefing, chain, byLead, byPeer },
     named: named?.name,
     spec: storeSpec(change, spec),
     parent: parent?.id,

@@ -16,7 +16,6 @@ export type PackageState = {
   /** The child orchestrator that planned it, and how many levels below the lead it is. */
   readonly parent?: string;
   readonly depth: number;
-  readonly group?: string;
   readonly mergeOrder?: number;
   /** A hash of what it asks for, by which a new plan is seen to ask for the same. */
   readonly fingerprint: string;

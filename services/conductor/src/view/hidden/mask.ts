@@ -1,4 +1,4 @@
-import { WORKER_ROLES } from "@tutti/shared/protocol";
+import { anyOf, WORKER_ROLES } from "@tutti/shared/protocol";
 
 export type Mask = (text: string) => string;
 
@@ -12,13 +12,6 @@ const HAS_TOLD = "(?= (?:has |have |also )?(?:found|said|says|reported|confirmed
 const CODE = /^ {0,3}(?:```|~~~)[\s\S]*?(?:^ {0,3}(?:```|~~~)|$(?![\s\S]))|`[^`\n]+`/.source;
 
 const isCoined = (name: string): boolean => !/^(\p{L}+|\d+)$/u.test(name);
-
-function anyOf(names: string[]): string {
-  const escaped = [...new Set(names)]
-    .sort((a, b) => b.length - a.length)
-    .map((name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
-  return `(?:${escaped.join("|") || "(?!)"})`;
-}
 
 const QUOTE = /(?:["'`]|\*\*)/.source;
 const quotedOrNot = (name: string): string => `(?:${QUOTE}${name}${QUOTE}|${name})`;
