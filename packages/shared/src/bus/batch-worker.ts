@@ -10,11 +10,11 @@ const MOST_GUESSED = 4;
 /** What a finished job has set going gets Redis first, unless the place is wanted. */
 const ACKNOWLEDGE_MS = 25;
 
-/** A job that is taken leaves a marker to wake the next consumer, which would be in vain if no job is left. */
+/** BullMQ's marker wakes one consumer. This leaves it there if a job waits, and only then. */
 const survey = optionalScript<[waiting: number, hasDelayed: 0 | 1]>(`
 local wait_key, prioritized_key, delayed_key, marker_key = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local waiting = redis.call('LLEN', wait_key) + redis.call('ZCARD', prioritized_key)
-if waiting == 0 then redis.call('ZREM', marker_key, '0') end
+if waiting == 0 then redis.call('ZREM', marker_key, '0') else redis.call('ZADD', marker_key, 0, '0') end
 return { waiting, redis.call('EXISTS', delayed_key) }`);
 
 /**
@@ -49,22 +49,31 @@ export class BatchWorker<Data> extends Worker<Data> {
     const taken = fetched.filter(Boolean).length;
     this.backlog = waiting;
     if (backlog === 0 && taken > 0) this.usual = Math.min(taken + waiting, MOST_GUESSED);
-    // Tells BullMQ that the queue is empty. When a delayed job is due, it learns only by asking in vain.
-    if (waiting === 0 && !hasDelayed) await this.nextJobFromJobData();
+    // BullMQ learns when a delayed job is due only by asking in vain.
+    if (waiting === 0 && !hasDelayed) await this.markDrained();
   }
 
   override close(): Promise<void> {
-    const idle = async (): Promise<void> => {
-      while (this.room < this.concurrency) await this.nextRoom();
-    };
+    const idle = (): Promise<void> => this.untilRoomFor(this.concurrency);
     // BullMQ renews locks until this has ended.
     if (!this.closing) this.mainLoopRunning = Promise.resolve(this.mainLoopRunning).then(idle);
     return super.close();
   }
 
   protected override async moveToActive(): Promise<Job<Data>> {
-    while (this.room <= 0) await this.nextRoom();
-    await this.fetch();
+    // It has filled up while it waited, and may have been woken in the place of a consumer with room.
+    if (this.room <= 0) await this.survey();
+    try {
+      // A full consumer stays here, since BullMQ's loop would take the marker from the others.
+      do {
+        await this.untilRoomFor(1);
+        await this.fetch();
+      } while (this.room <= 0);
+    } catch (error) {
+      // A full Redis would otherwise be asked again without a pause.
+      await this.markDrained();
+      throw error;
+    }
     // BullMQ's own gives undefined too, for an empty queue.
     return undefined as never;
   }
@@ -78,10 +87,16 @@ export class BatchWorker<Data> extends Worker<Data> {
     return this.concurrency - this.underWay.size - this.asked;
   }
 
-  private nextRoom(): Promise<void> {
-    return new Promise((resolve) => {
-      this.onRoom = resolve;
-    });
+  private async untilRoomFor(jobs: number): Promise<void> {
+    while (this.room < jobs)
+      await new Promise<void>((resolve) => {
+        this.onRoom = resolve;
+      });
+  }
+
+  /** Tells BullMQ's loop that the queue is empty, so that it waits for the marker before it asks again. */
+  private async markDrained(): Promise<void> {
+    await this.nextJobFromJobData();
   }
 
   private async survey(): ReturnType<typeof survey> {

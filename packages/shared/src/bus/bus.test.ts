@@ -25,7 +25,7 @@ async function openBus() {
     await closed;
     return taken;
   };
-  return { bus, send, take, keysLeft: () => redis.keys(`${keys.prefix}:*`) };
+  return { bus, redis, keys, send, take, keysLeft: () => redis.keys(`${keys.prefix}:*`) };
 }
 
 const countOf = (jobs, tenant) => jobs.filter((job) => job.tenant === tenant).length;
@@ -78,4 +78,18 @@ test("a consumer never has more jobs than its places, and closes only once they 
   for (const end of ends) end();
   await closed;
   expect((await bus.depths()).scout).toEqual({ waiting: 90, active: 0, delayed: 0 });
+});
+
+test("a full consumer leaves the wake-up for a new job to the others", async () => {
+  const { bus, redis, keys, send } = await openBus();
+  await send("owl", 1);
+  const ends = [];
+  const consumer = await bus.consume("scout", 1, () => new Promise((end) => ends.push(end)));
+  await expect.poll(() => ends.length).toBe(1);
+  await bus.depths();
+  await send("owl", 1, 1);
+  await expect.poll(() => redis.exists(`${keys.queues}:{main.scout}:marker`)).toBe(1);
+  const closed = consumer.close();
+  ends[0]();
+  await closed;
 });

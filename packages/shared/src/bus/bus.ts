@@ -17,8 +17,11 @@ export type JobQueue = (typeof QUEUES)[number];
 
 /** Each queue costs its consumer a connection, so the roles that run in the conductor share one. */
 const queueOf = ({ role }: Job): JobQueue => (role === "architect" || role === "planner" ? "lead" : role);
-/** Which delivery of a job this is. The count starts again when the job is queued anew. */
-export type Arrival = { queuedAt: number; count: number };
+/**
+ * Which delivery of a job this is. The count starts again when the job is queued anew. `hasLapsed`: the lock of an
+ * earlier delivery ran out.
+ */
+export type Arrival = { queuedAt: number; count: number; hasLapsed?: boolean };
 export type Delivery = {
   id: string;
   data: Job;
@@ -153,7 +156,7 @@ function deliveryOf(job: BullJob<Job>, line: () => FairQueue): Delivery {
     await job.changePriority({ priority: await line().lastPlaceFor(id) });
     return handBack(0);
   };
-  const arrival = { queuedAt: job.timestamp, count: job.attemptsStarted };
+  const arrival = { queuedAt: job.timestamp, count: job.attemptsStarted, hasLapsed: job.stalledCounter > 0 };
   return { id, data: job.data, isRepeat: arrival.count > 1, arrival, handBack, giveWay };
 }
 

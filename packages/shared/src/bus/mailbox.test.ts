@@ -9,13 +9,14 @@ const EMPTY = { waiting: 0, active: 0, delayed: 0 };
 function open() {
   const redis = new Redis(inject("redisUrl"), { replyMapping: "legacy" });
   onTestFinished(() => redis.disconnect());
-  const mailbox = new Mailbox(redis, `test-${randomUUID()}`, pino({ level: "silent" }));
+  const key = `test-${randomUUID()}`;
+  const mailbox = new Mailbox(redis, key, pino({ level: "silent" }));
   const consume = (handle) => {
     const consumer = mailbox.consume(handle);
     onTestFinished(() => consumer.close());
     return consumer;
   };
-  return { mailbox, consume };
+  return { redis, key, mailbox, consume };
 }
 
 test("mail waits for a reader, each letter goes to one of them, and nothing is kept afterwards", async () => {
@@ -58,4 +59,16 @@ test("mail that fails is tried again", async () => {
   await mailbox.post({});
   await expect.poll(() => mailbox.depth()).toEqual(EMPTY);
   expect(repeats).toEqual([false, true]);
+});
+
+test("a reader closes only once it has dealt with the mail that was on its way to it", async () => {
+  const { redis, key, mailbox, consume } = open();
+  await mailbox.post({});
+  await redis.xgroup("CREATE", key, "conductors", 0);
+  const [[, [[id]]]] = await redis.xreadgroup("GROUP", "conductors", "any", "STREAMS", key, ">");
+  await redis.xclaim(key, "conductors", "any", 0, id, "IDLE", 60_000);
+  const got = [];
+  await consume(async (mail) => void got.push(mail)).close();
+  expect(got).toEqual([{}]);
+  expect(await mailbox.depth()).toEqual(EMPTY);
 });

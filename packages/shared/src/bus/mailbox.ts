@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import type { Logger } from "../log.ts";
+import { within } from "../patience.ts";
 import type { Mail } from "../protocol/index.ts";
 import { script } from "../redis/script.ts";
 import type { Consumer, Depth } from "./bus.ts";
@@ -18,6 +19,7 @@ const ACKNOWLEDGE_MS = 50;
 /** Mail that keeps failing is dropped, and its run's next visit has it sent afresh from what is stored. */
 const GIVE_UP_MS = 30_000;
 const RETRY_MS = 250;
+const LAST_READ_MS = 500;
 
 const postScript = script<string>(`return redis.call('XADD', KEYS[1], '*', 'mail', ARGV[1])`);
 const acknowledgeScript = script<number>(`
@@ -83,11 +85,9 @@ export class Mailbox {
     const take = (letters: Letter[], isRepeat: boolean): void => {
       for (const letter of letters) {
         const [id] = letter;
-        if (!underWay.has(id))
-          underWay.set(
-            id,
-            open(letter, isRepeat).finally(() => underWay.delete(id)),
-          );
+        if (underWay.has(id)) continue;
+        const opened = open(letter, isRepeat).finally(() => underWay.delete(id));
+        underWay.set(id, opened);
       }
     };
 
@@ -114,13 +114,14 @@ export class Mailbox {
         });
       }
     };
-    void repeat(readNew);
-    void repeat(readLapsed);
+    const reading = Promise.all([repeat(readNew), repeat(readLapsed)]);
 
     return {
       async close() {
         closed.abort();
         reader.disconnect();
+        // Mail may be on its way here. A read that waits for a connection never ends.
+        await within(LAST_READ_MS, reading);
         await Promise.all(underWay.values());
         await acknowledging;
       },

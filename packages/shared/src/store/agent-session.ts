@@ -117,7 +117,7 @@ export class AgentSession<Entry> {
   }
 
   /** Throws `Fenced` if a later delivery of the job has claimed it. */
-  async claim(wanted: DocumentKey[], { queuedAt, count }: Arrival = FIRST_ARRIVAL): Promise<Claim<Entry>> {
+  async claim(wanted: DocumentKey[], { queuedAt, count, hasLapsed }: Arrival = FIRST_ARRIVAL): Promise<Claim<Entry>> {
     const { runId, tenant, agent, number, role } = this.assignment;
     const recovery = { type: "agent.recovered", data: this.identity } as const;
     const reply = await claimScript(this.redis, this.scriptKeys, [
@@ -133,6 +133,7 @@ export class AgentSession<Entry> {
       // A model is called only after a write, so that write can take the fence, which saves a sync to disk. An errand
       // acts without one, and a repeat may be of a job that kills its process before then.
       Number(count === 1 && role !== "checks"),
+      hasLapsed ? 1 : 0,
       ...counted(wanted),
     ]);
     if (reply[0] === "late") throw new Fenced();

@@ -4,7 +4,7 @@
 local journal_key = KEYS[5]
 local agent, assignment, fence, outcome_key = take(), tonumber(take()), take(), take()
 local events_channel, stop_channel, recovered_event = take(), take(), take()
-local queued_at, delivery, may_wait = take(), tonumber(take()), take() == '1'
+local queued_at, delivery, may_wait, has_lapsed = take(), tonumber(take()), take() == '1', take() == '1'
 local wanted = take_list()
 
 local account = read_account(agent)
@@ -24,6 +24,9 @@ elseif account.fence ~= fence then
     account.crashes = (account.crashes or 0) + 1
     append_events(events_channel, { recovered_event })
     recovered = 1
+  elseif has_lapsed and account.queuedAt ~= queued_at then
+    -- The first holder died before its first write, and so left no fence.
+    account.crashes = account.crashes or 1
   end
   evict(totals, account, stop_channel)
   raise_fence(totals, account, fence, queued_at, delivery)

@@ -189,3 +189,18 @@ test.each([
   await expect(slow.flush()).rejects.toThrow(Fenced);
   expect(await runs.journal("r", "lead")).toEqual([]);
 });
+
+test.each([
+  ["dies before its first write", { hasLapsed: true }, async () => {}, 1],
+  ["dies after its first write", { hasLapsed: true }, (first) => first.flush(), 1],
+  ["hands the job back", {}, (first) => first.release(), 0],
+  ["hands the job back after its lock has lapsed", { hasLapsed: true }, (first) => first.release(), 0],
+])("a first holder that %s counts for the right number of crashes", async (_, arrival, act, crashes) => {
+  const { commit, session } = open();
+  await commit("r", { assign: [{ agent: "lead", number: 1 }] });
+  const first = session("r", "lead");
+  await first.claim([], { queuedAt: 7, count: 1 });
+  await act(first);
+  const claim = (count) => session("r", "lead").claim([], { queuedAt: 7, count, ...arrival });
+  expect([(await claim(2)).crashes, (await claim(3)).crashes]).toEqual([crashes, crashes + 1]);
+});

@@ -1,9 +1,9 @@
 import type { FleetProcess, NewEvent } from "@tutti/contract";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { allSpendToday } from "../fleet/daily-spend.ts";
+import { within } from "../patience.ts";
 import { readLoad } from "./load.ts";
 import { type Ground, type Observer, type RunName, toolName } from "./observer.ts";
-import { within } from "./patience.ts";
 
 // Every label is a word of Tutti's own, or a name that the operator chose: a tenant, a model or a tool.
 

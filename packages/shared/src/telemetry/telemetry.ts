@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { FleetProcess, NewEvent } from "@tutti/contract";
 import manifest from "../../../../package.json" with { type: "json" };
+import { within } from "../patience.ts";
 import type { Job, Outcome } from "../protocol/index.ts";
 import { answerCensus } from "./census.ts";
 import type { Ending, Ground, Observer, RunName, Step } from "./observer.ts";
-import { within } from "./patience.ts";
 import type { OpsPort } from "./port.ts";
 import { traceExport } from "./trace-export.ts";
 

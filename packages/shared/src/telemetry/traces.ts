@@ -7,8 +7,8 @@ import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from "@ope
 import type { FleetProcess } from "@tutti/contract";
 import { guardSecrets } from "../access/secrets.ts";
 import type { Logger } from "../log.ts";
+import { within } from "../patience.ts";
 import type { Ground, Observer } from "./observer.ts";
-import { within } from "./patience.ts";
 import { RunIds } from "./run-ids.ts";
 import { spansOf } from "./spans.ts";
 

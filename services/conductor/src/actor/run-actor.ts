@@ -24,7 +24,7 @@ import { Inboxes } from "./inboxes.ts";
 import { joined } from "./joined.ts";
 import { changedPieces, stateFrom } from "./pieces.ts";
 
-type Arrival = { message: Message; isRepeat: boolean };
+type Received = { message: Message; isRepeat: boolean };
 type Known = { state: RunState; step?: string };
 
 /** How soon a run is visited after a request changed it, in case the conductor died before it had sent the effects. */
@@ -52,7 +52,7 @@ export class RunActor {
   });
   /** The stacks of the runs that this conductor has just changed or read. */
   private readonly recent = new LRUCache<string, string>({ max: 10_000, ttl: SETTLED_MS });
-  private readonly inboxes = new Inboxes((runId, arrivals: Arrival[]) => this.apply(runId, arrivals));
+  private readonly inboxes = new Inboxes((runId, batch: Received[]) => this.apply(runId, batch));
 
   constructor(backbone: Backbone) {
     this.backbone = backbone;
@@ -141,9 +141,9 @@ export class RunActor {
     await this.index.visitAllNow(this.backbone.settings.stack);
   }
 
-  private async apply(runId: string, arrivals: Arrival[]): Promise<RunState | undefined> {
-    const isRepeat = arrivals.some((arrival) => arrival.isRepeat);
-    let messages = arrivals.map(({ message }) => message);
+  private async apply(runId: string, batch: Received[]): Promise<RunState | undefined> {
+    const isRepeat = batch.some((received) => received.isRepeat);
+    const messages = batch.map(({ message }) => message);
     let guess = isRepeat ? undefined : this.known.get(runId);
     for (; ; guess = undefined) {
       const current = guess ?? (await this.load(runId));
@@ -154,13 +154,21 @@ export class RunActor {
       const committed = transition && (await this.commit(transition, current, at, { needs }));
       if (transition && committed === "stored") return transition.state;
       if (committed === "unfounded") {
-        // The visit sends the jobs again, once those that brought these outcomes have ended.
+        if (batch.length > 1) return this.applyEach(runId, batch);
+        // The visit sends the job again, once the one that brought this outcome has ended.
         await this.index.visitBy(current.state.stack, runId, at + RESEND_MS);
-        messages = messages.filter(({ type }) => type !== "outcome");
+        return current.state;
       }
       // That a message changes nothing can be trusted only of state that is fresh from the store.
       if (!transition && !guess) return current.state;
     }
+  }
+
+  /** One by one, so that an outcome that a failover has lost holds no other back. */
+  private async applyEach(runId: string, batch: Received[]): Promise<RunState | undefined> {
+    let state: RunState | undefined;
+    for (const received of batch) state = await this.apply(runId, [received]);
+    return state;
   }
 
   /** `needs` are the stored outcomes that the steps rest on. */
