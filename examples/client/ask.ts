@@ -1,5 +1,5 @@
 // Asks about a folder: uploads it, follows the run, and passes the lead's questions on to you.
-// Usage: node ask.ts FOLDER TASK (on Node 20: npx tsx ask.ts FOLDER TASK)
+// Usage: node ask.ts FOLDER TASK (before Node 22.18: npx tsx ask.ts FOLDER TASK)
 import { createInterface } from "node:readline/promises";
 import { Client } from "tutti/client";
 import { uploadFolder } from "tutti/folder";
