@@ -1,9 +1,9 @@
 import { type Model, type ModelError, outputWithin } from "@tutti/models";
 import { redact } from "@tutti/shared";
+import type { Prompt } from "../calls/call.ts";
 import type { Workbench } from "../host/workbench.ts";
 import { inputBound, messagesOf } from "../loop/conversation.ts";
 import { turnsTaken } from "../loop/journal.ts";
-import type { Prompt } from "../loop/model-caller.ts";
 import { readHistory } from "../tools/read-file.ts";
 import type { Tool } from "../tools/tool.ts";
 import { fitInto } from "./fit.ts";

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
+import { textOf } from "@tutti/models";
 import { clip } from "@tutti/shared/protocol";
 import type { Workbench } from "../host/workbench.ts";
-import { callsOf, type Entry, type Excerpt, type Result, textOf } from "../loop/journal.ts";
+import { callsOf, type Entry, type Excerpt, type Result } from "../loop/journal.ts";
 import { HISTORY, historyName, outputName } from "./gaps.ts";
 
 type Agent = Pick<Workbench, "workplace" | "assignment" | "journal">;
@@ -24,7 +25,8 @@ export function stepsIn(journal: readonly Entry[], most = Infinity): string[] {
 function describe(entry: Entry | undefined): string | undefined {
   if (entry?.kind === "told") return entry.text && "a note to you";
   if (entry?.kind === "reply") {
-    const isWorthReading = textOf(entry.reply).trim() || callsOf(entry).some(({ name }) => name.startsWith("submit_"));
+    const isWorthReading =
+      textOf(entry.reply.content).trim() || callsOf(entry).some(({ name }) => name.startsWith("submit_"));
     return isWorthReading ? "your reply" : undefined;
   }
   if (entry?.kind !== "result" || entry.outcome === "submitted") return undefined;
@@ -57,5 +59,5 @@ export async function recall({ workplace, assignment, journal }: Agent, name: st
   if (entry?.kind === "result") return { text: entry.data ?? entry.remark ?? "", excerpts: entry.excerpts ?? [] };
   if (entry?.kind !== "reply") return undefined;
   const calls = callsOf(entry).map((call) => `${call.name} ${JSON.stringify(call.input, null, 1)}`);
-  return { text: [textOf(entry.reply), ...calls].join("\n").trim(), excerpts: [] };
+  return { text: [textOf(entry.reply.content), ...calls].join("\n").trim(), excerpts: [] };
 }

@@ -147,12 +147,8 @@ export type Entry = Told | Notice | Reply | Started | Result | Toolset | Fit;
 /** A builder's edits, each from how the file was when it first changed it to how it is now. */
 export function editsIn(journal: readonly Entry[]): Edit[] {
   const edits = new Map<string, Edit>();
-  for (const entry of journal.slice(
-    Math.max(
-      0,
-      journal.findLastIndex(({ kind }) => kind === "told"),
-    ),
-  )) {
+  const lastTold = journal.findLastIndex(({ kind }) => kind === "told");
+  for (const entry of journal.slice(Math.max(0, lastTold))) {
     for (const edit of (entry.kind === "told" || entry.kind === "result" ? entry.edits : undefined) ?? []) {
       edits.set(edit.path, { ...(edits.get(edit.path) ?? edit), after: edit.after });
     }
@@ -196,6 +192,3 @@ export function callsOf({ reply, recovered }: Reply): Call[] {
   const made = reply.content.filter((part) => part.type === "tool-call");
   return recovered ?? made.map(({ toolCallId, toolName, input }) => ({ id: toolCallId, name: toolName, input }));
 }
-
-export const textOf = ({ content }: ModelReply): string =>
-  content.flatMap((part) => (part.type === "text" ? part.text : [])).join("");

@@ -2,15 +2,15 @@ import type { Message } from "@tutti/models";
 import { redact } from "@tutti/shared";
 import { clip } from "@tutti/shared/protocol";
 import { framed } from "../brief/frame.ts";
+import type { Prompt } from "../calls/call.ts";
 import type { Workbench } from "../host/workbench.ts";
 import prompt from "../roles/last-word.md";
 import { submitShortAnswer } from "../tools/submissions.ts";
 import { MESSAGE_OVERHEAD } from "./conversation.ts";
-import type { Prompt } from "./model-caller.ts";
 
 /** Characters of notes, tried in turn until a call fits. */
 const SIZES = [32_000, 8000, 2000, 800];
-const OUTPUT_FLOOR = 256;
+const SHORT_ANSWER_TOKENS = 256;
 
 /** When the lead's own conversation no longer fits the caps: ever smaller requests for an answer from the gist of it. */
 export function* lastWordPrompts({ journal, charter }: Workbench, window: number): Iterable<Prompt> {
@@ -29,6 +29,6 @@ export function* lastWordPrompts({ journal, charter }: Workbench, window: number
       { role: "user", content: [{ type: "text", text }] },
     ];
     const input = Buffer.byteLength(prompt + text) + submitShortAnswer.bytes + 2 * MESSAGE_OVERHEAD;
-    yield { messages, tools: [submitShortAnswer.spec], input, floor: OUTPUT_FLOOR };
+    yield { messages, tools: [submitShortAnswer.spec], input, floor: SHORT_ANSWER_TOKENS };
   }
 }

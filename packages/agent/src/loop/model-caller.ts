@@ -6,8 +6,6 @@ import type { Cooling } from "../calls/permit.ts";
 import { callWithRetries } from "../calls/retries.ts";
 import { HandBack, type Workbench } from "../host/workbench.ts";
 
-export type { CallResult, Prompt } from "../calls/call.ts";
-
 /** Why one model gave no reply, where another might. */
 type Setback = Cooling | Failed | Refused;
 

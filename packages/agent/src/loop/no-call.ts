@@ -1,9 +1,10 @@
 import { LIMITS } from "@tutti/contract";
-import { head, type Outcome, type StopReason } from "@tutti/shared/protocol";
+import { textOf } from "@tutti/models";
+import { head, type Outcome, stopped } from "@tutti/shared/protocol";
 import type { Workbench } from "../host/workbench.ts";
 import { onlyPlans } from "../roles/roles.ts";
 import { handIn } from "./hand-in.ts";
-import { callsOf, type Entry, type NoticeReason, type Reply, textOf } from "./journal.ts";
+import { callsOf, type Entry, type NoticeReason, type Reply } from "./journal.ts";
 import { sinceLastSuccess } from "./progress.ts";
 import { endsInPrintedCall, isHollow, withoutThinking } from "./prose.ts";
 
@@ -19,11 +20,10 @@ export async function takeReplyWithoutCall(
   const toldBefore = (...reasons: NoticeReason[]): boolean =>
     recent.some((earlier) => earlier.kind === "notice" && reasons.includes(earlier.reason));
   const tell = (reason: NoticeReason, text: string): undefined => void bench.record({ kind: "notice", reason, text });
-  const stop = (reason: StopReason, detail: string): Outcome => ({ kind: "stopped", reason, detail });
 
   const { finish } = entry.reply;
-  const text = withoutThinking(textOf(entry.reply));
-  if (finish === "refused") return stop("model", "the provider's content filter stopped the reply");
+  const text = withoutThinking(textOf(entry.reply.content));
+  if (finish === "refused") return stopped("model", "the provider's content filter stopped the reply");
   if (endsInPrintedCall(text, offered)) {
     return tell("malformed", "You wrote a tool call as text, so nothing was run. Make it as a real tool call.");
   }
@@ -48,20 +48,20 @@ export async function takeReplyWithoutCall(
   }
   // "Let me look at the files", followed by silence, is not the lead's answer.
   const prose = role === "lead" && text === "" ? undefined : recent.findLast((earlier) => isProse(earlier, offered));
-  if (!prose) return stop("empty", "its reply was still empty when it was asked again");
-  if (onlyPlans(role)) return stop("malformed", "it wrote prose instead of a plan");
-  return role === "verifier" ? stop("malformed", "it wrote prose instead of a verdict") : takeProse(bench, prose);
+  if (!prose) return stopped("empty", "its reply was still empty when it was asked again");
+  if (onlyPlans(role)) return stopped("malformed", "it wrote prose instead of a plan");
+  return role === "verifier" ? stopped("malformed", "it wrote prose instead of a verdict") : takeProse(bench, prose);
 }
 
 function isProse(entry: Entry, offered: string[]): entry is Reply {
   if (entry.kind !== "reply" || callsOf(entry).length > 0) return false;
-  const text = withoutThinking(textOf(entry.reply));
+  const text = withoutThinking(textOf(entry.reply.content));
   return !isHollow(text) && !endsInPrintedCall(text, offered);
 }
 
 /** The lead's prose is its answer. A worker's is never more than a partial report. */
 async function takeProse(bench: Workbench, { reply }: Reply): Promise<Outcome> {
-  const whole = withoutThinking(textOf(reply));
+  const whole = withoutThinking(textOf(reply.content));
   const text = head(whole, LIMITS.longTextChars);
   if (bench.assignment.role !== "lead")
     return handIn(bench, { kind: "report", report: { status: "partial", result: text } });

@@ -1,14 +1,15 @@
-import { type Model, ModelError, type ModelErrorKind } from "@tutti/models";
-import type { Outcome, StopReason } from "@tutti/shared/protocol";
+import { type Model, ModelError, type ModelErrorKind, textOf } from "@tutti/models";
+import { type Outcome, type StopReason, stopped } from "@tutti/shared/protocol";
+import type { CallResult } from "../calls/call.ts";
 import { Context, WindowTooSmall } from "../context/context.ts";
 import type { Workbench } from "../host/workbench.ts";
 import { mcpToolsOf } from "../mcp/tools.ts";
 import { handBackWithMemory } from "../memory/preflight.ts";
 import type { Tool } from "../tools/tool.ts";
 import { handIn } from "./hand-in.ts";
-import { asShown, callsOf, type Entry, type Reply, textOf, turnsTaken } from "./journal.ts";
+import { asShown, callsOf, type Entry, type Reply, turnsTaken } from "./journal.ts";
 import { lastWordPrompts } from "./last-word.ts";
-import { type CallResult, callModel } from "./model-caller.ts";
+import { callModel } from "./model-caller.ts";
 import { takeReplyWithoutCall } from "./no-call.ts";
 import { Progress, sinceLastSuccess } from "./progress.ts";
 import { printedCalls, withoutThinking } from "./prose.ts";
@@ -18,8 +19,6 @@ type Agent = { bench: Workbench; model: Model; context: Context; progress: Progr
 
 /** Replies in a row that could not be used, after which the agent is stopped. */
 const MOST_MALFORMED = 4;
-
-const stop = (reason: StopReason, detail: string): Outcome => ({ kind: "stopped", reason, detail });
 
 /** The one loop of every agent. All that it knows is in the journal, so it goes on from wherever that ends. */
 export async function runAgent(bench: Workbench): Promise<Outcome> {
@@ -47,7 +46,7 @@ export async function runAgent(bench: Workbench): Promise<Outcome> {
       if (outcome) return outcome;
     }
   } catch (error) {
-    if (error instanceof WindowTooSmall) return stop("context", error.message);
+    if (error instanceof WindowTooSmall) return stopped("context", error.message);
     throw error;
   }
 }
@@ -71,7 +70,7 @@ async function actOnLastReply({ bench, context: { tools }, progress }: Agent): P
   const [submission, ...others] = submissions;
   if (submission?.kind === "plan" && (await handBackWithMemory(bench, submission.plan))) return undefined;
   if (submission) return handIn(bench, submission, others);
-  return looping ? stop("loop", "it kept repeating a call after a warning") : undefined;
+  return looping ? stopped("loop", "it kept repeating a call after a warning") : undefined;
 }
 
 /** Journals the model's next reply, or gives the outcome if there can be none. */
@@ -79,14 +78,14 @@ async function askModel(agent: Agent): Promise<Outcome | undefined> {
   const { bench, context } = agent;
   const { journal, charter } = bench;
   const turn = turnsTaken(journal) + 1;
-  if (turn > charter.caps.turns) return stop("turns", `caps.turns is ${charter.caps.turns}`);
+  if (turn > charter.caps.turns) return stopped("turns", `caps.turns is ${charter.caps.turns}`);
   const complaint = persistentComplaint(journal);
-  if (complaint) return stop("malformed", complaint);
+  if (complaint) return stopped("malformed", complaint);
   warnOfTheEnd(agent, turn);
 
   const { result, lastWord } = await callWithinCaps(agent, turn);
   if (result.kind === "refused")
-    return stop("cap", `caps.${result.cap} is ${charter.caps[result.cap]}, and no more calls fit`);
+    return stopped("cap", `caps.${result.cap} is ${charter.caps[result.cap]}, and no more calls fit`);
   if (result.kind === "reply") {
     agent.runningLow = result.runningLow;
     context.noteReply(result.model);
@@ -143,7 +142,7 @@ const namesOf = (tools: Tool[]): string[] => tools.map(({ spec }) => spec.name);
 
 function withPrintedCalls(entry: Reply, tools: Tool[], turn: number): Reply {
   if (callsOf(entry).length > 0 || entry.reply.finish !== "stop") return entry;
-  const printed = printedCalls(withoutThinking(textOf(entry.reply)), namesOf(tools));
+  const printed = printedCalls(withoutThinking(textOf(entry.reply.content)), namesOf(tools));
   // Nine letters and digits: the strictest provider takes no other id.
   const idAt = (position: number): string =>
     `t${turn.toString(36).padStart(4, "0")}p${position.toString(36).padStart(3, "0")}`;
@@ -174,6 +173,6 @@ function warnOfTheEnd({ bench, runningLow }: Agent, turn: number): void {
 const STOP_REASONS: Partial<Record<ModelErrorKind, StopReason>> = { context: "context", timeout: "timeout" };
 
 function outcomeOfFailure({ kind, message, until }: ModelError): Outcome {
-  if (kind !== "quota") return stop(STOP_REASONS[kind] ?? "model", message);
+  if (kind !== "quota") return stopped(STOP_REASONS[kind] ?? "model", message);
   return { kind: "paused", message, until };
 }

@@ -1,7 +1,15 @@
 import { existsSync } from "node:fs";
 import { type Edit, LIMITS, type Report } from "@tutti/contract";
 import type { Settings } from "@tutti/shared";
-import { clip, type Outcome, type ReportOutcome, type StopReason, someOf, those } from "@tutti/shared/protocol";
+import {
+  clip,
+  type Outcome,
+  type ReportOutcome,
+  type StopReason,
+  someOf,
+  stopped,
+  those,
+} from "@tutti/shared/protocol";
 import { CannotRun, type CommandResult, MOST_STDOUT_BYTES } from "@tutti/workshop";
 import { mustChangeSomething } from "../challenge/changes.ts";
 import type { Workbench } from "../host/workbench.ts";
@@ -16,18 +24,16 @@ const NO_RECEIPTS = "The peer command did this package, so its claims have no re
 const SHORTFALL = /^\W{0,4}(?:status\W{1,8}|(?=\w+\W{0,4}:))(partial|blocked)\b/i;
 const MOST_DETAIL_CHARS = 2000;
 
-const stop = (reason: StopReason, detail: string): Outcome => ({ kind: "stopped", reason, detail });
-
 /** Has the operator's peer command do an assignment, in the sandbox and on a copy of the agent's files. */
 export async function runPeer(bench: Workbench, settings: Settings): Promise<Outcome> {
   const { peerCommand, peerVariables, peerPaths, peerSeconds, peerReserve } = settings;
   const { journal, session, files, copy } = bench;
   const sinceTold = journal.slice(journal.findLastIndex(({ kind }) => kind === "told") + 1);
   if (sinceTold.some(({ kind }) => kind === "started"))
-    return stop("crashed", "the peer command was cut off, and is not started twice");
-  if (!peerCommand) return stop("model", "TUTTI_PEER_COMMAND is not set for the service that took the package");
+    return stopped("crashed", "the peer command was cut off, and is not started twice");
+  if (!peerCommand) return stopped("model", "TUTTI_PEER_COMMAND is not set for the service that took the package");
   const absent = peerPaths.find((path) => !existsSync(path));
-  if (absent) return stop("model", `TUTTI_PEER_PATHS names ${absent}, which does not exist`);
+  if (absent) return stopped("model", `TUTTI_PEER_PATHS names ${absent}, which does not exist`);
 
   const secrets = new Secrets(peerVariables, process.env);
   const tree = files.visibleTree();
@@ -52,7 +58,7 @@ export async function runPeer(bench: Workbench, settings: Settings): Promise<Out
   } catch (error) {
     allowance.settle(hasStarted ? { uncertain: true } : { free: true });
     if (!(error instanceof CannotRun)) throw error;
-    return stop("model", `the peer command could not be run: ${secrets.hide(error.message)}`);
+    return stopped("model", `the peer command could not be run: ${secrets.hide(error.message)}`);
   }
 
   const output = readPeerOutput(ran.stdout ?? "");
@@ -60,7 +66,7 @@ export async function runPeer(bench: Workbench, settings: Settings): Promise<Out
   const failure = failureOf(ran, output, peerSeconds);
   if (failure) {
     const words = secrets.hide(output.error ?? (ran.output.trim() || output.text.trim())).slice(-MOST_DETAIL_CHARS);
-    return stop(failure.reason, `the peer command ${failure.how}${words && `: ${words.replace(/^\p{Cs}/u, "")}`}`);
+    return stopped(failure.reason, `the peer command ${failure.how}${words && `: ${words.replace(/^\p{Cs}/u, "")}`}`);
   }
 
   const leaks: Edit[] = [];

@@ -1,5 +1,6 @@
 import type { Step } from "@tutti/contract";
-import { type Call, callsOf, type Entry, type Result, textOf } from "../loop/journal.ts";
+import { textOf } from "@tutti/models";
+import { type Call, callsOf, type Entry, type Result } from "../loop/journal.ts";
 
 /** A journal as people read it. A step's number is its entry's place. */
 export function stepsOf(journal: readonly Entry[]): Step[] {
@@ -11,7 +12,7 @@ export function stepsOf(journal: readonly Entry[]): Step[] {
         return entry.text ? { step, kind: entry.kind, text: entry.text } : [];
       case "reply": {
         unanswered = [...callsOf(entry)];
-        const text = textOf(entry.reply);
+        const text = textOf(entry.reply.content);
         return text.trim() ? { step, kind: "reply", text } : [];
       }
       case "result":

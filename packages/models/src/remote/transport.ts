@@ -12,7 +12,7 @@ export class Transport {
   }
 
   post({ origin, pathname, search }: URL, init: RequestInit, handler: Dispatcher.DispatchHandler): void {
-    // The SDK always gives a plain object and a string.
+    // Every format gives a plain object and a string.
     const { headers, body } = init as { headers: Record<string, string>; body: string };
     this.#agent.dispatch({ method: "POST", origin, path: pathname + search, headers, body }, handler);
   }

@@ -46,7 +46,7 @@ const JOB_OPTIONS: JobsOptions = {
 
 const LAPSED_LOCK: unknown[] = [ErrorCode.JobLockNotExist, ErrorCode.JobLockMismatch];
 
-/** The queues: one for each service's role, the conductor's, and the mailbox that all runs share. Each stack has its own set. */
+/** A stack's queues, one for each service's role and one for the conductor, and its mailbox. */
 export class Bus {
   readonly mailbox: Mailbox;
   private readonly redis: Redis;

@@ -89,6 +89,8 @@ export type StoppedOutcome = {
   coverage?: Coverage;
 };
 
+export const stopped = (reason: StopReason, detail: string): StoppedOutcome => ({ kind: "stopped", reason, detail });
+
 export type MergeOutcome = {
   kind: "merge";
   edits: Edit[];

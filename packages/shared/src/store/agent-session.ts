@@ -120,6 +120,9 @@ export class AgentSession<Entry> {
   async claim(wanted: DocumentKey[], { queuedAt, count, hasLapsed }: Arrival = FIRST_ARRIVAL): Promise<Claim<Entry>> {
     const { runId, tenant, agent, number, role } = this.assignment;
     const recovery = { type: "agent.recovered", data: this.identity } as const;
+    // A model is called only after a write, so that write can take the fence, which saves a sync to disk. An errand
+    // acts without one, and a repeat may be of a job that kills its process before then.
+    const fenceMayWait = count === 1 && role !== "checks";
     const reply = await claimScript(this.redis, this.scriptKeys, [
       agent,
       number,
@@ -130,10 +133,8 @@ export class AgentSession<Entry> {
       encodeEvent(recovery, Date.now()),
       queuedAt,
       count,
-      // A model is called only after a write, so that write can take the fence, which saves a sync to disk. An errand
-      // acts without one, and a repeat may be of a job that kills its process before then.
-      Number(count === 1 && role !== "checks"),
-      hasLapsed ? 1 : 0,
+      Number(fenceMayWait),
+      Number(hasLapsed === true),
       ...counted(wanted),
     ]);
     if (reply[0] === "late") throw new Fenced();
