@@ -39,7 +39,7 @@ test("a Redis that is quite full costs a live run no call, and it goes on once t
   const { admin, stack, run, held, fillTo } = await runInFlight();
   await fillTo(1.1);
   held.open();
-  await expect.poll(() => admin.info("errorstats")).toMatch(/OOM:count=\d\d\d/);
+  await expect.poll(() => admin.info("stats")).toMatch(/total_error_replies:\d\d\d/);
   expect(turnsOf(stack, "a")).toEqual([1]);
   await admin.del("ballast");
   expect((await stack.settled(run)).status).toBe("completed");

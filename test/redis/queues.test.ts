@@ -43,7 +43,7 @@ test("a consumer does not hammer a Redis that is too full to give it a job", asy
   await admin.config("SET", "maxmemory", 1);
   ends[0]();
   await sleep(1000);
-  const refusals = Number(/errorstat_OOM:count=(\d+)/.exec(await admin.info("errorstats"))?.[1]);
+  const refusals = Number(/total_error_replies:(\d+)/.exec(await admin.info("stats"))?.[1]);
   await admin.config("SET", "maxmemory", 0);
   await expect.poll(() => ends.length).toBe(2);
   const closed = consumer.close();
