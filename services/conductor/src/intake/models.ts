@@ -29,7 +29,7 @@ export class ModelChooser {
     if (!models)
       throw InputError.at(
         "dataSensitivity",
-        "is confidential, and no model is marked for that in TUTTI_CONFIDENTIAL_MODELS",
+        "no model is marked for confidential work. Name one in TUTTI_CONFIDENTIAL_MODELS",
         "no_confidential_model",
       );
     if (model !== undefined && models.lead !== model)
