@@ -38,4 +38,4 @@ export function script<Reply>(...parts: string[]): Script<Reply> {
 }
 
 /** A list as script arguments: its length, then its items. Lua reads it back with `take_list`. */
-export const counted = <Item>(items: Item[]): (Item | number)[] => [items.length, ...items];
+export const asList = <Item>(items: Item[]): (Item | number)[] => [items.length, ...items];

@@ -6,7 +6,7 @@ import type { Arrival } from "../bus/index.ts";
 import type { Mailbox } from "../bus/mailbox.ts";
 import { type DocumentKey, type Job, type Mail, mailOf, type Outcome, outcomeKey } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
-import { counted, script } from "../redis/script.ts";
+import { asList, script } from "../redis/script.ts";
 import advanceLua from "./advance.lua";
 import claimLua from "./claim.lua";
 import { encodeDocument, parseDocument } from "./documents.ts";
@@ -135,7 +135,7 @@ export class AgentSession<Entry> {
       count,
       Number(fenceMayWait),
       Number(hasLapsed === true),
-      ...counted(wanted),
+      ...asList(wanted),
     ]);
     if (reply[0] === "late") throw new Fenced();
     if (reply[0] === "stale") return { status: "stale" };
@@ -233,9 +233,9 @@ export class AgentSession<Entry> {
         ++this.writes,
         this.keys.channel(`events:${this.assignment.runId}`),
         JSON.stringify({ ...order, ...terms }),
-        ...counted(entries),
-        ...counted(events),
-        ...counted(documents),
+        ...asList(entries),
+        ...asList(events),
+        ...asList(documents),
         ...(post ? [JSON.stringify(post.mail)] : []),
       ]);
       if (reply[0] === "fenced") throw new Fenced();

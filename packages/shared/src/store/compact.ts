@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { counted, script } from "../redis/script.ts";
+import { asList, script } from "../redis/script.ts";
 import { ArchiveWriter, EVENTS_PER_PAGE } from "./archive.ts";
 import compactLua from "./compact.lua";
 import { agentsIn, readLedger } from "./ledger.ts";
@@ -54,8 +54,8 @@ export async function compact(redis: Redis, keys: RunKeys, lastStep: string): Pr
       events,
       format,
       head as Buffer,
-      ...counted(parcels.flatMap((parcel, index) => [index + 1, parcel])),
-      ...counted(lengths),
+      ...asList(parcels.flatMap((parcel, index) => [index + 1, parcel])),
+      ...asList(lengths),
     ],
   );
   return done === 1;

@@ -3,7 +3,7 @@ import { LIFECYCLE_EVENTS, type NewEvent } from "@tutti/contract";
 import type { Redis } from "ioredis";
 import type { DocumentKey, Job } from "../protocol/index.ts";
 import type { Keys } from "../redis/keys.ts";
-import { counted, script } from "../redis/script.ts";
+import { asList, script } from "../redis/script.ts";
 import { Archives } from "./archives.ts";
 import commitLua from "./commit.lua";
 import { compact } from "./compact.ts";
@@ -99,15 +99,15 @@ export class RunStore {
         `${runId}\n${tenant}`,
         after ?? "",
         step,
-        ...counted(commit.needs ?? []),
+        ...asList(commit.needs ?? []),
         this.keys.channel(`events:${runId}`),
         inLifecycle ? this.keys.channel(hidesRouting ? "hidden-lifecycle" : "lifecycle") : "",
         this.keys.channel("stop"),
-        ...counted(fields),
-        ...counted([...inherited.documents, ...own]),
-        ...counted(events.map((event) => encodeEvent(event, at))),
-        ...counted([...stop.flatMap((agent) => [agent, 0]), ...assign.flatMap(({ agent, number }) => [agent, number])]),
-        ...counted(assign.flatMap((job) => [job.agent, JSON.stringify(job)])),
+        ...asList(fields),
+        ...asList([...inherited.documents, ...own]),
+        ...asList(events.map((event) => encodeEvent(event, at))),
+        ...asList([...stop.flatMap((agent) => [agent, 0]), ...assign.flatMap(({ agent, number }) => [agent, number])]),
+        ...asList(assign.flatMap((job) => [job.agent, JSON.stringify(job)])),
         ...inherited.journals,
       ],
     );
@@ -208,7 +208,7 @@ export class RunStore {
     if (await this.tombstone(from)) throw new RunDeleted(from);
     return {
       documents: documents.flatMap((key, index) => (texts[index] ? [key, texts[index]] : [])),
-      journals: journals.flatMap((agent, index) => [agent, ...counted(lines[index] ?? [])]),
+      journals: journals.flatMap((agent, index) => [agent, ...asList(lines[index] ?? [])]),
     };
   }
 
