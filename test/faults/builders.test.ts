@@ -250,6 +250,6 @@ test("a UTF-16 file is read as text, and is not edited as if it were UTF-8", asy
   const stack = await startStack(team({ a }));
   const run = await stack.run(solo({ checks: ["true"] }));
   const [, , read, edited] = requestsOf(stack, "a").map(({ lastText }) => lastText);
-  expect([read, edited]).toEqual([expect.stringMatching(/1\W+hi$/m), expect.stringContaining("UTF-16")]);
+  expect([read, edited]).toEqual([expect.stringMatching(/1\W+hi$.*UTF-16/ms), expect.stringContaining("UTF-16")]);
   expect(readFileSync(join(await patched(stack, run), "wide.txt"), "utf16le")).toBe("\ufeffhi");
 });

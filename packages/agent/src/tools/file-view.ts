@@ -91,6 +91,8 @@ export class FileView {
 /** How many are named of the files that commands made outside the write set. */
 export const MOST_DROPPED = 200;
 
+/** The edit tools write UTF-8. */
+export const ONLY_BY_COMMAND = "That is a UTF-16 file. Only a command can change it.";
 export const OUTSIDE_WORKSPACE = "That is outside the workspace. Paths are relative to its root.";
 
 /** A name with a line break in it could otherwise pose as more lines of output. */

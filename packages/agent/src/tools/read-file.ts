@@ -7,7 +7,7 @@ import { reportAttachment, TASK, TASK_ATTACHMENT } from "../brief/names.ts";
 import { excerptsWithin } from "../context/gaps.ts";
 import { type Recalled, recall } from "../context/history.ts";
 import { type Excerpt, numberedLine } from "../loop/journal.ts";
-import { type FileView, OUTSIDE_WORKSPACE } from "./file-view.ts";
+import { type FileView, ONLY_BY_COMMAND, OUTSIDE_WORKSPACE } from "./file-view.ts";
 import { defineTool, type Output, type Refusal, refusal, type Tool, type ToolContext } from "./tool.ts";
 
 const PAGE_LINES = 500;
@@ -53,7 +53,9 @@ export const readFile = reader(
     if (!content) return whyMissing(path, files);
     if (content.kind === "binary") return refuse(`That is a binary file of ${plural(content.size, "byte")}.`);
     if (content.kind === "link") return refuse("That is a symbolic link, to the path above.", content.target);
-    return page(path, content.text, wanted);
+    const read = page(path, content.text, wanted);
+    const warns = read.kind === "output" && content.isUtf16 && files.canWrite;
+    return warns ? { ...read, remark: `${read.remark} ${ONLY_BY_COMMAND}` } : read;
   },
 );
 

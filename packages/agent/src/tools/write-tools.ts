@@ -3,7 +3,7 @@ import { redact } from "@tutti/shared";
 import { plural } from "@tutti/shared/protocol";
 import { ignoreRulesOf, type Tree } from "@tutti/workspace";
 import { z } from "zod";
-import { type FileView, OUTSIDE_WORKSPACE } from "./file-view.ts";
+import { type FileView, ONLY_BY_COMMAND, OUTSIDE_WORKSPACE } from "./file-view.ts";
 import { page } from "./read-file.ts";
 import { inStyleOf, likeliestPlace, replaceOnce } from "./text-edit.ts";
 import { defineTool, refusal, type ToolOutput } from "./tool.ts";
@@ -86,8 +86,7 @@ async function openForWriting(typed: string, files: FileView): Promise<Target | 
   if (problem) return refusal(path, `Nothing was changed: ${problem}.`);
 
   const [file, content] = [tree.fileOf(path), await tree.readText(path)];
-  if (content?.kind === "text" && content.isUtf16)
-    return refusal(path, "That is a UTF-16 file. Only a command can change it.");
+  if (content?.kind === "text" && content.isUtf16) return refusal(path, ONLY_BY_COMMAND);
   if (file && content?.kind === "text") return { tree, path, bytes: (await tree.readBytes([file]))[0] };
   if (content)
     return refusal(
