@@ -56,7 +56,8 @@ export async function otherKeys(client) {
     for (const key of some) if (!OF_KEPT_RUNS.test(key)) keys.add(key);
   const describe = async (key) => {
     const [ttl, bytes] = await Promise.all([client.pttl(key), client.memory("USAGE", key, "SAMPLES", 0)]);
-    return { key, bytes: bytes ?? 0, leftOver: ttl === -1 && !FURNITURE.test(key) };
+    const isFurniture = key.startsWith("tutti:mailbox:") ? (await client.xlen(key)) === 0 : FURNITURE.test(key);
+    return { key, bytes: bytes ?? 0, leftOver: ttl === -1 && !isFurniture };
   };
   return Promise.all([...keys].map(describe));
 }

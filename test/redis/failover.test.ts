@@ -106,6 +106,27 @@ test("a run whose end was lost ends again", async () => {
   expect(await stack.events(run, "run.finished")).toHaveLength(1);
 });
 
+test("a run goes on though an outcome was lost and its job's acknowledgement was not", async () => {
+  const redis = await ownRedis();
+  const held = gate();
+  const stack = await startStack(team({ a: [read(), held.before(report())] }), { settings: { redisUrl: redis.url } });
+  const run = await stack.submit(solo());
+  await asked(stack, "a", 2);
+  // No conductor sees the break, and the next visit is far off.
+  await stack.conductors[0].stop();
+  await redis.admin.zadd(`${stack.settings.redisPrefix}:visits:${stack.settings.stack}`, Date.now() + 1e6, run.id);
+  await redis.admin.del(await redis.admin.keys("*.explorer}:*"));
+  const rewind = await redis.mark();
+  held.open();
+  await expect.poll(() => redis.admin.xlen(`${stack.settings.redisPrefix}:mailbox:${stack.settings.stack}`)).toBe(1);
+  await rewind();
+
+  const { url } = await stack.add("conductor");
+  await asked(stack, "lead");
+  expect((await apiAt(url).settled(run)).status).toBe("completed");
+  expect(turnsOf(stack, "a")).toEqual([1, 2, 2]);
+});
+
 // On a cluster these are on other nodes than the run, and can be lost without it.
 test("a run goes on though both its job and its next visit were lost", async () => {
   const redis = await ownRedis();

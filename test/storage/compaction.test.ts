@@ -33,7 +33,7 @@ test("a run is answered before it is compacted, and all of it reads the same dur
   expect(await everything(other)).toEqual(before);
   await Promise.all(runs.map(store.compacted));
   expect(await Promise.all(runs.map(store.keysOf))).toEqual([
-    ["archive", "blobs", "state"],
+    ["blobs", "state"],
     ["archive", "state"],
   ]);
   expect([await everything(stack), await everything(other)]).toEqual([before, before]);

@@ -14,6 +14,7 @@ import {
 } from "@tutti/shared";
 import type { Entry } from "../loop/journal.ts";
 import { type Place, Places } from "./places.ts";
+import { revisitAfterBreaks } from "./revisits.ts";
 import { companyAfter, WatchedSession } from "./suspicion.ts";
 import { type RunErrand, work } from "./work.ts";
 import { HandBack } from "./workbench.ts";
@@ -47,12 +48,14 @@ export class AgentHost {
   private readonly consumers = new Set<Consumer>();
   private readonly byFence = new Map<string, { session: AgentSession<Entry>; waiting: AbortController }>();
   private readonly byJob = new Map<string, Promise<Outcome | undefined>>();
+  private readonly noteEnded: (runId: string) => void;
   private stopping = false;
 
   private constructor(workplace: Workplace, options: HostOptions) {
     this.workplace = workplace;
     this.options = options;
     this.places = new Places(workplace.backbone.settings.concurrency);
+    this.noteEnded = revisitAfterBreaks(workplace.backbone);
   }
 
   static async start(backbone: Backbone, options: HostOptions): Promise<AgentHost> {
@@ -116,6 +119,7 @@ export class AgentHost {
       if (error instanceof Fenced) return delivery.handBack(0);
       throw error;
     }
+    this.noteEnded(job.runId);
     if (outcome) await this.options.report?.(mailOf(job, outcome), delivery.isRepeat);
     else await this.options.onStale?.(delivery);
   }
