@@ -22,7 +22,8 @@ export function guardSecrets(...values: (string | undefined)[]): void {
     if (!value || isPlaceholder(value)) continue;
     spellings.add(value).add(JSON.stringify(value).slice(1, -1)).add(encodeURIComponent(value));
   }
-  pattern = new RegExp(`${OWN_TOKENS}|${anyOf(spellings)}`, "g");
+  // An alternative that matches nothing would still make the search several times slower.
+  if (spellings.size > 0) pattern = new RegExp(`${OWN_TOKENS}|${anyOf(spellings)}`, "g");
 }
 
 /** Guards every setting with the `secret` trait, and the providers' keys. */
