@@ -1,9 +1,9 @@
 import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 
 const LOOK_EVERY_MS = 250;
-const HEADROOM_BYTES = 300e6;
+const HEADROOM_BYTES = 200e6;
 /** The most is V8's own, on a machine with memory to spare. */
-const GROWTH_PERCENT = { least: 50, most: 300 };
+const GROWTH_PERCENT = { least: 40, most: 300 };
 
 /**
  * V8 lets a heap grow to four times what lives in it, which a crowd of runs turns into gigabytes. Less would cost a small
