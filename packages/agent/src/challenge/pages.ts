@@ -33,6 +33,7 @@ function urlsOf(source: string, receipts: Receipts): string[] {
 
 /** Undefined unless the source is a page, or several, that were all shown. */
 export function checkPageEvidence(evidence: Evidence, receipts: Receipts): Citation | UnbackedClaim | undefined {
+  if (!receipts.usedWeb()) return undefined;
   const seen = urlsOf(evidence.source, receipts).map((url) => seenAt(url, receipts));
   if (seen.length === 0 || seen.some((sightings) => sightings.length === 0)) return undefined;
   const { quote, claim } = evidence;
