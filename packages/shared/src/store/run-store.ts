@@ -83,6 +83,11 @@ export class RunStore {
     return { step: step?.toString(), pieces: Object.fromEntries(texts) };
   }
 
+  /** Frees what `load` has kept of a compacted run for the reads that usually follow. */
+  forget(runId: string): void {
+    this.archives.forget(runId);
+  }
+
   /** Stores state, documents, events and jobs together. */
   async commit(commit: Commit): Promise<Committed> {
     const { runId, tenant, after, at, pieces, documents, events, stop, assign, hidesRouting, inherits } = commit;

@@ -72,6 +72,7 @@ export class Housekeeper {
 
   private async filesNeededUntil(runId: string, now: number, keepMs: number): Promise<number | undefined> {
     const state = await this.actor.read(runId);
+    this.backbone.runs.forget(runId);
     if (!state) return (await this.backbone.runs.tombstone(runId)) && now;
     return state.end ? state.end.at + keepMs : now + Math.max(keepMs, SOONEST_LOOK_AGAIN_MS);
   }
