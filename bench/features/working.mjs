@@ -156,7 +156,7 @@ export const WORKING = {
   webhooks: {
     usual: [20, "runs"],
     async ways({ client }, size) {
-      const calls = new EventEmitter();
+      const calls = new EventEmitter().setMaxListeners(size);
       const url = await serve(async (request, response) => {
         const { data } = await json(request);
         response.end();
