@@ -1,6 +1,7 @@
 import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 
 const LOOK_EVERY_MS = 250;
+const OLD_SPACES = ["old_space", "large_object_space"];
 const HEADROOM_BYTES = 200e6;
 /** The most is V8's own, on a machine with memory to spare. */
 const GROWTH_PERCENT = { least: 40, most: 300 };
@@ -12,7 +13,8 @@ const GROWTH_PERCENT = { least: 40, most: 300 };
 export function keepHeapLean(): void {
   let current = GROWTH_PERCENT.most;
   setInterval(() => {
-    const used = getHeapSpaceStatistics().find((space) => space.space_name === "old_space")?.space_used_size ?? 0;
+    const old = getHeapSpaceStatistics().filter((space) => OLD_SPACES.includes(space.space_name));
+    const used = old.reduce((sum, space) => sum + space.space_used_size, 0);
     const wanted = Math.round((100 * HEADROOM_BYTES) / used);
     const percent = Math.min(Math.max(wanted, GROWTH_PERCENT.least), GROWTH_PERCENT.most);
     // 0 leaves the choice to V8, which grows a heap less on a small machine.
