@@ -10,7 +10,7 @@ export const TOKEN = "bench";
 export const TUTTI = here("../bin/tutti.js");
 export const SERVICES = ["conductor", "worker", "verifier"];
 
-const DURABILITY = { save: "", appendonly: "yes", appendfsync: "always", "auto-aof-rewrite-percentage": "0" };
+const DURABILITY = { save: "", appendonly: "yes", appendfsync: "always" };
 const SETTLE_MS = 60_000;
 
 /** The model, Redis with every write synced to disk, and the three services. */
