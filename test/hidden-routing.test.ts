@@ -229,3 +229,12 @@ test("003: a fallback's name is hidden as the first model's is", async () => {
   const stack = await startStack(script, { workers: 0, settings: { modelFallbacks } });
   expect((await stack.run({ task: "Who are you?", policy: HIDDEN })).result.answer).toBe("I ran on […].");
 });
+
+test("003: a question does not name a fallback either", async () => {
+  const modelFallbacks = { "openai-compatible/scripted": "openai-compatible/spare-2" };
+  const script = () => call("ask_user", { question: "I run on spare-2. May I go on with openai-compatible/spare-2?" });
+  const stack = await startStack(script, { workers: 0, settings: { modelFallbacks } });
+  const run = await stack.run({ task: "Who are you?", policy: HIDDEN });
+  expect(run.waiting.message).toBe("I run on […]. May I go on with […]?");
+  expect(JSON.stringify(await stack.events(run))).not.toContain("spare-2");
+});

@@ -20,7 +20,7 @@ export class ModelChooser {
     model,
     caps,
     dataSensitivity,
-  }: RunRequest): Promise<Pick<NewRun, "models" | "confidentialModels" | "priced">> {
+  }: RunRequest): Promise<Pick<NewRun, "models" | "confidentialModels" | "fallbacks" | "priced">> {
     const tiers = tierModels(this.settings);
     if (this.problem || !tiers) throw InputError.at("", this.problem ?? "", "no_model");
     const usual = model === undefined ? this.withIndependentReviewer(tiers) : this.only(model, tiers);
@@ -36,7 +36,8 @@ export class ModelChooser {
       throw InputError.at("model", "is not marked for confidential work");
 
     const assigned = [...new Set([models, confidentialModels ?? models].flatMap((each) => Object.values(each)))];
-    const names = [...assigned, ...(await this.fallbacksOf(assigned))];
+    const fallbacks = await this.fallbacksOf(assigned);
+    const names = [...assigned, ...fallbacks];
     const prices = await Promise.all(names.map((name) => this.models.priceOf(name)));
     const unpriced = names.find((_, place) => !prices[place]);
     if (unpriced && caps?.usd !== undefined) {
@@ -47,7 +48,7 @@ export class ModelChooser {
         "no_price",
       );
     }
-    return { models, confidentialModels, priced: prices.some(Boolean) };
+    return { models, confidentialModels, ...(fallbacks.length > 0 && { fallbacks }), priced: prices.some(Boolean) };
   }
 
   /** A fallback that could never be used is refused now, and not found out in the middle of an outage. */

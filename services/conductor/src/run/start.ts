@@ -29,6 +29,7 @@ type Fixed =
   | "caps"
   | "models"
   | "confidentialModels"
+  | "fallbacks"
   | "priced"
   | "room"
   | "request"

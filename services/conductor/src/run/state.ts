@@ -26,6 +26,8 @@ export type RunState = {
   confidential?: true;
   /** The models to move to if the work is assessed as confidential. */
   readonly confidentialModels?: TierModels;
+  /** Those that may stand in for any of these. */
+  readonly fallbacks?: readonly string[];
   readonly roles: readonly Pick<NamedRole, "name" | "base" | "tier">[];
   /** Names whose agent file was skipped. A plan that uses one must not get a wider role in its place. */
   readonly brokenRoles?: readonly { name: string; fault: string }[];

@@ -19,7 +19,7 @@ export function masksOf(state: RunState, material: Material, { byAgent }: Ledger
       .flatMap(({ source, quote }) => [source, quote]),
     ...files.changes.map(({ path }) => path),
   ];
-  // The state does not name the fallbacks that replied.
+  // A worker may have other fallbacks than the conductor that took the run.
   const models = [
     ...byAgent.flatMap(({ model }) => model ?? []),
     ...[answer, ...reviews.map(({ outcome }) => outcome)].flatMap((outcome) => outcome?.models ?? []),
