@@ -16,7 +16,7 @@ const [GROUP, READER] = ["conductors", "any"];
 const AT_ONCE = 256;
 /** Acknowledgements wait for company. One that a crash loses costs a repeat. */
 const ACKNOWLEDGE_MS = 50;
-/** Mail that keeps failing is dropped, and its run's next visit has it sent afresh from what is stored. */
+/** Mail that fails at this age is dropped, and its run's next visit has it sent afresh from what is stored. */
 const GIVE_UP_MS = 30_000;
 const RETRY_MS = 250;
 const LAST_READ_MS = 500;
@@ -76,8 +76,9 @@ export class Mailbox {
       try {
         await handle(JSON.parse(fields[1]), isRepeat);
       } catch (err) {
-        log.error({ err }, "mail failed; it will be retried");
-        if (Date.now() - Number.parseInt(id, 10) < GIVE_UP_MS) return;
+        const isRetried = Date.now() - Number.parseInt(id, 10) < GIVE_UP_MS;
+        log.error({ err }, `mail failed; it will be ${isRetried ? "retried" : "sent afresh at the run's next visit"}`);
+        if (isRetried) return;
       }
       done.push(id);
       acknowledging ??= acknowledge();

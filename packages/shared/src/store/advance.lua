@@ -1,5 +1,6 @@
 -- The one way for an agent to write: settles its last call, journals, and reserves its next call, all behind its fence.
 -- Returns {'fenced'}, {'ok'}, or the reservation's reply.
+-- With a mailbox, it also posts the outcome there, as `Mailbox.post` does.
 local journal_key, mailbox_key = KEYS[5], KEYS[6]
 local agent, fence, write, events_channel = take(), take(), tonumber(take()), take()
 local order = cjson.decode(take())

@@ -7,7 +7,6 @@ import type { Socket } from "node:net";
 const SOCKETS_A_TURN = 64;
 
 const line = new Map<object, () => void>();
-let isTurning = false;
 
 export function holdUntilItsTurn(socket: Socket): void {
   if (line.has(socket)) return;
@@ -19,8 +18,7 @@ export function holdUntilItsTurn(socket: Socket): void {
 export const afterThisRound = (act: () => void): void => join(() => join(act));
 
 function join(act: () => void, key: object = act): void {
-  if (!isTurning) setImmediate(takeTurn);
-  isTurning = true;
+  if (line.size === 0) setImmediate(takeTurn);
   line.set(key, act);
 }
 
@@ -28,8 +26,8 @@ function takeTurn(): void {
   let left = SOCKETS_A_TURN;
   for (const [key, act] of line) {
     if (left-- === 0) return void setImmediate(takeTurn);
-    line.delete(key);
+    // It leaves the line last, so that what it adds starts no second round.
     act();
+    line.delete(key);
   }
-  isTurning = false;
 }
